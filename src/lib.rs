@@ -113,6 +113,7 @@
 
 pub mod architecture;
 pub mod balance;
+mod block;
 pub mod experiment;
 pub mod formats;
 pub mod hex;

@@ -2,6 +2,10 @@
 
 mod cli;
 
+/// It asks for huge pages and keeps freed memory, and a large world's tick waits mostly for memory.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

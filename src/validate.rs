@@ -52,3 +52,14 @@ pub(crate) fn range(field: &str, (low, high): (f64, f64), least: f64, most: f64)
     within(field, high, least, most)?;
     require(low <= high, field, || format!("({low}, {high}) is written backwards; put the lowest first"))
 }
+
+/// Settings that have passed their checks, at work. The public types themselves do no work, so that none runs unchecked.
+pub(crate) struct Valid<T>(pub T);
+
+impl<T> std::ops::Deref for Valid<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{HostingSettings, Outages};
 use crate::balance::{Balancer, Policy, PolicyFailure};
 use crate::hosting::{Hardware, Hearing, Host, Path, PlanError, Presence, RegionId, Seats, Traffic};
+use crate::interest::Listener;
 use crate::metrics::Readings;
 use crate::network::Network;
 use crate::validate::Checked;
@@ -66,6 +67,8 @@ pub(crate) struct DeploymentSpec<'a> {
 pub(crate) struct Tick<'a> {
     pub world: &'a World,
     pub network: &'a Network,
+    /// Still the last tick's while players are placed.
+    pub listener: &'a Listener,
     pub traffic: &'a mut Traffic,
     pub readings: &'a mut Readings,
 }
@@ -106,10 +109,10 @@ pub(crate) trait Deployment: Send {
     fn presence(&self) -> Option<&Presence>;
 
     /// Adds the architecture's own traffic to what interest has counted, and gives each sampled delivery its hosts.
-    fn route(&mut self, tick: &mut Tick<'_>, hearing: &Hearing, paths: &mut [Path]);
+    fn route(&mut self, tick: &mut Tick<'_>, paths: &mut [Path]);
 
     /// Reacts to how the network fared; a balancer makes the next plan here.
-    fn balance(&mut self, tick: &mut Tick<'_>, hearing: &Hearing) -> Result<(), BalanceError>;
+    fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError>;
 
     /// Tells the balancer that the last tick is over.
     fn finish(&mut self) -> Result<(), PolicyFailure> {

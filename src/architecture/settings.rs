@@ -19,6 +19,7 @@ macro_rules! architectures {
 
         impl Architecture {
             /// Each architecture's name, and what it is.
+            #[doc(hidden)]
             pub const KINDS: &[(&str, &str)] = &[$((stringify!($name), $meaning)),*];
 
             /// The name that scenarios use.

@@ -20,7 +20,7 @@ pub enum Ownership {
 #[non_exhaustive]
 pub struct Applicant {
     /// Its id. Players that join in one tick apply in the order of their ids.
-    pub id: u64,
+    pub id: u32,
     /// Where it stands.
     pub at_m: [f64; 2],
 }

@@ -40,7 +40,7 @@ pub enum CommandError {
     Hung(Duration),
     /// Its reply is not a plan.
     #[error("the policy command replied {0:?}, where {{\"moves\": [[patch, region], ...]}} was due: {1}")]
-    Reply(String, serde_json::Error),
+    Reply(String, String),
     /// It wrote a line that nothing had asked for.
     #[error("the policy command wrote {0:?} unasked; it must answer each message with exactly one line")]
     Unasked(String),
@@ -130,8 +130,8 @@ impl Program {
             Err(mpsc::RecvTimeoutError::Timeout) => return Err(CommandError::Hung(self.timeout)),
             _ => return Err(self.end().map_or(CommandError::Hung(self.timeout), CommandError::Ended)),
         };
-        let reply: Reply =
-            serde_json::from_slice(&line).map_err(|error| CommandError::Reply(excerpt(&line), error))?;
+        let reply: Reply = serde_json::from_slice(&line)
+            .map_err(|error| CommandError::Reply(excerpt(&line), error.to_string()))?;
         if let Some(other) = reply.protocol.filter(|&version| version != PolicyCommand::PROTOCOL) {
             return Err(CommandError::Protocol(other));
         }

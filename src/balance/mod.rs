@@ -14,7 +14,7 @@ pub use balancer::{Applicant, Balancer, Ownership, PolicyFailure, Vacancies};
 pub use command::{CommandError, PolicyCommand};
 pub use policies::*;
 pub use policy::Policy;
-pub(crate) use scoring::Scoring;
+pub(crate) use scoring::{Scoring, record_bound};
 
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Balancer, policies};
-use crate::validate::Checked;
+use crate::validate::{Checked, Invalid};
 
 /// What the settings of every built-in policy can do.
 pub(super) trait Settings {
@@ -25,6 +25,7 @@ macro_rules! policies {
 
         impl Policy {
             /// Every policy's name, and what it does in one line.
+            #[doc(hidden)]
             pub const KINDS: &[(&str, &str)] = &[$((stringify!($name), $about)),*];
 
             /// Every policy, with its default settings.
@@ -70,7 +71,12 @@ policies! {
 
 impl Policy {
     /// A balancer that follows this policy from the start of a run. `seed` is the scenario's.
-    pub fn build(&self, seed: u64) -> Box<dyn Balancer> {
+    pub fn build(&self, seed: u64) -> Result<Box<dyn Balancer>, Invalid> {
+        self.validate().map(|()| self.start(seed))
+    }
+
+    /// The same, once its settings have been checked.
+    pub(crate) fn start(&self, seed: u64) -> Box<dyn Balancer> {
         self.settings().build(seed)
     }
 

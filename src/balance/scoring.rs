@@ -18,6 +18,40 @@ fn peak_bound(load: f64, heaviest: f64, capacities: impl IntoIterator<Item = f64
     (total > 0.0).then(|| (load / total).max(heaviest / largest))
 }
 
+/// Called once the tick's unserved share is recorded. `offered` gives a host's updates and
+/// deliveries a second, as they count towards its utilisation.
+pub(crate) fn record_bound(
+    hosts: &[Host],
+    traffic: &Traffic,
+    offered: impl Fn(usize) -> [f64; 2],
+    most_heard_hz: f64,
+    prices: &Prices,
+    readings: &mut Readings,
+) {
+    // Which machines are super-peers depends on the assignment, so only a pool of servers has a bound.
+    if hosts.iter().any(|host| host.hosts_players && matches!(host.kind, HostKind::Peer(_))) {
+        return;
+    }
+    let all_served = readings.value(UNSERVED_SHARE).is_none_or(|share| share.as_f64() == 0.0);
+    let most_heard_hz = if all_served { most_heard_hz } else { 0.0 };
+    let serves = |host: &Host| host.hosts_players && host.state == HostState::Working;
+    let pool = || hosts.iter().zip(0..).filter(|(host, _)| serves(host));
+    let [players, updates_hz, deliveries_hz] = pool().fold([0.0; 3], |sum, (_, id)| {
+        let [updates_hz, deliveries_hz] = offered(id);
+        [sum[0] + f64::from(traffic.hosts[id].players), sum[1] + updates_hz, sum[2] + deliveries_hz]
+    });
+    for resource in 0..3 {
+        let delivery = prices.delivery[resource];
+        let load = players * prices.player_second[resource]
+            + updates_hz * prices.update_in[resource]
+            + deliveries_hz * delivery;
+        let capacities = pool().map(|(host, _)| host.machine.capacity[resource]);
+        if let Some(bound) = peak_bound(load, most_heard_hz * delivery, capacities) {
+            readings.peak(UTILISATION_BOUND, bound);
+        }
+    }
+}
+
 pub(crate) struct Scoring {
     tick_hz: f64,
     warmup_ticks: u64,
@@ -30,43 +64,8 @@ impl Scoring {
         Self { tick_hz, warmup_ticks, spell: None }
     }
 
-    /// Called once the tick's overloaded and unserved shares are recorded. `offered` gives a host's updates and
-    /// deliveries a second, as they count towards its utilisation.
-    pub(crate) fn record(
-        &mut self,
-        hosts: &[Host],
-        traffic: &Traffic,
-        offered: impl Fn(usize) -> [f64; 2],
-        most_heard_hz: f64,
-        prices: &Prices,
-        readings: &mut Readings,
-    ) {
-        self.record_recovery(readings);
-        // Which machines are super-peers depends on the assignment, so only a pool of servers has a bound.
-        if hosts.iter().any(|host| host.hosts_players && matches!(host.kind, HostKind::Peer(_))) {
-            return;
-        }
-        let all_served = readings.value(UNSERVED_SHARE).is_none_or(|share| share.as_f64() == 0.0);
-        let most_heard_hz = if all_served { most_heard_hz } else { 0.0 };
-        let serves = |host: &Host| host.hosts_players && host.state == HostState::Working;
-        let pool = || hosts.iter().zip(0..).filter(|(host, _)| serves(host));
-        let [players, updates_hz, deliveries_hz] = pool().fold([0.0; 3], |sum, (_, id)| {
-            let [updates_hz, deliveries_hz] = offered(id);
-            [sum[0] + f64::from(traffic.hosts[id].players), sum[1] + updates_hz, sum[2] + deliveries_hz]
-        });
-        for resource in 0..3 {
-            let delivery = prices.delivery[resource];
-            let load = players * prices.player_second[resource]
-                + updates_hz * prices.update_in[resource]
-                + deliveries_hz * delivery;
-            let capacities = pool().map(|(host, _)| host.machine.capacity[resource]);
-            if let Some(bound) = peak_bound(load, most_heard_hz * delivery, capacities) {
-                readings.peak(UTILISATION_BOUND, bound);
-            }
-        }
-    }
-
-    fn record_recovery(&mut self, readings: &mut Readings) {
+    /// Called once the tick's overloaded and unserved shares are recorded.
+    pub(crate) fn record_recovery(&mut self, readings: &mut Readings) {
         let share = |metric| readings.value(metric).map_or(0.0, |value| value.as_f64());
         let (tick, mut lasted) = (readings.tick(), 0);
         let goes_on = |&(_, latest): &(u64, u64)| ((tick - latest) as f64) - 1.0 < CALM_S * self.tick_hz;

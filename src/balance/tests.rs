@@ -6,6 +6,7 @@ use super::*;
 use crate::hex::HexGrid;
 use crate::hosting::{LoadView, Patch, Region, RegionId};
 use crate::random::Purpose;
+use crate::validate::Valid;
 
 const DRAWS: Purpose = Purpose::named("balance tests");
 
@@ -48,7 +49,7 @@ fn report(balancer: &mut dyn Balancer, view: &mut LoadView, times: usize) -> u32
 
 fn movers() -> Vec<Policy> {
     let moves = |policy: &Policy| {
-        policy.build(0).needs_reports() && policy.build(0).ownership() == Ownership::ByPlace
+        policy.start(0).needs_reports() && policy.start(0).ownership() == Ownership::ByPlace
     };
     let mut policies: Vec<_> = Policy::all().into_iter().filter(moves).collect();
     policies.push(Policy::Progrega(Progrega { keep_fraction: true, ..Default::default() }));
@@ -64,7 +65,7 @@ fn every_moving_policy_ends_an_overload_on_unequal_hosts_and_then_rests() {
         for seed in 0..4 {
             let mut view = crowded(seed, &[3.0, 1.0, 0.0, 2.0, 1.0, 4.0, 1.0], 0.65);
             assert!(peak(&view) > 1.2);
-            let mut balancer = policy.build(seed);
+            let mut balancer = policy.start(seed);
             report(&mut *balancer, &mut view, 30);
             assert!(peak(&view) <= 1.0, "{policy:?}, seed {seed}: {}", peak(&view));
             assert_eq!(report(&mut *balancer, &mut view, 3), 0, "{policy:?}, seed {seed}");
@@ -78,7 +79,7 @@ fn every_moving_policy_puts_a_recovered_host_to_work() {
     for policy in movers().into_iter().chain([Policy::Threshold(by_neighbours)]) {
         let mut view = crowded(1, &[1.0, 1.0, 0.0], 1.1);
         view.regions[2].capacity = 1.0;
-        report(&mut *policy.build(0), &mut view, 30);
+        report(&mut *policy.start(0), &mut view, 30);
         assert!(peak(&view) <= 1.0, "{policy:?}: {}", peak(&view));
     }
 }
@@ -89,7 +90,7 @@ fn plans_are_valid_with_one_host_no_host_no_load_or_far_too_much() {
         policy.validate().unwrap();
         for (capacities, mean) in [(&[1.0][..], 3.0), (&[1.0, 2.0, 0.0], 0.0), (&[1.0; 40], 50.0)] {
             for all_fail in [false, true] {
-                let (mut view, mut balancer) = (crowded(2, capacities, mean), policy.build(0));
+                let (mut view, mut balancer) = (crowded(2, capacities, mean), policy.start(0));
                 view.regions.iter_mut().filter(|_| all_fail).for_each(|region| region.capacity = 0.0);
                 let first = balancer.start(&view).unwrap();
                 first.check(&view).unwrap_or_else(|error| panic!("{policy:?}: {error}"));
@@ -106,15 +107,15 @@ fn central_waits_for_the_upper_threshold_and_sheds_to_the_lower() {
     let busiest = view.regions_above(0.0)[0] as usize;
     view.regions.iter_mut().for_each(|region| region.capacity = region.load / 0.3);
     view.regions[busiest].capacity = view.regions[busiest].load / 0.89;
-    assert_eq!(report(&mut Central::default(), &mut view, 1), 0);
+    assert_eq!(report(&mut Valid(Central::default()), &mut view, 1), 0);
     view.regions[busiest].capacity = view.regions[busiest].load / 0.91;
-    report(&mut Central::default(), &mut view, 1);
+    report(&mut Valid(Central::default()), &mut view, 1);
     assert!((0.72..=0.75).contains(&peak(&view)), "{}", peak(&view));
 }
 
 #[test]
 fn the_kd_tree_leaves_the_other_subtree_alone() {
-    let (mut view, mut tree) = (crowded(0, &[1.0; 4], 0.5), KdTree::default());
+    let (mut view, mut tree) = (crowded(0, &[1.0; 4], 0.5), Valid(KdTree::default()));
     tree.start(&view).unwrap().amend(&mut view);
     view.regions[0].capacity = 0.5;
     let plan = tree.plan(&view).unwrap();
@@ -125,7 +126,7 @@ fn the_kd_tree_leaves_the_other_subtree_alone() {
 #[test]
 fn clusters_keep_their_load_to_themselves() {
     let view = crowded(0, &[1.0; 8], 0.7);
-    let plan = Threshold { decider: Decider::Clusters, ..Default::default() }.plan(&view).unwrap();
+    let plan = Valid(Threshold { decider: Decider::Clusters, ..Default::default() }).plan(&view).unwrap();
     assert!(!plan.moves.is_empty());
     assert!(plan.moves.iter().all(|order| view.patches[order.patch].region / 4 == order.to / 4));
 }
@@ -134,16 +135,16 @@ fn clusters_keep_their_load_to_themselves() {
 fn relabelling_finds_the_same_parts_under_other_names() {
     for policy in [Policy::Bisection(Default::default()), Policy::Hilbert(Default::default())] {
         let mut view = crowded(3, &[1.0; 6], 0.7);
-        policy.build(0).start(&view).unwrap().amend(&mut view);
+        policy.start(0).start(&view).unwrap().amend(&mut view);
         view.patches.iter_mut().for_each(|patch| patch.region = (patch.region + 2) % 6);
-        assert_eq!(policy.build(0).start(&view).unwrap().moves, []);
+        assert_eq!(policy.start(0).start(&view).unwrap().moves, []);
     }
 }
 
-fn log_in(policy: Policy, capacities: &[f64], players: u64, can_open: bool) -> Vec<u32> {
+fn log_in(policy: Policy, capacities: &[f64], players: u32, can_open: bool) -> Vec<u32> {
     let mut regions: Vec<_> =
         capacities.iter().map(|&capacity| Region { capacity, ..Region::default() }).collect();
-    let mut balancer = policy.build(7);
+    let mut balancer = policy.start(7);
     for id in 0..players {
         let first_with_room = regions.iter().position(Region::has_room).map(|at| at as RegionId);
         let vacancies = Vacancies { regions: &regions, first_with_room, can_open };
@@ -172,7 +173,7 @@ fn logins_are_shared_as_each_policy_promises() {
 #[test]
 fn among_super_peers_a_region_opens_only_when_all_are_full() {
     for policy in
-        Policy::all().into_iter().filter(|policy| policy.build(0).ownership() == Ownership::ByPlayer)
+        Policy::all().into_iter().filter(|policy| policy.start(0).ownership() == Ownership::ByPlayer)
     {
         assert_eq!(log_in(policy, &[0.0], 35, true), [0, 10, 10, 10, 5]);
     }
@@ -212,4 +213,11 @@ fn the_border_estimate_matches_copies_counted_from_random_senders() {
         let counted = copies(&draft, cell) - before;
         assert!((estimate - counted).abs() < 0.5, "patch {patch}: {estimate} against {counted}");
     }
+}
+
+#[test]
+fn a_policy_with_bad_settings_is_not_built() {
+    let policy =
+        Policy::Threshold(Threshold { decider: Decider::Clusters, cluster_size: 0, ..Default::default() });
+    assert_eq!(policy.build(0).err().map(|invalid| invalid.field), Some("cluster_size".into()));
 }

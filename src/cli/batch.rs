@@ -33,10 +33,10 @@ impl Resources {
         runner.memory_bytes = self.memory.unwrap_or(runner.memory_bytes);
         runner.program = std::env::current_exe().ok();
         runner.listener = Box::new(|event| match event {
-            Event::Progress { ended, total, share } => {
+            Event::Progress { ended, total, share, .. } => {
                 meter.show(share, || format!("{ended} of {total} runs"))
             }
-            Event::Failed { run, reason } => meter.tell(&format!("failed: {run}: {reason}")),
+            Event::Failed { run, reason, .. } => meter.tell(&format!("failed: {run}: {reason}")),
             Event::Notice(text) => meter.tell(text),
             _ => {}
         });

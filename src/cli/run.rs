@@ -13,6 +13,7 @@ use hexpeer::stats::rounded;
 
 use super::options::{Changes, Threads};
 use super::output::{self, bytes};
+use super::pool::install_awake;
 use super::progress::Meter;
 use super::{Outcome, hooks, status};
 
@@ -20,6 +21,9 @@ const EXAMPLES: &str = "\
 Examples:
   hexpeer run
   hexpeer run my-game.ron --set players.count=100k --set 'architecture=Zoned(servers: Fixed(16))' --out out/zoned";
+
+/// A smaller world gives other threads too little to do to keep them awake for.
+const PARALLEL_PLAYERS: u64 = 50_000;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -60,7 +64,7 @@ pub fn run(args: Args) -> Outcome {
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.count()).build();
     let pool = pool.map_err(|error| ExperimentError::Failed(error.to_string()))?;
-    let (folder, (summary, timing)) = pool.install(|| {
+    let work = || {
         let mut recording = Recording::new(&scenario, None).map_err(|error| match &error {
             ExperimentError::Simulation(cause) => {
                 cause.invalid().map(|it| draft.locate(it).into()).unwrap_or(error)
@@ -83,7 +87,10 @@ pub fn run(args: Args) -> Outcome {
         recording.observe(Box::new(Meter::new()));
         recording.alone_in_process();
         recording.run(&folder).map(|results| (folder, results))
-    })?;
+    };
+    let is_parallel = args.threads.count() > 1 && scenario.players.count >= PARALLEL_PLAYERS;
+    let (folder, (summary, timing)) =
+        if is_parallel { install_awake(&pool, work) } else { pool.install(work) }?;
     print(&summary, &timing);
     say!("\nResults are in {}", folder.display());
     // A report of the results that this run replaced must not outlive them.

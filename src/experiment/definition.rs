@@ -109,7 +109,7 @@ impl Experiment {
         for (metric, amount) in &file.tolerances {
             tolerances
                 .set(metric, amount)
-                .map_err(|reason| source.blame(&format!("tolerances.{metric}"), reason))?;
+                .map_err(|reason| source.blame(&format!("tolerances.{metric}"), reason.to_string()))?;
         }
         let axes =
             file.vary.into_iter().enumerate().map(|(at, text)| axis(&source, text, &format!("vary.{at}")));

@@ -43,6 +43,7 @@ impl ExperimentError {
     }
 
     /// For `map_err`: names the path in an I/O error.
+    #[doc(hidden)]
     pub fn io<E: Into<io::Error>>(path: &Path) -> impl Fn(E) -> Self {
         move |source| Self::Io { path: path.to_owned(), source: source.into() }
     }

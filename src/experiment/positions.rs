@@ -37,7 +37,7 @@ impl Observer for PositionsWriter {
             fields.iter_mut().for_each(String::clear);
             let [id, x, y] = &mut fields;
             let [x_m, y_m] = position.at_m;
-            write!(id, "{}", position.id)
+            write!(id, "{}", position.name)
                 .and(write!(x, "{x_m}"))
                 .and(write!(y, "{y_m}"))
                 .map_err(io::Error::other)?;

@@ -97,7 +97,7 @@ impl<'a> Recording<'a> {
     pub fn new(scenario: &'a Scenario, balancer: Option<Box<dyn crate::balance::Balancer>>) -> Done<Self> {
         let start = Instant::now();
         let simulation = match balancer {
-            Some(balancer) => Simulation::with_balancer(scenario, balancer)?,
+            Some(balancer) => Simulation::builder(scenario).balancer(balancer).build()?,
             None => Simulation::new(scenario)?,
         };
         Ok(Self { scenario, simulation, setup: start.elapsed(), observers: Vec::new(), alone: false })

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::ExperimentError;
 use crate::metrics::Metric;
 use crate::scenario::parse_number;
 
@@ -47,9 +48,15 @@ pub(super) fn metric_named(name: &str) -> Result<Metric, String> {
 }
 
 impl FromStr for Requirement {
-    type Err = String;
+    type Err = ExperimentError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ExperimentError> {
+        Self::parse(text).map_err(ExperimentError::Refused)
+    }
+}
+
+impl Requirement {
+    fn parse(text: &str) -> Result<Self, String> {
         let help =
             || format!("`{text}` is not a bound such as delay_p99_ms<=150; in a shell, put it in quotes");
         let (name, rest) = text.split_once(['<', '>']).ok_or_else(help)?;
@@ -76,9 +83,9 @@ impl fmt::Display for Requirement {
 }
 
 impl TryFrom<String> for Requirement {
-    type Error = String;
+    type Error = ExperimentError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, ExperimentError> {
         text.parse()
     }
 }
@@ -105,7 +112,7 @@ mod tests {
             assert!(!bound.is_met_by(None));
             assert_eq!(bound.to_string(), format!("updates{relation}2000"));
         }
-        assert!("delay_p99<=1".parse::<Requirement>().unwrap_err().contains("delay_p99_ms"));
+        assert!("delay_p99<=1".parse::<Requirement>().unwrap_err().to_string().contains("delay_p99_ms"));
         assert!("updates<=NaN".parse::<Requirement>().is_err());
     }
 }

@@ -28,7 +28,7 @@ pub struct Shard {
 }
 
 impl FromStr for Shard {
-    type Err = &'static str;
+    type Err = ExperimentError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parts =
@@ -36,7 +36,7 @@ impl FromStr for Shard {
         let shard = parts.map(|(index, count)| Self { index, count });
         shard
             .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or("expected I/N with I from 1 to N, such as 2/4")
+            .ok_or_else(|| ExperimentError::Refused("expected I/N with I from 1 to N, such as 2/4".into()))
     }
 }
 
@@ -45,6 +45,7 @@ impl FromStr for Shard {
 #[non_exhaustive]
 pub enum Event<'a> {
     /// Work was done. It comes after every tick, so a listener should be quick.
+    #[non_exhaustive]
     Progress {
         /// Runs that have ended, of those that were missing.
         ended: usize,
@@ -54,6 +55,7 @@ pub enum Event<'a> {
         share: f64,
     },
     /// A run failed, and the rest go on.
+    #[non_exhaustive]
     Failed {
         /// Its point and seed.
         run: &'a str,

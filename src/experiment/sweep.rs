@@ -62,6 +62,7 @@ impl Sweep {
             tolerances: experiment.tolerances.clone(),
             points: Vec::with_capacity(count),
         };
+        let varies_count = manifest.columns().any(|column| column == "players.count");
         let mut sweep =
             Self { experiment, manifest, sizes: Vec::with_capacity(count), inputs: Inputs::default() };
         for point in 0..count {
@@ -72,7 +73,6 @@ impl Sweep {
                 }
                 error
             })?;
-            let varies_count = sweep.manifest.axes.iter().flatten().any(|column| column == "players.count");
             if varies_count && matches!(scenario.mobility, Mobility::Trace(_)) {
                 return refuse(
                     "a trace sets the players itself, so players.count cannot be varied; vary mobility.tiles",

@@ -53,6 +53,7 @@ pub(super) struct Stamp {
     /// Year, month and day, the last two perhaps swapped.
     date: [i16; 3],
     order_is_known: bool,
+    pub has_short_year: bool,
     time_s: f64,
 }
 
@@ -74,6 +75,7 @@ impl Stamp {
             _ if b.len() <= 2 => (c, b.parse().ok()?, a, false),
             _ => return None,
         };
+        let has_short_year = year.len() == 2;
         let year = match (year.len(), year.parse::<i16>().ok()?) {
             (4, year) => year,
             (2, year) => year + if year < 70 { 2000 } else { 1900 },
@@ -81,7 +83,7 @@ impl Stamp {
         };
         let time_s =
             if rest.is_empty() { 0.0 } else { time_in_utc_s(rest.strip_prefix(['T', 't']).unwrap_or(rest))? };
-        Some(Self { date: [year, month, day.parse().ok()?], order_is_known, time_s })
+        Some(Self { date: [year, month, day.parse().ok()?], order_is_known, has_short_year, time_s })
     }
 
     /// The date's numbers, if its spelling leaves the order of day and month open.

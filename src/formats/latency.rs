@@ -10,7 +10,6 @@ use super::matrix::Matrix;
 use super::numbers::{Decimal, Quantity};
 use super::table::is_missing;
 use super::text::parse_file;
-use crate::validate::Checked;
 
 /// A pair with no measurement is routed through one of this many sites, which bounds the work.
 const RELAYS: usize = 256;
@@ -54,11 +53,6 @@ impl Default for LatencyFormat {
 }
 
 impl LatencyFormat {
-    /// Every combination of these settings is allowed.
-    pub(crate) fn validate(&self) -> Checked {
-        Ok(())
-    }
-
     fn one_way_ms(&self, value: f64) -> f64 {
         let value_ms = match self.unit {
             LatencyUnit::Seconds => value * 1000.0,
@@ -83,7 +77,6 @@ pub struct LatencyMatrix {
 
 /// Reads a square table of delays, and fills in the pairs that were not measured.
 pub fn read_latency(path: &Path, format: &LatencyFormat) -> Result<LatencyMatrix, FileError> {
-    format.validate().map_err(|invalid| Fault::whole(invalid).in_file(path))?;
     parse_file(path, limits::SMALL_FILE_BYTES, |text| parse(text, format))
 }
 

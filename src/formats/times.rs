@@ -170,12 +170,29 @@ fn date_s(text: &str, day_first: bool, line: u32) -> Parsed<f64> {
         .ok_or_else(|| fault("is not in the calendar, or has day and month swapped (`day_first`)"))
 }
 
+/// Dates such as 24-01-05 and 24-01-06 are far likelier a day apart than, as they would be read, a year.
+fn refuse_year_first(table: &Table, column: usize) -> Parsed<()> {
+    let mut first_date = None;
+    let doubt = table.find(|row| {
+        let Some(stamp) = Stamp::parse(row.cell(column)) else { return Ok(None) };
+        let Some(date @ [year, _, day]) = stamp.unordered_date().filter(|_| stamp.has_short_year) else {
+            return Ok(Some(None));
+        };
+        let [first_year, _, first_day] = *first_date.get_or_insert(date);
+        Ok((year != first_year && day == first_day).then(|| Some((row.line, shown(row.cell(column))))))
+    })?;
+    doubt.flatten().map_or(Ok(()), |(line, cell)| {
+        Err(Fault::at(line, format!("the date {cell} may have its year first; write years with four digits")))
+    })
+}
+
 /// The order of day and month, from the first date that is valid in only one order.
 fn day_first(table: &Table, column: usize) -> Parsed<bool> {
+    refuse_year_first(table, column)?;
     let (mut first_date, mut several_dates, mut doubt) = (None, false, None);
     let proven = table.find(|row| {
         let Some(stamp) = Stamp::parse(row.cell(column)) else { return Ok(None) };
-        let Some(date) = stamp.unordered_date() else { return Ok(Some(true)) };
+        let Some(date) = stamp.unordered_date() else { return Ok(None) };
         several_dates |= *first_date.get_or_insert(date) != date;
         Ok(match (stamp.seconds(true), stamp.seconds(false)) {
             (Some(_), None) => Some(true),

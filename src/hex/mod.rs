@@ -1,5 +1,9 @@
 //! A rectangle covered with pointy-top hexagons.
 
+mod reach;
+
+pub(crate) use reach::{AROUND, Reach};
+
 /// A hexagon's number: `row * columns + column`.
 pub type Cell = u32;
 
@@ -66,15 +70,21 @@ impl HexGrid {
 
     /// The cell that holds a point of the world.
     #[inline(always)]
-    pub fn cell_at(&self, [x, y]: [f64; 2]) -> Cell {
+    pub fn cell_at(&self, at_m: [f64; 2]) -> Cell {
+        let ([column, row], _) = self.locate(at_m);
+        (row * f64::from(self.columns) + column + ROUNDER).to_bits() as Cell
+    }
+
+    /// The column and row of a point's cell, and the way from its centre to the point, in radii.
+    #[inline(always)]
+    fn locate(&self, [x, y]: [f64; 2]) -> ([f64; 2], [f64; 2]) {
         // Even and odd rows each form a rectangular lattice; the nearer of the two nearest centres wins.
         let round = |value: f64| (value + ROUNDER) - ROUNDER;
         let (u, v) = (x * self.columns_per_m, y * self.row_pairs_per_m);
         let (even_u, even_v, odd_u, odd_v) = (round(u), round(v), round(u - 0.5), round(v - 0.5));
-        let (du, dv) = ((u - even_u).abs(), (v - even_v).abs());
-        let (column, row) =
-            if du + 3.0 * dv <= 1.0 { (even_u, 2.0 * even_v) } else { (odd_u, 2.0 * odd_v + 1.0) };
-        (row * f64::from(self.columns) + column + ROUNDER).to_bits() as Cell
+        let is_even = (u - even_u).abs() + 3.0 * (v - even_v).abs() <= 1.0;
+        let (column, pair, shift) = if is_even { (even_u, even_v, 0.0) } else { (odd_u, odd_v, 0.5) };
+        ([column, 2.0 * (pair + shift)], [(u - column - shift) * SQRT_3, (v - pair - shift) * 3.0])
     }
 
     /// A cell's column and row.

@@ -1,5 +1,7 @@
 //! Hosts: what they are, what work costs them, and how busy they were.
 
+use rayon::prelude::*;
+
 use crate::world::PlayerId;
 
 /// An index into the list of hosts. A host that answers for a region has that region's id.
@@ -67,4 +69,20 @@ pub(crate) struct HostReport {
     pub utilisation: Resources,
     /// Of the copies that its players' updates call for, the share that left it.
     pub forwarded_share: f64,
+}
+
+impl HostReport {
+    /// The utilisation of its busiest resource.
+    pub(crate) fn busiest(&self) -> f64 {
+        self.utilisation.into_iter().fold(0.0, f64::max)
+    }
+}
+
+/// Lengthens a column by host. It leaves room for more, since moving a million hosts would take longer than a tick.
+pub(crate) fn grow<T: Clone + Send>(column: &mut Vec<T>, hosts: usize, fresh: T) {
+    let more = hosts.saturating_sub(column.len());
+    if hosts > column.capacity() {
+        column.reserve(more + hosts / 8);
+    }
+    column.par_extend(rayon::iter::repeat_n(fresh, more).with_min_len(4096));
 }

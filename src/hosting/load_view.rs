@@ -97,7 +97,7 @@ pub struct LoadView {
     pub is_fresh: bool,
     /// The world's cells.
     pub grid: HexGrid,
-    /// How far interest reaches, if it goes by distance.
+    /// How far interest reaches, if it goes by distance and across borders.
     pub reach_m: Option<f64>,
     /// The load that one copy a second puts on the sending and the receiving host together.
     pub copy_load: f64,

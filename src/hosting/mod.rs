@@ -1,6 +1,5 @@
 //! The data that the stages of a tick pass on.
 
-mod alike;
 mod hardware;
 mod host;
 mod load_view;
@@ -10,10 +9,9 @@ mod seats;
 mod tally;
 mod traffic;
 
-pub(crate) use alike::{BLOCK, for_each_alike, places};
 pub(crate) use hardware::BYTES_PER_MEGABIT;
 pub use hardware::{Hardware, Link, Server};
-pub(crate) use host::{Host, HostId, HostKind, HostReport, HostState, Machine, Prices, Resources};
+pub(crate) use host::{Host, HostId, HostKind, HostReport, HostState, Machine, Prices, Resources, grow};
 pub use load_view::{LoadView, Patch, Region, RegionId, RegionState};
 pub use plan::{Move, Plan, PlanError};
 pub(crate) use presence::Presence;

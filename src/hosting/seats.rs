@@ -9,6 +9,8 @@ pub(crate) struct Seats {
     pub host: Vec<HostId>,
     /// The player's machine is that host, so nothing between them crosses a link.
     pub is_host: Vec<bool>,
+    /// So it is for everyone, and the architecture itself puts each player's traffic on its host's sheet.
+    pub all_host: bool,
     /// Players hear only those of their own layer: a shard or an instance. Empty when there is one layer.
     pub layer: Vec<u32>,
     /// The updates that get through, where a gate (a login queue, slowed time) holds some back. Empty when none does.
@@ -29,12 +31,15 @@ pub(crate) struct Hearing {
     pub copies: Vec<u32>,
     /// The updates that this player is to receive. Empty when that is `audience` times `sends_each`.
     pub heard: Vec<u64>,
-    pub sends_each: u64,
+    pub sends_each: u16,
 }
 
 impl Hearing {
     #[inline(always)]
     pub(crate) fn heard(&self, slot: usize) -> u64 {
-        self.heard.get(slot).copied().unwrap_or_else(|| u64::from(self.audience[slot]) * self.sends_each)
+        self.heard
+            .get(slot)
+            .copied()
+            .unwrap_or_else(|| u64::from(self.audience[slot]) * u64::from(self.sends_each))
     }
 }

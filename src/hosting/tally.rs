@@ -23,15 +23,19 @@ impl<const N: usize> Tally<N> {
         Self { keys: [FREE; PLACES], sums: [[0; N]; PLACES], evicted: Vec::new() }
     }
 
+    /// Where a key's amounts are to be added.
     #[inline(always)]
-    pub(crate) fn add(&mut self, key: u32, amounts: [u64; N]) {
+    pub(crate) fn sums(&mut self, key: u32) -> &mut [u64; N] {
         let place = key as usize % PLACES;
         if self.keys[place] != key {
             self.evict(place, key);
         }
-        for (sum, amount) in self.sums[place].iter_mut().zip(amounts) {
-            *sum += amount;
-        }
+        &mut self.sums[place]
+    }
+
+    #[inline(always)]
+    pub(crate) fn add(&mut self, key: u32, amounts: [u64; N]) {
+        add(self.sums(key), amounts);
     }
 
     #[inline(never)]
@@ -49,18 +53,26 @@ impl<const N: usize> Tally<N> {
     }
 }
 
-/// Calls `add` on the target of every key. Each thread takes a range of targets, and skims all the lists for them.
+#[inline(always)]
+fn add<const N: usize>(sums: &mut [u64; N], amounts: [u64; N]) {
+    sums.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum = sum.wrapping_add(amount));
+}
+
+/// Gives each target the total of its key. Each thread takes a range of targets, and skims all the lists for them.
 pub(crate) fn merge_tallies<'a, T: Send, const N: usize>(
     targets: &mut [T],
     lists: impl Iterator<Item = &'a Tallied<N>> + Clone + Sync,
-    add: impl Fn(&mut T, [u64; N]) + Sync,
+    give: impl Fn(&mut T, [u64; N]) + Sync,
 ) {
     let range = targets.len().div_ceil(rayon::current_num_threads().min(16)).max(4096);
     targets.par_chunks_mut(range).enumerate().for_each(|(number, targets)| {
-        for &(key, sums) in lists.clone().flatten() {
-            if let Some(target) = targets.get_mut((key as usize).wrapping_sub(number * range)) {
-                add(target, sums);
+        // Keys come in no order, and these totals fit in a cache where the targets may not. Others' keys go in the last.
+        let mut totals = vec![[0; N]; targets.len() + 1];
+        for list in lists.clone() {
+            for &(key, sums) in list {
+                add(&mut totals[(key as usize).wrapping_sub(number * range).min(targets.len())], sums);
             }
         }
+        targets.iter_mut().zip(totals).for_each(|(target, total)| give(target, total));
     });
 }

@@ -2,7 +2,10 @@
 
 use std::ops::AddAssign;
 
+use rayon::prelude::*;
+
 use super::HostId;
+use crate::block::prefetch;
 use crate::world::Slot;
 
 /// Messages other than updates and their copies. The network adds headers, and cuts long ones into packets.
@@ -16,6 +19,10 @@ impl Messages {
     /// Messages of no bytes are not sent, so that every cost can be set to zero.
     pub(crate) fn of(count: u64, bytes_each: u32) -> Self {
         Self { count: if bytes_each == 0 { 0 } else { count }, payload_bytes: count * u64::from(bytes_each) }
+    }
+
+    pub(crate) fn times(self, factor: u64) -> Self {
+        Self { count: self.count * factor, payload_bytes: self.payload_bytes * factor }
     }
 }
 
@@ -51,6 +58,20 @@ pub(crate) struct HostTraffic {
     pub from_hosts: Messages,
     pub to_players: Messages,
     pub from_players: Messages,
+}
+
+impl HostTraffic {
+    /// The share of `copies_in` that their senders forward.
+    #[inline(always)]
+    pub(crate) fn forwarded_share(&self) -> f64 {
+        (1.0 - self.copies_in_lost / self.copies_in.max(1) as f64).max(0.0)
+    }
+
+    /// The copies that it expects. Some always are, since the losses are the last tick's.
+    #[inline(always)]
+    pub(crate) fn copies_due(&self) -> f64 {
+        (self.copies_in as f64 - self.copies_in_lost).max(0.01 * self.copies_in as f64)
+    }
 }
 
 /// How much of a peer's sending is for others. The rest is its own player's, which no loss on the way in can lessen.
@@ -91,6 +112,41 @@ impl Traffic {
         *self = Self { hosts: std::mem::take(&mut self.hosts), ..Self::default() };
     }
 
+    /// Gives each of this many hosts a blank sheet.
+    pub(crate) fn open(&mut self, hosts: usize) {
+        self.hosts.clear();
+        if hosts > self.hosts.capacity() {
+            self.hosts = Vec::with_capacity(hosts + hosts / 8);
+        }
+        let blank = (0..hosts).into_par_iter().with_min_len(4096).map(|_| HostTraffic::default());
+        blank.collect_into_vec(&mut self.hosts);
+    }
+
+    /// [`Self::between_hosts`] for each of a long list, between hosts all over the sheets.
+    pub(crate) fn between_many<T: Sync>(
+        &mut self,
+        list: &[T],
+        message: impl Fn(&T) -> ([HostId; 2], Messages) + Sync,
+    ) {
+        let range = self.hosts.len().div_ceil(rayon::current_num_threads().min(16)).max(1 << 16);
+        self.hosts.par_chunks_mut(range).enumerate().for_each(|(number, sheets)| {
+            let mut mine = vec![(0, 0); 2 * list.len() + 1];
+            let mut kept = 0;
+            for (entry, item) in list.iter().enumerate() {
+                for (end, host) in message(item).0.into_iter().enumerate() {
+                    mine[kept] = ((host as usize).wrapping_sub(number * range), 2 * entry + end);
+                    kept += usize::from(mine[kept].0 < sheets.len());
+                }
+            }
+            for (at, &(host, end)) in mine[..kept].iter().enumerate() {
+                prefetch(sheets, mine[kept.min(at + 12)].0, 1);
+                let HostTraffic { to_hosts, from_hosts, .. } = &mut sheets[host];
+                *[to_hosts, from_hosts][end % 2] += message(&list[end / 2]).1;
+            }
+        });
+    }
+
+    #[inline]
     pub(crate) fn between_hosts(&mut self, from: HostId, to: HostId, messages: Messages) {
         self.hosts[from as usize].to_hosts += messages;
         self.hosts[to as usize].from_hosts += messages;

@@ -171,7 +171,7 @@ impl<L: Lattice> Scheme for LatticeScheme<L> {
             }
         }
         let hidden = selected.map_or(0, |selected| selected - self.deliveries(&found));
-        copies::charge(traffic, found.into_iter().flat_map(|task| task.1));
+        copies::charge(traffic, found.iter().map(|task| &task.1));
         hidden
     }
 

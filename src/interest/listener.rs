@@ -5,9 +5,11 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::nearby::Nearby;
 use super::scheme::Scheme;
 use super::{Interest, Scene};
-use crate::hosting::{BLOCK, Hearing, Path, Tallied, Tally, Traffic, for_each_alike, merge_tallies, places};
+use crate::block::{BLOCK, first_block, for_each_alike, mask, places, prefetch_block, sum_of};
+use crate::hosting::{Hearing, Path, Tallied, Tally, Traffic, merge_tallies};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::{DELIVERIES, HIDDEN_SHARE};
 use crate::random::Purpose;
@@ -19,6 +21,8 @@ const SHUFFLE: Purpose = Purpose::named("order of sampled deliveries");
 const CHUNK: usize = 1 << 15;
 /// Slots whose deliveries are added up together, so that sampling can skip them.
 const STEP: usize = BLOCK;
+/// Two fields of this width leave room in a word for a step's updates.
+const FIELD_BITS: u32 = 21;
 
 pub(crate) struct Listener {
     seed: u64,
@@ -26,15 +30,18 @@ pub(crate) struct Listener {
     hearing: Hearing,
     /// The deliveries that each run of [`STEP`] slots sends.
     sent_by_step: Vec<u64>,
+    updates: u64,
     deliveries: u64,
 }
 
 /// One task's sums.
+#[derive(Default)]
 struct Sums {
     /// Players, updates, deliveries and copies.
     by_host: Tallied<4>,
-    /// The updates and deliveries of players that are their own hosts.
-    own: Tallied<2>,
+    /// Players, updates and deliveries, of those that are their own hosts.
+    own: Tallied<3>,
+    updates: u64,
     heard: u64,
     most_heard: u64,
 }
@@ -46,6 +53,7 @@ impl Listener {
             scheme: interest.build(),
             hearing: Hearing::default(),
             sent_by_step: Vec::new(),
+            updates: 0,
             deliveries: 0,
         }
     }
@@ -56,6 +64,16 @@ impl Listener {
 
     pub(crate) fn into_hearing(self) -> Hearing {
         self.hearing
+    }
+
+    /// The index that lists a player's audience, if interest is a radius.
+    pub(crate) fn nearby(&self) -> Option<&Nearby> {
+        self.scheme.nearby()
+    }
+
+    /// Those that got through any gate.
+    pub(crate) fn updates(&self) -> u64 {
+        self.updates
     }
 
     pub(crate) fn deliveries(&self) -> u64 {
@@ -71,29 +89,10 @@ impl Listener {
             .map(|(task, sent)| dispatch!(scene.level, simd => add_up(simd, scene, &self.hearing, task * CHUNK, sent)))
             .collect();
 
-        let forwards = u64::from(scene.presence.is_some());
-        merge_tallies(
-            &mut traffic.hosts,
-            sums.iter().map(|sums| &sums.by_host),
-            |host, [players, updates, deliveries, copies]| {
-                host.players += players as u32;
-                host.updates_in += updates;
-                host.deliveries_out += deliveries;
-                host.copies_out += copies;
-                host.copies_in -= forwards * updates;
-            },
-        );
-        merge_tallies(
-            &mut traffic.hosts,
-            sums.iter().map(|sums| &sums.own),
-            |host, [updates, deliveries]| {
-                host.own_players += 1;
-                host.updates_in -= updates;
-                host.updates_own += updates;
-                host.deliveries_out -= deliveries;
-                host.deliveries_own += deliveries;
-            },
-        );
+        if !scene.seats.all_host {
+            charge_hosts(&sums, scene.presence.is_some(), traffic);
+        }
+        self.updates = sums.iter().map(|sums| sums.updates).sum();
         self.deliveries = sums.iter().map(|sums| sums.heard).sum();
         traffic.most_heard = sums.iter().map(|sums| sums.most_heard).max().unwrap_or(0);
         readings.count(DELIVERIES, self.deliveries);
@@ -134,6 +133,28 @@ impl Listener {
     }
 }
 
+fn charge_hosts(sums: &[Sums], forwards: bool, traffic: &mut Traffic) {
+    let by_host = sums.iter().map(|sums| &sums.by_host);
+    merge_tallies(&mut traffic.hosts, by_host, |host, [players, updates, deliveries, copies]| {
+        host.players += players as u32;
+        host.updates_in += updates;
+        host.deliveries_out += deliveries;
+        host.copies_out += copies;
+        host.copies_in -= u64::from(forwards) * updates;
+    });
+    merge_tallies(
+        &mut traffic.hosts,
+        sums.iter().map(|sums| &sums.own),
+        |host, [players, updates, deliveries]| {
+            host.own_players += players as u32;
+            host.updates_in -= updates;
+            host.updates_own += updates;
+            host.deliveries_out -= deliveries;
+            host.deliveries_own += deliveries;
+        },
+    );
+}
+
 #[inline(always)]
 fn add_up<S: Simd>(
     simd: S,
@@ -142,56 +163,61 @@ fn add_up<S: Simd>(
     first: usize,
     sent_by_step: &mut [u64],
 ) -> Sums {
-    let (mut tally, mut own, mut most_heard) = (Tally::new(), Vec::new(), 0);
-    let (sends, seats) = (scene.sends(), scene.seats);
-    for (step, sent) in sent_by_step.iter_mut().enumerate() {
-        let slots = first + step * STEP..sends.len().min(first + (step + 1) * STEP);
-        let (sends, audience) = (&sends[slots.clone()], &hearing.audience[slots.clone()]);
-        *sent = sends
-            .iter()
-            .zip(audience)
-            .map(|(&sends, &audience)| u64::from(sends) * u64::from(audience))
-            .sum();
-        let mut heard = [0; STEP];
-        match hearing.heard.get(slots.clone()) {
-            Some(all) => heard[..all.len()].copy_from_slice(all),
-            None => heard
-                .iter_mut()
-                .zip(audience)
-                .for_each(|(heard, &audience)| *heard = u64::from(audience) * hearing.sends_each),
+    let (mut tally, mut own, mut sums) = (Tally::new(), Vec::new(), Sums::default());
+    let (seats, mut heard, mut packed) = (scene.seats, [0; STEP], [0; STEP]);
+    for (first, sent) in (first..).step_by(STEP).zip(sent_by_step) {
+        [&hearing.audience, &hearing.copies, &seats.host]
+            .into_iter()
+            .for_each(|column| prefetch_block(column, first));
+        prefetch_block(scene.sends(), first);
+        prefetch_block(&seats.is_host, first);
+        let (sends, audience) =
+            (first_block(&scene.sends()[first..]), first_block(&hearing.audience[first..]));
+        *sent = (0..STEP).map(|at| u64::from(sends[at]) * u64::from(audience[at])).sum();
+        sums.updates += u64::from(sends.iter().map(|&sends| u32::from(sends)).sum::<u32>());
+        match hearing.heard.is_empty() {
+            true => {
+                (0..STEP).for_each(|at| heard[at] = u64::from(audience[at]) * u64::from(hearing.sends_each))
+            }
+            false => heard = first_block(&hearing.heard[first..]),
         }
-        let hosts = &seats.host[slots.clone()];
-        let (mut sent, mut copied) = ([0; STEP], [0; STEP]);
-        for (((sent, copied), &sends), &copies) in
-            sent.iter_mut().zip(&mut copied).zip(sends).zip(&hearing.copies[slots.clone()])
-        {
-            (*sent, *copied) = (u64::from(sends), u64::from(sends) * u64::from(copies));
+        sums.heard += heard.iter().sum::<u64>();
+        sums.most_heard = heard.iter().fold(sums.most_heard, |most, &heard| most.max(heard));
+        if seats.all_host {
+            continue;
         }
+        let (hosts, copies) =
+            (&seats.host[first..seats.host.len().min(first + STEP)], first_block(&hearing.copies[first..]));
+        // Mostly all three are small, and are added up in one word.
+        let mut bits = 0;
+        for at in 0..STEP {
+            let copied = u64::from(sends[at]) * u64::from(copies[at]);
+            packed[at] = u64::from(sends[at]) << (2 * FIELD_BITS) | heard[at] << FIELD_BITS | copied;
+            bits |= heard[at] | copied;
+        }
+        let fits = bits < (1 << FIELD_BITS) / STEP as u64;
         for_each_alike(
             simd,
             hosts,
             #[inline(always)]
             |host, members| {
-                let mut sums = [members.count_ones().into(), 0, 0, 0];
-                for at in places(members) {
-                    sums = [sums[0], sums[1] + sent[at], sums[2] + heard[at], sums[3] + copied[at]];
+                if fits {
+                    let (sum, field) = (sum_of(simd, &packed, members), (1 << FIELD_BITS) - 1);
+                    let players = members.count_ones().into();
+                    return tally.add(
+                        host,
+                        [players, sum >> (2 * FIELD_BITS), sum >> FIELD_BITS & field, sum & field],
+                    );
                 }
-                tally.add(host, sums);
+                for at in places(members) {
+                    let sent = u64::from(sends[at]);
+                    tally.add(host, [1, sent, heard[at], sent * u64::from(copies[at])]);
+                }
             },
         );
-        most_heard = heard.into_iter().fold(most_heard, u64::max);
-        own.extend(places(bits_of(&seats.is_host[slots])).map(|at| (hosts[at], [sent[at], heard[at]])));
+        for at in places(mask(&first_block(&seats.is_host[first..]), |is_host| is_host)) {
+            own.push((hosts[at], [1, sends[at].into(), heard[at]]));
+        }
     }
-    let by_host = tally.finish();
-    Sums { heard: by_host.iter().map(|(_, sums)| sums[2]).sum(), by_host, own, most_heard }
-}
-
-/// Up to [`STEP`] flags as the bits of a number, the first lowest.
-#[inline(always)]
-fn bits_of(flags: &[bool]) -> u64 {
-    let mut bytes = [0_u8; STEP];
-    bytes.iter_mut().zip(flags).for_each(|(byte, &flag)| *byte = flag.into());
-    // The product gathers the low bit of each byte in the top byte.
-    let packed = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    bytes.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | packed(eight))
+    Sums { by_host: tally.finish(), own, ..sums }
 }

@@ -1,5 +1,6 @@
 //! Who hears each update: exact counts for each player and host, and a sample of the deliveries.
 
+mod adjacent;
 mod chosen;
 mod copies;
 mod dynamic_lists;

@@ -6,9 +6,11 @@ use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::adjacent::Adjacent;
+use super::copies::{self, Needed};
 use super::nearby::{Copier, Counter, Crowds, LANES, Nearby, Stretch};
-use super::scheme::{LOSS_STEPS, Scene, Scheme};
-use crate::hosting::{Hearing, Seats, Tallied, Tally, Traffic, merge_tallies};
+use super::scheme::{Scene, Scheme};
+use crate::hosting::{Hearing, Seats, Traffic};
 use crate::metrics::Readings;
 use crate::random::Stream;
 use crate::world::Slot;
@@ -40,22 +42,15 @@ struct Shared {
     heard: Vec<AtomicU64>,
 }
 
-/// What one task found, by host: the updates and lost updates that reached it, and the lost ones of its own players.
-#[derive(Default)]
-struct Found {
-    reached: Tallied<2>,
-    own: Tallied<1>,
-}
-
 impl RadiusScheme {
     pub(super) fn new(radius_m: f64) -> Self {
         Self { radius_m, index: Nearby::default() }
     }
 
-    fn count(&mut self, scene: &Scene<'_>, layers: &[u32], hearing: &mut Hearing) -> Vec<Found> {
+    fn count(&mut self, scene: &Scene<'_>, layers: &[u32], hearing: &mut Hearing) -> Vec<Vec<Needed>> {
         let sends_each = scene.sends_each();
-        self.index.rebuild(scene.world, self.radius_m, layers, sends_each.is_none().then(|| scene.sends()));
-        hearing.sends_each = sends_each.map_or(0, u64::from);
+        self.index.follow(scene.world, self.radius_m, layers, sends_each.is_none().then(|| scene.sends()));
+        hearing.sends_each = sends_each.unwrap_or(0);
         if !layers.is_empty() || scene.presence.is_none() {
             // Waiting players are not in the index, and without forwarding nothing writes the copies.
             hearing.copies.clear();
@@ -69,21 +64,38 @@ impl RadiusScheme {
         hearing.copies.resize(players, 0);
         hearing.heard.resize(if sends_each.is_some() { 0 } else { players }, 0);
 
+        let losses = scene.losses();
+        match Adjacent::new(scene, self.radius_m, &losses) {
+            Some(adjacent) => {
+                self.search(&Scene { presence: None, ..*scene }, &[], hearing);
+                adjacent.count(&mut hearing.copies)
+            }
+            None => self.search(scene, &losses, hearing),
+        }
+    }
+
+    /// Counts neighbours in the index, and copies too if the scene has a presence.
+    fn search(&self, scene: &Scene<'_>, losses: &[u32], hearing: &mut Hearing) -> Vec<Vec<Needed>> {
         // These conversions reuse the memory, and compile to nothing.
         let shared = Shared {
             audience: std::mem::take(&mut hearing.audience).into_iter().map(AtomicU32::new).collect(),
             copies: std::mem::take(&mut hearing.copies).into_iter().map(AtomicU32::new).collect(),
             heard: std::mem::take(&mut hearing.heard).into_iter().map(AtomicU64::new).collect(),
         };
-        let (index, losses, crowds) = (&self.index, scene.losses(), Crowds::default());
-        let run = |task: Vec<Stretch>| dispatch!(scene.level, simd => run_task(simd, index, scene, &losses, &crowds, &task, &shared));
-        let mut found: Vec<Found> = index.tasks().into_par_iter().with_max_len(1).map(run).collect();
-        let in_crowds = scene.presence.into_iter().flat_map(|presence| crowds.finish(presence));
-        found.extend(in_crowds.map(|reached| Found { reached, own: Vec::new() }));
+        let (index, crowds) = (&self.index, Crowds::default());
+        let run = |task: Vec<Stretch>| match scene.presence {
+            None => dispatch!(scene.level, simd => run_task(simd, index, scene, None, &task, &shared)),
+            Some(presence) => {
+                let copier = &mut Copier::new(index, scene, presence, losses, &crowds);
+                dispatch!(scene.level, simd => run_task(simd, index, scene, Some(copier), &task, &shared))
+            }
+        };
+        let mut needed: Vec<_> = index.tasks().into_par_iter().with_max_len(1).map(run).collect();
+        needed.extend(scene.presence.into_iter().flat_map(|presence| crowds.finish(presence)));
         hearing.audience = shared.audience.into_iter().map(AtomicU32::into_inner).collect();
         hearing.copies = shared.copies.into_iter().map(AtomicU32::into_inner).collect();
         hearing.heard = shared.heard.into_iter().map(AtomicU64::into_inner).collect();
-        found
+        needed
     }
 }
 
@@ -92,15 +104,13 @@ fn run_task<S: Simd>(
     simd: S,
     index: &Nearby,
     scene: &Scene<'_>,
-    losses: &[u32],
-    crowds: &Crowds,
+    mut copier: Option<&mut Copier<'_>>,
     task: &[Stretch],
     out: &Shared,
-) -> Found {
+) -> Vec<Needed> {
     let mut counter = Counter::new(index, scene.world);
-    let mut copier = scene.presence.map(|presence| Copier::new(index, scene.world.grid(), presence, crowds));
-    let (sends, sends_each, hosts) = (scene.sends(), scene.sends_each(), &scene.seats.host[..]);
-    let (mut own, audience, copies) = (Tally::new(), &out.audience[..], &out.copies[..]);
+    let (sends, sends_each) = (scene.sends(), scene.sends_each());
+    let (audience, copies) = (&out.audience[..], &out.copies[..]);
     for Stretch { layer, entries } in task {
         let lanes_from = |first: usize| first.min(entries.end - 1)..entries.end.min(first + LANES);
         let mut next = index.group(simd, *layer, lanes_from(entries.start));
@@ -116,33 +126,20 @@ fn run_task<S: Simd>(
             for (&slot, players) in slots.iter().zip(&counter.players) {
                 audience[slot as usize].store(players - 1, Relaxed);
             }
-            let mut amounts = [[sends_each.map_or(0, u32::from); LANES], [0; LANES]];
+            let mut sent = [sends_each.map_or(0, u32::from); LANES];
             if sends_each.is_none() {
-                for ((&slot, updates), sent) in slots.iter().zip(&counter.updates).zip(&mut amounts[0]) {
+                for ((&slot, updates), sent) in slots.iter().zip(&counter.updates).zip(&mut sent) {
                     *sent = sends[slot as usize].into();
                     out.heard[slot as usize].store(updates - u64::from(*sent), Relaxed);
                 }
             }
             let Some(copier) = &mut copier else { continue };
-            copier.find_hosts();
-            if !losses.is_empty()
-                && copier.may_reach(|host| losses.get(host as usize).is_some_and(|&lost| lost > 0))
-            {
-                for (lane, &slot) in slots.iter().enumerate() {
-                    let host = hosts[slot as usize];
-                    amounts[1][lane] = amounts[0][lane] * losses.get(host as usize).unwrap_or(&0);
-                    if amounts[1][lane] > 0 {
-                        own.add(host, [amounts[1][lane].into()]);
-                    }
-                }
-            }
-            let reached = copier.count(simd, &group, &amounts);
-            for (&slot, reached) in slots.iter().zip(&reached) {
+            for (&slot, reached) in slots.iter().zip(&copier.count(simd, &group, sent)) {
                 copies[slot as usize].store(reached - 1, Relaxed);
             }
         }
     }
-    Found { reached: copier.as_mut().map(Copier::finish).unwrap_or_default(), own: own.finish() }
+    copier.map(Copier::finish).unwrap_or_default()
 }
 
 fn deliveries(hearing: &Hearing) -> u64 {
@@ -165,23 +162,18 @@ impl Scheme for RadiusScheme {
             self.count(&Scene { presence: None, ..*scene }, &merged, hearing);
             deliveries(hearing)
         });
-        // Sums of these fractions are exact in a float, so their order does not matter.
-        let found = self.count(scene, layers, hearing);
-        merge_tallies(
-            &mut traffic.hosts,
-            found.iter().map(|found| &found.reached),
-            |host, [updates, lost]| {
-                host.copies_in += updates;
-                host.copies_in_lost += lost as f64 / LOSS_STEPS;
-            },
-        );
-        merge_tallies(&mut traffic.hosts, found.iter().map(|found| &found.own), |host, [lost]| {
-            host.copies_in_lost -= lost as f64 / LOSS_STEPS;
-        });
+        let needed = self.count(scene, layers, hearing);
+        if scene.presence.is_some() {
+            copies::charge(traffic, needed.iter());
+        }
         selected.map_or(0, |selected| selected - deliveries(hearing))
     }
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
         self.index.any_neighbour(scene.world, scene.layer(sender), sender, stream)
+    }
+
+    fn nearby(&self) -> Option<&Nearby> {
+        Some(&self.index)
     }
 }

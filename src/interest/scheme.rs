@@ -2,7 +2,9 @@
 
 use fearless_simd::Level;
 use rand::RngExt;
+use rayon::prelude::*;
 
+use super::nearby::Nearby;
 use crate::hosting::{Hearing, HostReport, Presence, Seats, Traffic};
 use crate::metrics::Readings;
 use crate::random::{Purpose, Stream};
@@ -80,8 +82,9 @@ impl<'a> Scene<'a> {
     pub(super) fn losses(&self) -> Vec<u32> {
         let steps =
             |report: &HostReport| ((1.0 - report.forwarded_share).clamp(0.0, 1.0) * LOSS_STEPS + 0.5) as u32;
-        let is_lossy = self.presence.is_some() && self.reports.iter().any(|report| steps(report) > 0);
-        if is_lossy { self.reports.iter().map(steps).collect() } else { Vec::new() }
+        let reports = if self.presence.is_some() { self.reports } else { &[] };
+        let losses: Vec<u32> = reports.par_iter().with_min_len(4096).map(steps).collect();
+        if losses.iter().any(|&steps| steps > 0) { losses } else { Vec::new() }
     }
 }
 
@@ -98,4 +101,9 @@ pub(super) trait Scheme: Send + Sync {
 
     /// One of a player's audience, each as likely.
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot>;
+
+    /// The index that lists a player's audience, if interest is a radius.
+    fn nearby(&self) -> Option<&Nearby> {
+        None
+    }
 }

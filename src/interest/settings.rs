@@ -48,6 +48,7 @@ impl Default for Interest {
 
 impl Interest {
     /// Each scheme's name, and what it does.
+    #[doc(hidden)]
     pub const KINDS: &[(&str, &str)] = &[
         ("Radius", "Exactly the other players within a distance"),
         ("Everyone", "Every other player"),

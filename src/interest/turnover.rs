@@ -5,6 +5,7 @@
 
 use rayon::prelude::*;
 
+use super::nearby::Nearby;
 use super::radius::RadiusScheme;
 use super::scheme::{Scene, Scheme};
 use crate::hosting::{Hearing, Seats, Traffic};
@@ -87,6 +88,10 @@ impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme f
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
         self.scheme.receiver(scene, sender, stream)
     }
+
+    fn nearby(&self) -> Option<&Nearby> {
+        self.scheme.nearby()
+    }
 }
 
 /// Interest by distance, with its subscriptions watched. None of its deliveries is out of range.
@@ -112,6 +117,10 @@ impl<S: Scheme> Scheme for InRange<S> {
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
         self.0.receiver(scene, sender, stream)
+    }
+
+    fn nearby(&self) -> Option<&Nearby> {
+        self.0.nearby()
     }
 }
 

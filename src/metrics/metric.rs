@@ -82,6 +82,7 @@ impl Metric {
 /// A metric's value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Value {
     /// An exact count.
     Count(u64),

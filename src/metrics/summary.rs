@@ -24,6 +24,9 @@ pub struct Summary {
     /// What the user should know about the input, such as a setting that had no effect.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// The scenario's fields, `balancer` or `mobility`, whose place a part of the user's own took.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plugged_in: Vec<String>,
     /// Every metric by name; `None` where it has no meaning in the run.
     pub metrics: BTreeMap<String, Option<Value>>,
 }

@@ -188,7 +188,6 @@ pub(super) fn validate(settings: &NetworkSettings) -> Checked {
         }
         Latency::File(file) => {
             require(!file.path.as_os_str().is_empty(), "latency.path", || "is empty; name a file".into())?;
-            under("latency.format", file.format.validate())?;
             if count > 0 { check_servers(settings, count) } else { Ok(()) }
         }
     }
@@ -262,10 +261,13 @@ impl Areas {
     }
 
     /// The area that a machine is in.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(&self, kind: HostKind, class: u8) -> usize {
+        if self.list.len() == 1 { 0 } else { self.among_several(kind, class) }
+    }
+
+    fn among_several(&self, kind: HostKind, class: u8) -> usize {
         match kind {
-            _ if self.list.len() == 1 => 0,
             HostKind::Server(number) => self.servers[number as usize % self.servers.len()] as usize,
             HostKind::Peer(id) => {
                 let (running, last) = (&self.running_weights[usize::from(class)], self.list.len() - 1);
@@ -276,7 +278,7 @@ impl Areas {
     }
 
     /// A machine's area, and the share of its packets that escape random loss in either direction.
-    #[inline]
+    #[inline(always)]
     pub(super) fn site(&self, kind: HostKind, machine: &Machine) -> Site {
         let area = self.of(kind, machine.class);
         let intact = (1.0 - machine.loss_share) * (1.0 - self.list[area].loss_share);

@@ -46,7 +46,7 @@ impl ByteLedger {
 
     /// Passes one tick's bytes through a link that can send `capacity` and hold `room`. Returns those that
     /// come out. The last of the streams is the background.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link<const N: usize>(
         &mut self,
         held: &mut [f64; N],

@@ -4,9 +4,12 @@ mod areas;
 mod background;
 mod carry;
 mod deliver;
+mod hosts;
+mod inlet;
 mod law;
 mod ledger;
 mod limit;
+mod peer;
 mod players;
 mod queue;
 mod rates;
@@ -121,7 +124,7 @@ impl Model {
     }
 
     /// The background on a host's uplink, and on its downlink.
-    #[inline]
+    #[inline(always)]
     fn host_background(&self, kind: HostKind) -> [queue::Flow; 2] {
         let [up, down] = match kind {
             HostKind::Server(_) => [Links::ServerUplinks, Links::ServerDownlinks],
@@ -142,6 +145,7 @@ pub(crate) struct Network {
     samples_per_tick: Option<u32>,
     warmup_ticks: u64,
     hosts: Vec<station::Memory>,
+    inlets: Vec<inlet::Inlet>,
     reports: Vec<HostReport>,
     players: players::PlayerLinks,
     /// Bytes in all players' uplinks, and in their downlinks.
@@ -197,6 +201,7 @@ impl Network {
             samples_per_tick: settings.samples_per_tick,
             warmup_ticks: time.warmup_ticks(),
             hosts: Vec::new(),
+            inlets: Vec::new(),
             reports: Vec::new(),
             players: players::PlayerLinks::new(model.classes.len()),
             players_held: [0.0; 2],
@@ -242,7 +247,7 @@ impl Network {
 
     /// The most that any player hears in a second; 0 if sends are random, since one tick's count would overstate it.
     pub(crate) fn most_heard_hz(&self, traffic: &Traffic) -> f64 {
-        if self.model.pace.is_exact { traffic.most_heard as f64 * self.model.pace.tick_hz } else { 0.0 }
+        self.model.pace.sure_hz(traffic.most_heard)
     }
 
     /// What the user should know about the input.

@@ -82,14 +82,16 @@ impl PlayerLinks {
 
     /// Runs the downlinks for a tick.
     pub(super) fn advance_downlinks(&mut self, model: &Model, load: &Load, hosts: &[Memory]) -> Pooled {
+        if load.seats.all_host {
+            return Pooled::default();
+        }
         let mean = self.mean;
         let most_hz = load.traffic.most_heard as f64 * model.pace.tick_hz;
         let used = || model.classes.iter().filter(|(share, _)| *share > 0.0).map(|(_, machine)| machine);
         if !self.down.is_empty() {
             load.world.edits().apply(&mut self.down, Backlog::default());
         } else if used().all(|machine| mean.is_safe(model, machine, most_hz)) {
-            // One tick's highest count overstates a random rate, so only an exact one is reported.
-            let heard_hz = if model.pace.is_exact { most_hz } else { 0.0 };
+            let heard_hz = model.pace.sure_hz(load.traffic.most_heard);
             let peak = used().map(|machine| mean.down_load(model, machine, heard_hz)).fold(0.0, f64::max);
             return Pooled { peak: if load.world.len() > 0 { peak } else { 0.0 }, ..Pooled::default() };
         } else {

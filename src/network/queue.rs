@@ -105,6 +105,18 @@ pub(super) struct Backlog {
     pub single_loss: f32,
 }
 
+impl Backlog {
+    #[inline(always)]
+    pub(super) fn calm(reach_s2: f32) -> Self {
+        Self { reach_s2, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.end_s + self.trains_s == 0.0
+    }
+}
+
 /// A queue's load in one tick, in seconds of its own time.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Queue {
@@ -158,7 +170,7 @@ fn diffusion_mean_s(slack: f64, variance: f64, periodic_variance_hz: f64) -> f64
 
 impl Queue {
     /// `rate`, `buffer` and all sizes are in one unit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(rate: f64, buffer: f64, mut trains: Trains, singles: Flow, background: Flow) -> Self {
         if trains.packets < 1.0 && trains.ticked.is_none() {
             (trains.hz, trains.packets) = (trains.hz * trains.packets, 1.0);
@@ -269,10 +281,10 @@ impl Queue {
         (self.train_s + ratio(variance, self.train_s), variance.sqrt())
     }
 
-    /// Runs one tick. Returns the main stream's output over its input, which is above 1 while a backlog drains.
+    /// For a calm queue, its `reach_s2`, and otherwise 0. Most are calm, which takes no division to see: below half
+    /// load, the mean wait is at most this variance.
     #[inline(always)]
-    pub(super) fn advance(&self, backlog: &mut Backlog, tick_s: f64) -> f64 {
-        // Most queues are calm, which takes no division to see: below half load, the mean wait is at most this variance.
+    pub(super) fn calm_reach_s2(&self, tick_s: f64) -> f32 {
         let others = self.others();
         let variance = self.trains.hz * self.train_s * self.train_s + others.square_per_s;
         let room_s = self.buffer_s - 4.0 * self.train_s - 16.0 * variance;
@@ -280,17 +292,24 @@ impl Queue {
             & (variance < 0.5 * tick_s)
             & (room_s > 0.0)
             & (4.0 * others.square_per_s <= room_s * others.per_s)
-            & (backlog.end_s + backlog.trains_s == 0.0)
             & self.trains.ticked.is_none();
-        if !is_calm {
+        if is_calm { ((variance * variance) as f32).max(f32::MIN_POSITIVE) } else { 0.0 }
+    }
+
+    /// Runs one tick. Returns the main stream's output over its input, which is above 1 while a backlog drains.
+    #[inline(always)]
+    pub(super) fn advance(&self, backlog: &mut Backlog, tick_s: f64) -> f64 {
+        let reach_s2 = self.calm_reach_s2(tick_s);
+        if reach_s2 == 0.0 || !backlog.is_empty() {
             return self.advance_busy(backlog, tick_s);
         }
-        let reach_s2 = ((variance * variance) as f32).max(f32::MIN_POSITIVE);
-        *backlog = Backlog { reach_s2, ..Backlog::default() };
+        *backlog = Backlog::calm(reach_s2);
         1.0
     }
 
-    fn advance_busy(&self, backlog: &mut Backlog, tick_s: f64) -> f64 {
+    /// The same, for a queue that is not calm or not empty. It takes a copy, so that others need never be put in memory.
+    #[inline(never)]
+    pub(super) fn advance_busy(self, backlog: &mut Backlog, tick_s: f64) -> f64 {
         let (top_s, (steady_s, variance)) = (self.top_s(), self.steady_s());
         let start_s = f64::from(backlog.end_s).min(top_s);
         let unbounded_s = start_s + (self.load - 1.0) * tick_s;
@@ -328,9 +347,14 @@ impl Queue {
     /// The shares of train packets and of other packets that are dropped, given the fluid's overflow a second.
     #[cold]
     fn losses(&self, backlog: &Backlog, overflow: f64) -> (f64, f64) {
+        let (own, others) = (self.trains.hz * self.train_s, self.others().per_s);
+        // Trains alone, in a queue whose chance of ever running empty is below exp(-40), lose just the overflow.
+        let is_never_idle = 2.0 * (own - 1.0) * self.top_s() > 40.0 * own * self.train_s;
+        if overflow > 0.0 && others == 0.0 && self.trains.ticked.is_none() && is_never_idle {
+            return (overflow / own, 0.0);
+        }
         let fluid_s = f64::from(backlog.start_s + backlog.end_s) / 2.0;
         let now = Moment { law: self.law(), fluid_s, scale: self.scale(backlog) };
-        let (own, others) = (self.trains.hz * self.train_s, self.others().per_s);
         if let Some(ticked) = self.trains.ticked {
             let (mean_s, spread_s) = self.burst_s(ticked);
             let mut cut = 0.0;

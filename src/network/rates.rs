@@ -18,6 +18,12 @@ pub(super) fn is_plausible(count: f64, mean: f64) -> bool {
     (count.sqrt() - mean.sqrt()).abs() <= 2.5
 }
 
+/// What a tick keeps of fading sums: they last some ticks, or until ticks like this one have given enough counts.
+#[inline]
+fn kept_share(is_steady: bool, memory_ticks: f64, share_of_enough: f64) -> f32 {
+    if is_steady { (1.0 - (1.0 / memory_ticks).max(share_of_enough)).max(0.0) as f32 } else { 0.0 }
+}
+
 /// What is known of the send rule.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
@@ -29,6 +35,11 @@ pub(super) struct Pace {
 }
 
 impl Pace {
+    /// One tick's count as a rate; 0 if sends are random, since the highest of many counts would overstate it.
+    pub(super) fn sure_hz(&self, count: u64) -> f64 {
+        if self.is_exact { count as f64 * self.tick_hz } else { 0.0 }
+    }
+
     /// Once updates are held back at random, the send rule no longer tells the rate.
     pub(super) fn thinned(self) -> Self {
         Self { fixed_hz: None, is_exact: false, ..self }
@@ -46,8 +57,7 @@ impl Joins {
     #[inline]
     pub(super) fn observe(&mut self, joins: f64, tick_hz: f64) {
         let steady = is_plausible(joins, self.hz(1.0));
-        let faded = (1.0 / (JOINS_MEMORY_S * tick_hz)).max(self.hz(1.0) / ENOUGH_JOINS);
-        let kept = if steady { (1.0 - faded).max(0.0) as f32 } else { 0.0 };
+        let kept = kept_share(steady, JOINS_MEMORY_S * tick_hz, self.hz(1.0) / ENOUGH_JOINS);
         *self = Self { ticks: self.ticks * kept + 1.0, sum: self.sum * kept + joins as f32 };
     }
 
@@ -97,7 +107,7 @@ fn is_steady([jobs, outputs]: [f64; 2], [past_jobs, past_outputs]: [f64; 2], tic
     is_plausible(jobs, ratio(past_jobs, ticks)) && is_plausible(outputs / fan_out, jobs * each / fan_out)
 }
 
-#[inline]
+#[inline(always)]
 fn counts(traffic: &HostTraffic) -> [f64; 6] {
     let HostTraffic {
         updates_in, updates_own, copies_in, deliveries_out, deliveries_own, copies_out, ..
@@ -106,11 +116,14 @@ fn counts(traffic: &HostTraffic) -> [f64; 6] {
 }
 
 impl History {
-    #[inline]
+    #[inline(always)]
     pub(super) fn observe(&mut self, traffic: &HostTraffic, pace: &Pace) {
-        if pace.is_exact {
-            return;
+        if !pace.is_exact {
+            self.remember(traffic, pace);
         }
+    }
+
+    fn remember(&mut self, traffic: &HostTraffic, pace: &Pace) {
         let (now, before) = (counts(traffic), self.sums.map(f64::from));
         let split = |counts: [f64; 6]| [counts[0] + counts[1] + counts[2], counts[3] + counts[4] + counts[5]];
         let ([jobs, _], ticks) = (split(now), self.ticks.into());
@@ -128,30 +141,31 @@ impl History {
                     && (now[1] == 0.0 || before[1] == 0.0 || is_plausible(audience, past_audience))
             }
         };
-        let faded = (1.0 / (MEMORY_S * pace.tick_hz)).max(jobs / ENOUGH_UPDATES);
-        let kept = if steady { (1.0 - faded).max(0.0) as f32 } else { 0.0 };
+        let kept = kept_share(steady, MEMORY_S * pace.tick_hz, jobs / ENOUGH_UPDATES);
         self.ticks = self.ticks * kept + 1.0;
         self.player_ticks = self.player_ticks * kept + traffic.players as f32;
         self.sums = std::array::from_fn(|at| self.sums[at] * kept + now[at] as f32);
         self.relayed = std::array::from_fn(|at| self.relayed[at] * kept + relayed[at] as f32);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn rates(&self, traffic: &HostTraffic, pace: &Pace) -> Rates {
-        if pace.is_exact {
-            let [updates_in, updates_own, copies_in, deliveries_out, deliveries_own, copies_out] =
-                counts(traffic).map(|count| count * pace.tick_hz);
-            let relaying = traffic.relaying;
-            return Rates {
-                updates_in,
-                updates_own,
-                copies_in,
-                deliveries_out,
-                deliveries_own,
-                copies_out,
-                relaying,
-            };
+        if !pace.is_exact {
+            return self.estimate(traffic, pace);
         }
+        let hz = |count: u64| count as f64 * pace.tick_hz;
+        Rates {
+            updates_in: hz(traffic.updates_in),
+            updates_own: hz(traffic.updates_own),
+            copies_in: hz(traffic.copies_in),
+            deliveries_out: hz(traffic.deliveries_out),
+            deliveries_own: hz(traffic.deliveries_own),
+            copies_out: hz(traffic.copies_out),
+            relaying: traffic.relaying,
+        }
+    }
+
+    fn estimate(&self, traffic: &HostTraffic, pace: &Pace) -> Rates {
         let (sums, per_s) = (self.sums.map(f64::from), ratio(pace.tick_hz, self.ticks.into()));
         let mut rates = Rates {
             updates_in: sums[0] * per_s,

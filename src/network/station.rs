@@ -21,19 +21,15 @@ pub(super) struct Memory {
     /// The share of its players' updates that came off the downlink.
     updates_through: f32,
     /// The same for copies.
-    copies_through: f32,
+    pub copies_through: f32,
     /// The CPU's output over its input.
-    cpu_through: f32,
+    pub cpu_through: f32,
     /// Of the deliveries that are called for, the share that left.
     pub delivered: f32,
     /// How long one update's fan-out holds the uplink.
     pub fan_out_s: f32,
     /// Bytes in the uplink's buffer: for players, for hosts, and background.
     pub up_held: [f64; 3],
-    /// Bytes in the downlink's buffer: the game's, and background.
-    pub down_held: [f64; 2],
-    /// The tick's bytes towards it, before the links on the way: from players, and from hosts.
-    pub due: [f64; 2],
 }
 
 impl Memory {
@@ -77,9 +73,16 @@ pub(super) struct Station<'a> {
 
 /// What a host's tick gave.
 pub(super) struct Outcome {
+    pub utilisation: Resources,
+    /// [`Station::due`].
+    pub due: [f64; 2],
     pub forwarded_share: f64,
     /// Bytes that left: for players, for hosts, and background.
     pub out: [f64; 3],
+    /// The share of its packets that escape random loss.
+    pub intact: f64,
+    /// What its uplink did.
+    pub ledger: ByteLedger,
 }
 
 impl<'a> Station<'a> {
@@ -107,8 +110,8 @@ impl<'a> Station<'a> {
     fn add_messages(&mut self) {
         let (Model { wire, pace, .. }, traffic) = (self.model, self.traffic);
         let messages = [traffic.from_players, traffic.to_players, traffic.from_hosts, traffic.to_hosts];
-        let [from_players, to_players, from_hosts, to_hosts] =
-            messages.map(|each| wire.messages(each, pace.tick_hz));
+        let flow = |at: usize| wire.messages(messages[at], pace.tick_hz);
+        let (from_players, to_players, from_hosts, to_hosts) = (flow(0), flow(1), flow(2), flow(3));
         let hz = |a: usize, b: usize| (messages[a].count + messages[b].count) as f64 * pace.tick_hz;
         let cpu = Flow::of(hz(0, 2), self.model.update_s) + Flow::of(hz(1, 3), self.model.copy_s);
         self.extras = Extras {
@@ -167,7 +170,7 @@ impl<'a> Station<'a> {
 
     /// What is asked of each resource over its capacity. Losses on the way do not lower it.
     #[inline]
-    pub(super) fn utilisation(&self) -> Resources {
+    fn utilisation(&self) -> Resources {
         let (Self { model, rates, extras, .. }, [from_players, from_hosts]) = (self, self.inbound());
         let outputs = rates.deliveries_out + rates.deliveries_own + rates.copies_out;
         let cpu = rates.jobs() * model.update_s + outputs * model.copy_s + extras.cpu.per_s;
@@ -187,8 +190,7 @@ impl<'a> Station<'a> {
     /// The shares of its players' packets, and of other hosts' copies, that reach its downlink.
     #[inline]
     fn arriving(&self) -> [f64; 2] {
-        let forwarded = 1.0 - ratio(self.traffic.copies_in_lost, self.traffic.copies_in as f64).min(1.0);
-        [self.model.now.from_players, forwarded * self.model.now.between_hosts]
+        [self.model.now.from_players, self.traffic.forwarded_share() * self.model.now.between_hosts]
     }
 
     #[inline]
@@ -313,16 +315,15 @@ impl<'a> Station<'a> {
     #[inline]
     pub(super) fn due(&self) -> [f64; 2] {
         let (Self { model, traffic, extras, tries, .. }, size) = (self, self.model.wire.update_bytes);
-        let copies = (traffic.copies_in as f64 - traffic.copies_in_lost).max(0.01 * traffic.copies_in as f64);
         [
             (traffic.updates_in as f64 * size + extras.from_players.per_s * model.tick_s) * tries[0],
-            (copies * size + extras.from_hosts.per_s * model.tick_s) * tries[1],
+            (traffic.copies_due() * size + extras.from_hosts.per_s * model.tick_s) * tries[1],
         ]
     }
 
     /// Runs the three queues for a tick, and books what the uplink did.
     #[inline]
-    pub(super) fn advance(&self, memory: &mut Memory, ledger: &mut ByteLedger) -> Outcome {
+    pub(super) fn advance(&self, memory: &mut Memory) -> Outcome {
         let (Self { model, traffic, extras, tries, .. }, [players, hosts]) = (self, self.arriving());
         let (wire, tick_s) = (&model.wire, model.tick_s);
         let through = self.downlink().advance(&mut memory.down, tick_s);
@@ -346,6 +347,7 @@ impl<'a> Station<'a> {
         memory.fan_out_s =
             (outbound.0.packets * outbound.0.packet_size * uplink.unit_s * (1.0 - train_loss)) as f32;
 
+        let mut ledger = ByteLedger::default();
         let mut admit = |bytes: f64, loss_share: f64| {
             ledger.sent += bytes;
             ledger.thin(bytes, loss_share)
@@ -361,6 +363,14 @@ impl<'a> Station<'a> {
         ];
         let capacity = self.host.machine.capacity[1] * tick_s;
         let out = ledger.link(&mut memory.up_held, admitted, capacity, self.room_bytes());
-        Outcome { forwarded_share: (copies * copies_through).min(1.0), out }
+        let forwarded_share = (copies * copies_through).min(1.0);
+        Outcome {
+            utilisation: self.utilisation(),
+            due: self.due(),
+            forwarded_share,
+            out,
+            intact: self.site.intact,
+            ledger,
+        }
     }
 }

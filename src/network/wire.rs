@@ -87,7 +87,7 @@ impl Wire {
     }
 
     /// One tick's messages as packets a second, and as a flow.
-    #[inline]
+    #[inline(always)]
     pub(super) fn messages(&self, messages: Messages, tick_hz: f64) -> (f64, Flow) {
         if messages.count == 0 {
             return (0.0, Flow::default());

@@ -143,14 +143,14 @@ impl Page {
 
     fn html(&self) -> Result<String, minijinja::Error> {
         let context = context! {
-                   page => Serde(self),
-                   version => env!("CARGO_PKG_VERSION"),
-                   region_colours => REGION_COLOURS.map(|colour| format!("#{colour:06x}")).join(" "),
-                   style => include_str!("assets/style.css"),
-                   table_script => include_str!("assets/table.js"),
-                   save_script => include_str!("assets/save.js"),
-        replay_script => include_str!("assets/replay.js"),
-               };
+            page => Serde(self),
+            version => env!("CARGO_PKG_VERSION"),
+            region_colours => REGION_COLOURS.map(|colour| format!("#{colour:06x}")).join(" "),
+            style => include_str!("assets/style.css"),
+            table_script => include_str!("assets/table.js"),
+            save_script => include_str!("assets/save.js"),
+            replay_script => include_str!("assets/replay.js"),
+        };
         Environment::new().render_named_str("report.html", include_str!("assets/page.html"), context)
     }
 }

@@ -77,7 +77,7 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
         } else {
             scenario.name.clone()
         },
-        subtitle: subtitle(&scenario),
+        subtitle: subtitle(&scenario, &summary),
         finding,
         tone,
         notes: summary.notes.clone(),
@@ -102,6 +102,12 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
         "The same scenario gives the state hash {} on any machine. {}",
         summary.state_hash, again.text
     );
+    if !summary.plugged_in.is_empty() {
+        let parts = summary.plugged_in.join(" and ");
+        again.text =
+            format!("This run had your own {parts} in place of the scenario’s, and needs it to be repeated.");
+        again.listings.remove(0);
+    }
     page.sections.extend([
         over_time(folder, &summary, &scenario)?,
         delays(&summary, replay.as_ref())?,
@@ -112,9 +118,10 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
     Ok(page)
 }
 
-fn subtitle(scenario: &Scenario) -> String {
-    let policy =
-        scenario.policy().map(|policy| format!(", balanced by {}", policy.name())).unwrap_or_default();
+fn subtitle(scenario: &Scenario, summary: &Summary) -> String {
+    let is_own = summary.plugged_in.iter().any(|field| field == "balancer");
+    let policy = scenario.policy().map(|policy| if is_own { "a policy of your own" } else { policy.name() });
+    let policy = policy.map(|name| format!(", balanced by {name}")).unwrap_or_default();
     let [duration, rate, warmup] =
         [scenario.time.duration_s, scenario.time.tick_hz, scenario.time.warmup_s].map(rounded);
     let warmup = if scenario.time.warmup_s > 0.0 {

@@ -93,9 +93,10 @@ impl Scenario {
         self.architecture.default_policy().map(|default| self.balancer.clone().unwrap_or(default))
     }
 
-    /// An estimate of a run's peak memory, on the high side. For a trace it goes by the size of the file.
+    /// An estimate of a run's peak memory, on the high side unless it has a trace. That counts by the size of its file
+    /// on disk, so tiles and zipped files take more.
     pub fn memory_bytes(&self) -> u64 {
-        const FIXED: u64 = 8 << 20;
+        const FIXED: u64 = 32 << 20;
         const PER_PLAYER: u64 = 260;
         const PER_FILE_BYTE: u64 = 8;
         // Where every player is a host, it has queues and links of its own.

@@ -10,7 +10,7 @@ pub use observe::PlayerReport;
 pub use setup::{SimulationBuilder, VectorWidth};
 
 use crate::architecture::{BalanceError, Deployment, Tick};
-use crate::balance::Scoring;
+use crate::balance::{Scoring, record_bound};
 use crate::hosting::{Path, Traffic};
 use crate::interest::{Listener, Scene};
 use crate::metrics::{Readings, Summary, Totals};
@@ -36,6 +36,7 @@ pub struct Simulation {
     totals: Totals,
     state_hash: u64,
     notes: Vec<String>,
+    plugged_in: Vec<String>,
     stopwatch: Stopwatch,
 
     // The last tick's, kept for their memory.
@@ -76,7 +77,7 @@ impl Simulation {
         world.record(readings);
         stopwatch.lap(Stage::World);
 
-        deployment.place(&mut Tick { world, network, traffic, readings })?;
+        deployment.place(&mut Tick { world, network, listener, traffic, readings })?;
         stopwatch.lap(Stage::Place);
 
         let (seats, presence) = (deployment.seats(), deployment.presence());
@@ -86,7 +87,7 @@ impl Simulation {
         let hearing = listener.hearing();
         stopwatch.lap(Stage::Interest);
 
-        deployment.route(&mut Tick { world, network, traffic, readings }, hearing, paths);
+        deployment.route(&mut Tick { world, network, listener, traffic, readings }, paths);
         stopwatch.lap(Stage::Route);
 
         let load =
@@ -95,12 +96,16 @@ impl Simulation {
         network.deliver(&load, paths, listener.deliveries(), readings);
         stopwatch.lap(Stage::Network);
 
-        deployment.balance(&mut Tick { world, network, traffic, readings }, hearing)?;
+        deployment.balance(&mut Tick { world, network, listener, traffic, readings })?;
         stopwatch.lap(Stage::Balance);
 
         let (offered, most_heard_hz) =
             (|host| network.player_rates(traffic, host), network.most_heard_hz(traffic));
-        self.scoring.record(deployment.hosts(), traffic, offered, most_heard_hz, &network.prices(), readings);
+        self.scoring.record_recovery(readings);
+        // Where layers hide pairs, another assignment may have fewer deliveries to make.
+        if deployment.seats().layer.is_empty() {
+            record_bound(deployment.hosts(), traffic, offered, most_heard_hz, &network.prices(), readings);
+        }
         readings.end();
         self.state_hash = readings.hash(self.state_hash);
         if self.ticks_done >= self.warmup_ticks {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use super::Simulation;
 use crate::architecture::RegionReport;
 use crate::hex::{Cell, HexGrid};
@@ -78,12 +80,13 @@ impl Simulation {
         let (xs_m, ys_m, hosts) = (self.world.xs_m(), self.world.ys_m(), &self.deployment.seats().host);
         let (players, wanted) = (self.players().len(), most.min(self.players().len()));
         let stride = players as f64 / wanted as f64;
+        let ticks_done = self.ticks_done;
         let draw = |nth: usize| {
-            let within = (fold(self.ticks_done, nth as u64) >> 40) as f64 / f64::from(1 << 24);
+            let within = (fold(ticks_done, nth as u64) >> 40) as f64 / f64::from(1 << 24);
             let slot = (((nth as f64 + within) * stride) as usize).min(players - 1);
             ([xs_m[slot], ys_m[slot]], hosts[slot])
         };
-        (0..wanted).map(draw).collect()
+        (0..wanted).into_par_iter().with_min_len(2048).map(draw).collect()
     }
 
     /// The place and region of each player whose machine is its region's host.
@@ -100,7 +103,7 @@ impl Simulation {
 
     /// A host's offered load over capacity in the last tick, for its busiest resource.
     pub fn utilisation(&self, host: RegionId) -> Option<f64> {
-        Some(self.network.reports().get(host as usize)?.utilisation.into_iter().fold(0.0, f64::max))
+        Some(self.network.reports().get(host as usize)?.busiest())
     }
 
     /// The wire bytes so far, by their fate.
@@ -135,6 +138,7 @@ impl Simulation {
             state_hash: format!("{:016x}", fold(fold(self.state_hash, self.world.hash()), seating)),
             limit: self.network.limit(),
             notes: self.notes.clone(),
+            plugged_in: self.plugged_in.clone(),
             metrics: Metric::all()
                 .map(|metric| (metric.name().to_owned(), self.totals.value(metric)))
                 .collect(),

@@ -58,11 +58,6 @@ impl Simulation {
         Self::builder(scenario).build()
     }
 
-    /// As [`Self::new`], with a policy of your own in place of the scenario's.
-    pub fn with_balancer(scenario: &Scenario, balancer: Box<dyn Balancer>) -> Result<Self, SimulationError> {
-        Self::builder(scenario).balancer(balancer).build()
-    }
-
     /// Starts on a run with parts that a scenario cannot name.
     pub fn builder(scenario: &Scenario) -> SimulationBuilder<'_> {
         SimulationBuilder { scenario, balancer: None, mobility: None, width: VectorWidth::default() }
@@ -90,6 +85,8 @@ impl SimulationBuilder<'_> {
         let (scenario, level) = (self.scenario, self.width.level());
         let (seed, tick_hz, architecture) = (scenario.seed, scenario.time.tick_hz, &scenario.architecture);
         scenario.validate()?;
+        let own_balancer = self.balancer.is_some() && scenario.policy().is_some();
+        let plugged_in = [own_balancer.then_some("balancer"), self.mobility.is_some().then_some("mobility")];
         let outages = Outages::new(&scenario.hosting.failures, seed)?;
         let network = Network::new(&scenario.network_spec())?;
         let world = World::with_model(&scenario.world_spec(), level, self.mobility)?;
@@ -127,7 +124,7 @@ impl SimulationBuilder<'_> {
             warmup_ticks: scenario.time.warmup_ticks(),
             preview: &preview,
             outages,
-            balancer: policy.map(|policy| self.balancer.unwrap_or_else(|| policy.build(seed))),
+            balancer: policy.map(|policy| self.balancer.unwrap_or_else(|| policy.start(seed))),
         })?;
         if let Some(host) = highest_failing.filter(|&host| host as usize >= deployment.hosts().len()) {
             let last = deployment.hosts().len().saturating_sub(1);
@@ -147,6 +144,7 @@ impl SimulationBuilder<'_> {
             totals: Totals::new(tick_hz),
             state_hash: 0,
             notes,
+            plugged_in: plugged_in.into_iter().flatten().map(String::from).collect(),
             stopwatch: Stopwatch::new(),
             traffic: Traffic::default(),
             paths: Vec::new(),

@@ -60,6 +60,11 @@ impl Edits {
         self.arrived = (self.kept as Slot..self.len as Slot).collect();
     }
 
+    /// Whether every slot holds the player that it held in the tick before.
+    pub(crate) fn keeps_slots(&self) -> bool {
+        self.departed.is_empty() && self.arrived.is_empty() && self.order.is_empty()
+    }
+
     /// Brings a column from the last tick's slots to this tick's. Arrivals get `fresh`.
     pub(crate) fn apply<T: Copy + Send + Sync>(&self, column: &mut Vec<T>, fresh: T) {
         for &(to, from) in &self.fills {

@@ -7,10 +7,8 @@ use super::columns::Chunk;
 use super::mobility::{BadLeg, Movement, along};
 use super::sending::Sender;
 use super::{Crossing, PlayerId, Slot};
+use crate::block::{BLOCK, mask, places, prefetch_block};
 use crate::hex::HexGrid;
-
-/// One bit of a word for each player.
-pub(super) const BLOCK: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Sums {
@@ -48,8 +46,13 @@ impl Pass<'_> {
         let due_s = self.movement.due_s(self.time_s);
         while chunk.len() > 0 {
             let block = &mut chunk.take(BLOCK);
-            let mut ended = mask(block.end_s, |end_s| end_s <= due_s);
-            while let Some(at) = pop(&mut ended) {
+            [&*block.ids, &*block.cells].into_iter().for_each(|column| prefetch_block(column, 0));
+            for column in
+                [&block.at_m, &block.to_m, &block.velocity_mps].into_iter().flatten().chain([&block.end_s])
+            {
+                prefetch_block(column, 0);
+            }
+            for at in places(mask(block.end_s, |end_s| end_s <= due_s)) {
                 self.movement.catch_up(block, at, self.time_s)?;
             }
             sums.hash = sums.hash.wrapping_add(self.place(block, &mut speeds_mps, &mut crossed));
@@ -93,7 +96,7 @@ impl Pass<'_> {
         for at in 0..len {
             changed |= u64::from(old[at] != cells[at]) << at;
         }
-        while let Some(at) = pop(&mut changed) {
+        for at in places(changed) {
             let from = std::mem::replace(&mut old[at], cells[at]);
             crossed.push(Crossing { slot: block.first + at as Slot, from });
         }
@@ -109,22 +112,4 @@ fn position_hash(id: PlayerId, x: f64, y: f64) -> u64 {
     let (x, y) =
         (x.to_bits() ^ key ^ 0x243f_6a88_85a3_08d3, y.to_bits() ^ (key << 7) ^ 0x1319_8a2e_0370_7344);
     product(x).wrapping_add(product(y))
-}
-
-/// A bit for each value of a block that passes the test.
-#[inline(always)]
-pub(super) fn mask<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> u64 {
-    let mut bits = 0;
-    for (at, &value) in values[..values.len().min(BLOCK)].iter().enumerate() {
-        bits |= u64::from(test(value)) << at;
-    }
-    bits
-}
-
-/// Takes the lowest set bit.
-#[inline(always)]
-pub(super) fn pop(bits: &mut u64) -> Option<usize> {
-    let lowest = (*bits != 0).then(|| bits.trailing_zeros() as usize);
-    *bits &= bits.wrapping_sub(1);
-    lowest
 }

@@ -2,9 +2,9 @@
 
 use super::columns::Chunk;
 use super::mobility::along;
-use super::pass::{BLOCK, mask, pop};
 use super::settings::first_tick_from;
 use super::{PlayerId, SendRule, limits};
+use crate::block::{BLOCK, mask, places};
 use crate::random::{Purpose, fold};
 
 const PHASE: Purpose = Purpose::named("send phase");
@@ -150,8 +150,7 @@ impl Sender {
                     1 => self.guess::<1>(chunk, tick, threshold_m, errors_m),
                     _ => self.guess::<2>(chunk, tick, threshold_m, errors_m),
                 }
-                let mut senders = mask(chunk.sends, |sends| sends != 0);
-                while let Some(at) = pop(&mut senders) {
+                for at in places(mask(chunk.sends, |sends| sends != 0)) {
                     self.tell(chunk, at, tick);
                     chunk.beat_tick[at] = tick + heartbeat_ticks;
                 }

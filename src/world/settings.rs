@@ -130,7 +130,7 @@ impl WorldSettings {
     }
 
     /// Width and height for this many players, unless a trace sets them.
-    pub fn size_m(&self, players: u64) -> [f64; 2] {
+    pub(crate) fn size_m(&self, players: u64) -> [f64; 2] {
         match &self.size {
             WorldSize::Fixed(size) => [size.width_m, size.height_m],
             WorldSize::PerPlayer(each) => [(each.area_m2 * players as f64).sqrt(); 2],

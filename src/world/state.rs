@@ -45,8 +45,10 @@ impl From<BadLeg> for WorldError {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Position<'a> {
-    /// Who it is.
-    pub id: PlayerName<'a>,
+    /// Its id for this stay, as everywhere else in the library.
+    pub id: u32,
+    /// Who it is, as a table of positions shows it.
+    pub name: PlayerName<'a>,
     /// For a trace, in the trace's own coordinates.
     pub at_m: [f64; 2],
 }
@@ -326,12 +328,13 @@ impl World {
             let [x, y] = [self.xs_m()[slot as usize], self.ys_m()[slot as usize]];
             match &self.movement {
                 Movement::Steered(_) => {
-                    Position { id: PlayerName { name: None, number: Some(id) }, at_m: [x, y] }
+                    Position { id, name: PlayerName { name: None, number: Some(id) }, at_m: [x, y] }
                 }
                 Movement::Replayed(replay) => {
                     let ((name, copy), [left_m, bottom_m]) = (replay.name_of(id), replay.origin_m());
                     Position {
-                        id: PlayerName { name: Some(name), number: copy },
+                        id,
+                        name: PlayerName { name: Some(name), number: copy },
                         at_m: [x + left_m, y + bottom_m],
                     }
                 }

@@ -79,7 +79,7 @@ impl Default for DeadReckoning {
 
 impl SendRule {
     /// Updates a second from each player, unless that depends on movement.
-    pub fn fixed_rate_hz(&self, tick_hz: f64) -> Option<f64> {
+    pub(crate) fn fixed_rate_hz(&self, tick_hz: f64) -> Option<f64> {
         match self {
             Self::EveryTick => Some(tick_hz),
             Self::Periodic(rate) | Self::Poisson(rate) => Some(rate.rate_hz),
@@ -88,7 +88,7 @@ impl SendRule {
     }
 
     /// Whether the times between one player's updates are exponential.
-    pub fn is_poisson(&self) -> bool {
+    pub(crate) fn is_poisson(&self) -> bool {
         matches!(self, Self::Poisson(_))
     }
 

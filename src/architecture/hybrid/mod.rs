@@ -16,10 +16,11 @@ use super::deployment::Blueprint;
 use super::regions::{Admissions, Coordinator, Measure, Territory};
 use super::{BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, Tick};
 use crate::balance::{Policy, PolicyFailure};
+use crate::block::prefetch;
 use crate::hex::Cell;
 use crate::hosting::{
-    Hardware, Hearing, Host, HostId, HostKind, HostState, Messages, Path, Presence, Prices, RegionId,
-    Resources, Seats, Traffic,
+    Hardware, Host, HostId, HostKind, HostState, Messages, Path, Presence, Prices, RegionId, Resources,
+    Seats, Traffic,
 };
 use crate::metrics::catalogue::hosting::{FAILOVERS, MERGES, SPLITS};
 use crate::validate::{Checked, positive, require, share, within};
@@ -131,7 +132,7 @@ struct HybridDeployment {
 impl HybridDeployment {
     fn new(settings: &Hybrid, spec: DeploymentSpec<'_>) -> Result<Self, BalanceError> {
         let DeploymentSpec { world, hardware, hosting, .. } = spec;
-        let balancer = spec.balancer.unwrap_or_else(|| Policy::default_for_peers().build(spec.seed));
+        let balancer = spec.balancer.unwrap_or_else(|| Policy::default_for_peers().start(spec.seed));
         let coordinator = Coordinator::new(balancer, Measure::Players, spec.reach_m, hosting, world);
         let machine = hardware.server_machine(0);
         let mut hybrid = Self {
@@ -259,6 +260,8 @@ impl HybridDeployment {
             (&mut self.posts, &self.hosts, &mut tick.traffic.hosts).into_par_iter().with_min_len(2048);
         regions.filter(|(_, host, work)| host.state == HostState::Working && work.players > 0).for_each(
             |(post, host, work)| {
+                prefetch(std::slice::from_ref(post), 8, 1);
+                prefetch(std::slice::from_ref(work), 8, 1);
                 let updates = work.updates_in + work.updates_own;
                 let replicas = if replicates && post.clone != Role::Vacant { updates } else { 0 };
                 work.to_players += Messages::of(replicas, payload_bytes);
@@ -281,9 +284,9 @@ impl HybridDeployment {
 
 /// In players; 0 for a region that has none. A rented server shows little room, or a balancer would fill it.
 fn capacities(posts: &[Post], territory: &Territory) -> Vec<f64> {
-    posts
-        .iter()
-        .zip(&territory.players)
+    (posts, &territory.players)
+        .into_par_iter()
+        .with_min_len(4096)
         .map(|(post, &players)| match players {
             0 => 0.0,
             _ if post.is_rented() => post.capacity.min(players + players.div_ceil(4)).into(),
@@ -297,8 +300,7 @@ impl Deployment for HybridDeployment {
         let world = tick.world;
         // Last tick's traffic, emptied, is the sheet on which this tick's control messages go.
         std::mem::swap(&mut self.control, tick.traffic);
-        let idle = rayon::iter::repeat_n(Default::default(), self.hosts.len());
-        idle.with_min_len(4096).collect_into_vec(&mut self.control.hosts);
+        self.control.open(self.hosts.len());
         self.counts = Counts::default();
         if world.tick() > 0 {
             self.territory.follow(world);
@@ -331,18 +333,18 @@ impl Deployment for HybridDeployment {
         Some(&self.territory.presence)
     }
 
-    fn route(&mut self, tick: &mut Tick<'_>, _: &Hearing, paths: &mut [Path]) {
+    fn route(&mut self, tick: &mut Tick<'_>, paths: &mut [Path]) {
         self.follow_load(tick);
         self.coordinator.charge_for_reports(&self.hosts, CENTRAL, tick);
         self.territory.route(tick.world, paths);
     }
 
-    fn balance(&mut self, tick: &mut Tick<'_>, hearing: &Hearing) -> Result<(), BalanceError> {
+    fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
         self.bill_cloud(tick);
         if !self.has_central() {
             return Ok(());
         }
-        self.coordinator.balance(tick, hearing, &self.territory, || capacities(&self.posts, &self.territory))
+        self.coordinator.balance(tick, &self.territory, || capacities(&self.posts, &self.territory))
     }
 
     fn finish(&mut self) -> Result<(), PolicyFailure> {
@@ -354,20 +356,17 @@ impl Deployment for HybridDeployment {
     }
 
     fn regions(&self) -> Vec<RegionReport> {
-        let report = |(id, (post, &players)): (RegionId, (&Post, &u32))| RegionReport {
-            id,
+        let (hosts, posts) = (&self.hosts, (&self.posts, &self.territory.players).into_par_iter());
+        let report = |(id, (post, &players)): (usize, (&Post, &u32))| RegionReport {
+            id: id as RegionId,
             players,
-            is_served: self.hosts[id as usize].state == HostState::Working,
+            is_served: hosts[id].state == HostState::Working,
             super_peer: post.super_peer.holder().filter(|&id| id != RENTED),
             clone: post.clone.holder(),
             has_unnoticed_crash: [post.super_peer, post.clone]
                 .iter()
                 .any(|role| matches!(role, Role::Crashed(_))),
         };
-        (0..)
-            .zip(self.posts.iter().zip(&self.territory.players))
-            .map(report)
-            .filter(|region| region.players > 0)
-            .collect()
+        posts.enumerate().with_min_len(4096).map(report).filter(|region| region.players > 0).collect()
     }
 }

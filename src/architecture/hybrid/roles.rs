@@ -1,5 +1,7 @@
 //! Super-peers and clones: elections, takeovers, and crashes that take a while to notice.
 
+use rayon::prelude::*;
+
 use super::{CENTRAL, HybridDeployment};
 use crate::architecture::deployment::has_come;
 use crate::architecture::regions::{Cause, Change};
@@ -48,9 +50,15 @@ impl HybridDeployment {
     /// Takes their roles from the players that have left their regions in this tick.
     pub(super) fn vacate_roles(&mut self, world: &World) {
         let crashed = Role::Crashed(world.time_s() + self.costs.crash_timeout_s);
-        for &Change { id, cause, from, .. } in
-            self.territory.changes.iter().filter(|change| change.cause != Cause::Joined)
-        {
+        // Few of them held a role, and finding out misses the cache.
+        let posts = &self.posts;
+        let held_role = |&&Change { id, cause, from, .. }: &&Change| {
+            cause != Cause::Joined
+                && [posts[from as usize].super_peer, posts[from as usize].clone].contains(&Role::Held(id))
+        };
+        let holders: Vec<&Change> =
+            self.territory.changes.par_iter().with_min_len(1024).filter(held_role).collect();
+        for &Change { id, cause, from, .. } in holders {
             let post = &mut self.posts[from as usize];
             let left = if cause == Cause::Crashed { crashed } else { Role::Vacant };
             if post.super_peer == Role::Held(id) {

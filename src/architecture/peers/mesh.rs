@@ -8,7 +8,7 @@ use super::swarm::{Node, Swarm};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
 use crate::balance::Policy;
-use crate::hosting::HostTraffic;
+use crate::hosting::Traffic;
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
 use crate::validate::{Checked, within};
 use crate::world::Slot;
@@ -68,7 +68,8 @@ impl Overlay for Mesh {
         swarm.seats.host.iter().for_each(|&node| tick.traffic.between_hosts(node, node, beacons));
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut [HostTraffic]) {
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Traffic) {
+        copies.fill(Copies::default());
         for (slot, &node) in scene.swarm.seats.host.iter().enumerate() {
             let sent = u64::from(scene.world.sends()[slot]) * u64::from(scene.hearing.audience[slot]);
             copies[node as usize] = Copies { sent, received: scene.hearing.heard(slot), ..Copies::default() };

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::Synchronisation;
 use super::swarm::{CHUNK, Node, Swarm};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, RegionReport, Tick};
-use crate::hosting::{Hearing, Host, HostTraffic, Path, Presence, Relaying, Seats};
+use crate::block::prefetch;
+use crate::hosting::{Hearing, Host, HostTraffic, Path, Presence, Relaying, Seats, Traffic, grow};
 use crate::interest::nearby::Nearby;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::HOSTS_MEAN;
@@ -49,7 +50,9 @@ impl Copies {
     }
 
     fn relaying(&self) -> Relaying {
-        let share = |part: u32, whole: u64| (part as f32 / whole.max(1) as f32).min(1.0);
+        // Signed numbers convert in one instruction.
+        let share =
+            |part: u32, whole: u64| u64::from(part).min(whole) as i64 as f32 / whole.max(1) as i64 as f32;
         Relaying { share_in: share(self.passed_on, self.received), share_out: share(self.relayed, self.sent) }
     }
 
@@ -69,12 +72,20 @@ pub(super) struct Scene<'a> {
     pub index: &'a Nearby,
 }
 
+impl<'a> Scene<'a> {
+    /// `None` unless interest is a radius, which a scenario's checks see to.
+    fn of(tick: &Tick<'a>, swarm: &'a Swarm) -> Option<Self> {
+        let Tick { world, network, listener, .. } = *tick;
+        Some(Self { world, network, swarm, hearing: listener.hearing(), index: listener.nearby()? })
+    }
+}
+
 pub(super) trait Overlay: Send + Sync {
     /// Mends the overlay after this tick's joins, departures and moves, and charges for that.
     fn follow(&mut self, swarm: &Swarm, tick: &mut Tick<'_>);
 
-    /// Fills in every node's copies, which start at zero, and charges for upkeep that depends on them.
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut [HostTraffic]);
+    /// Overwrites every node's copies, and charges for upkeep that depends on them.
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic);
 
     /// Adds the nodes that an update sent at `moment_s` passes, both ends included.
     /// Returns how many times it reaches the receiver if the network loses nothing.
@@ -88,14 +99,11 @@ pub(super) struct Peers<O> {
     swarm: Swarm,
     overlay: O,
     sync: Synchronisation,
-    reach_m: f64,
-    index: Nearby,
     copies: Vec<Copies>,
     /// By node: the share of its copies that losses before it leave it to make.
     taken: Vec<f32>,
     /// A few of the tick's sampled deliveries, whose senders' whole audiences are followed.
     probes: Vec<Path>,
-    deliveries: u64,
 }
 
 impl<O: Overlay + 'static> Peers<O> {
@@ -109,35 +117,35 @@ impl<O: Overlay + 'static> Peers<O> {
             overlay: overlay(&swarm, reach_m),
             swarm,
             sync: sync.clone(),
-            reach_m,
-            index: Nearby::default(),
             copies: Vec::new(),
             taken: Vec::new(),
             probes: Vec::new(),
-            deliveries: 0,
         })
     }
 
-    /// Puts the copies on the hosts' sheets, with the synchronisation messages that travel beside them.
+    /// Puts each node's player and copies on its sheet, with the synchronisation messages that travel beside them.
     fn charge(&mut self, tick: &mut Tick<'_>) {
         let (swarm, beside) = (&self.swarm, self.sync.messages_per_update());
-        self.taken.resize(self.copies.len(), 1.0);
-        let book = |(work, copies, taken): (&mut HostTraffic, &Copies, &mut f32)| {
+        grow(&mut self.taken, self.copies.len(), 1.0);
+        let (sends, hearing) = (tick.world.sends(), tick.listener.hearing());
+        let book = |(node, (work, copies, taken)): (usize, (&mut HostTraffic, &Copies, &mut f32))| {
+            prefetch(std::slice::from_ref(work), 24, 1);
+            if let Some(slot) = swarm.slot(node as Node) {
+                (work.players, work.own_players) = (1, 1);
+                (work.updates_own, work.deliveries_own) = (sends[slot].into(), hearing.heard(slot));
+            }
             (work.copies_out, work.copies_in) = (copies.sent, copies.received);
             work.copies_in_lost = copies.lost as f64 / f64::from(LOSS_STEPS);
             work.to_hosts += swarm.notices(beside * copies.sent);
             work.from_hosts += swarm.notices(beside * copies.received);
             let arriving = 1.0 - work.copies_in_lost / (work.updates_own + work.copies_in).max(1) as f64;
             *taken = work.relaying.insert(copies.relaying()).made(arriving) as f32;
-            [work.deliveries_own, copies.sent, work.to_hosts.payload_bytes]
+            (copies.sent, work.to_hosts.payload_bytes)
         };
         let nodes = (&mut tick.traffic.hosts, &self.copies, &mut self.taken).into_par_iter();
-        let [deliveries, copies, upkeep_bytes] = nodes
-            .with_min_len(CHUNK)
-            .map(book)
-            .reduce(|| [0; 3], |a, b| std::array::from_fn(|at| a[at].saturating_add(b[at])));
-        self.deliveries = deliveries;
-        tick.readings.ratio(OVERLAY_COPIES_MEAN, copies as f64, deliveries as f64);
+        let add = |a: (u64, u64), b: (u64, u64)| (a.0.saturating_add(b.0), a.1.saturating_add(b.1));
+        let (copies, upkeep_bytes) = nodes.enumerate().with_min_len(CHUNK).map(book).reduce(|| (0, 0), add);
+        tick.readings.ratio(OVERLAY_COPIES_MEAN, copies as f64, tick.listener.deliveries() as f64);
         tick.readings.add(OVERLAY_UPKEEP_BYTES_PER_S, upkeep_bytes as f64);
     }
 }
@@ -175,8 +183,7 @@ impl<O: Overlay + 'static> Deployment for Peers<O> {
         if tick.world.tick() > 0 {
             self.swarm.follow(tick.world);
         }
-        let blank = rayon::iter::repeat_n(HostTraffic::default(), self.swarm.hosts.len());
-        blank.with_min_len(CHUNK).collect_into_vec(&mut tick.traffic.hosts);
+        tick.traffic.open(self.swarm.hosts.len());
         self.swarm.joined.iter().for_each(|&node| tick.traffic.hosts[node as usize].logins = 1);
         self.overlay.follow(&self.swarm, tick);
         tick.readings.ratio(HOSTS_MEAN, tick.world.len() as f64, 1.0);
@@ -195,28 +202,32 @@ impl<O: Overlay + 'static> Deployment for Peers<O> {
         None
     }
 
-    fn route(&mut self, tick: &mut Tick<'_>, hearing: &Hearing, paths: &mut [Path]) {
-        let (world, network) = (tick.world, tick.network);
-        self.index.rebuild(world, self.reach_m, &[], None);
-        let blank = rayon::iter::repeat_n(Copies::default(), self.swarm.hosts.len());
-        blank.with_min_len(CHUNK).collect_into_vec(&mut self.copies);
-        let scene = Scene { world, network, swarm: &self.swarm, hearing, index: &self.index };
-        self.overlay.count(&scene, &mut self.copies, &mut tick.traffic.hosts);
+    fn route(&mut self, tick: &mut Tick<'_>, paths: &mut [Path]) {
+        let Some(scene) = Scene::of(tick, &self.swarm) else { return };
+        grow(&mut self.copies, self.swarm.hosts.len(), Copies::default());
+        self.overlay.count(&scene, &mut self.copies, tick.traffic);
         let route = |(number, path)| find_way(&self.overlay, &scene, path, number);
         let arrivals: Vec<u32> = paths.par_iter_mut().enumerate().with_min_len(64).map(route).collect();
         self.charge(tick);
-        record_routes(paths, &arrivals, self.deliveries, tick.readings);
+        record_routes(paths, &arrivals, tick.listener.deliveries(), tick.readings);
         self.probes = paths[..paths.len().div_ceil(Synchronisation::SAMPLES_PER_ACTION)].to_vec();
     }
 
-    fn balance(&mut self, tick: &mut Tick<'_>, hearing: &Hearing) -> Result<(), BalanceError> {
-        let (world, network, swarm) = (tick.world, tick.network, &self.swarm);
-        let scene = Scene { world, network, swarm, hearing, index: &self.index };
+    fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
+        let Some(scene @ Scene { world, swarm, hearing, .. }) = Scene::of(tick, &self.swarm) else {
+            return Ok(());
+        };
         let load = Load { world, hosts: &swarm.hosts, traffic: tick.traffic, seats: &swarm.seats, hearing };
-        let queueing_s =
-            self.sync.measure(&self.overlay, &scene, &load, &self.probes, self.deliveries, tick.readings);
+        let queueing_s = self.sync.measure(
+            &self.overlay,
+            &scene,
+            &load,
+            &self.probes,
+            tick.listener.deliveries(),
+            tick.readings,
+        );
         queueing_s.into_iter().for_each(|queueing_s| self.overlay.observe(queueing_s));
-        self.swarm.learn_passes(network, &self.taken);
+        self.swarm.learn_passes(tick.network, &self.taken);
         Ok(())
     }
 

@@ -48,6 +48,7 @@ impl Swarm {
             seats: Seats {
                 host: (0..world.len() as Node).collect(),
                 is_host: vec![true; world.len()],
+                all_host: true,
                 ..Seats::default()
             },
             passes: vec![1.0; world.len()],
@@ -62,7 +63,13 @@ impl Swarm {
             free: Vec::new(),
             machines: classes.map(|class| spec.hardware.player_machine(class as u8)).collect(),
         };
-        swarm.hosts = (0..world.len()).map(|slot| swarm.host_of(world, slot)).collect();
+        let mut hosts = Vec::with_capacity(world.len() + world.len() / 8);
+        (0..world.len())
+            .into_par_iter()
+            .with_min_len(CHUNK)
+            .map(|slot| swarm.host_of(world, slot))
+            .collect_into_vec(&mut hosts);
+        swarm.hosts = hosts;
         swarm
     }
 
@@ -163,9 +170,8 @@ impl Swarm {
     pub(super) fn learn_passes(&mut self, network: &Network, taken: &[f32]) {
         (&mut self.passes, network.reports(), taken).into_par_iter().with_min_len(CHUNK).for_each(
             |(passes, report, &taken)| {
-                if taken > 0.0 {
-                    *passes = (report.forwarded_share as f32 / taken).min(1.0);
-                }
+                *passes =
+                    if taken > 0.0 { (report.forwarded_share as f32 / taken).min(1.0) } else { *passes };
             },
         );
     }

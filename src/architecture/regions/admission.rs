@@ -17,7 +17,7 @@ pub(crate) struct Admissions {
 
 fn applicant(world: &World, slot: Slot) -> Applicant {
     let at = slot as usize;
-    Applicant { id: world.ids()[at].into(), at_m: [world.xs_m()[at], world.ys_m()[at]] }
+    Applicant { id: world.ids()[at], at_m: [world.xs_m()[at], world.ys_m()[at]] }
 }
 
 impl Admissions {

@@ -100,7 +100,6 @@ impl Coordinator {
     pub(crate) fn balance(
         &mut self,
         tick: &Tick<'_>,
-        hearing: &Hearing,
         territory: &Territory,
         capacities: impl Fn() -> Vec<f64>,
     ) -> Result<(), BalanceError> {
@@ -108,12 +107,12 @@ impl Coordinator {
             return Ok(());
         }
         let world = tick.world;
-        self.sent[0] += tick.traffic.hosts.iter().map(|host| host.updates_in + host.updates_own).sum::<u64>();
+        self.sent[0] += tick.listener.updates();
         self.sent[1] += world.len() as u64;
         if world.tick().is_multiple_of(self.period_ticks) {
             let [updates, player_ticks] = std::mem::take(&mut self.sent);
             let updates_per_s = updates as f64 / player_ticks.max(1) as f64 * world.tick_hz();
-            let (hearing, capacities) = (Some(hearing), &capacities());
+            let (hearing, capacities) = (Some(tick.listener.hearing()), &capacities());
             let survey =
                 Surveyor { world, territory, hearing, updates_per_s, measure: self.measure, capacities }
                     .survey();

@@ -9,7 +9,9 @@ use crate::hex::Cell;
 use crate::hosting::{Hearing, Patch, Prices, RegionId, Resources, Tally, merge_tallies};
 use crate::world::World;
 
+/// Players in one task, and the fewest patches.
 const CHUNK: usize = 1 << 15;
+const PATCHES: usize = 4096;
 /// A patch is shown in pieces if its load is above this share of the smallest capacity.
 const LARGEST_SHARE: f64 = 0.125;
 /// Regions of players' machines are small and many, so only those at least this full have their patches divided.
@@ -48,17 +50,16 @@ pub(super) struct Surveyor<'a> {
 
 impl Surveyor<'_> {
     pub(super) fn survey(&self) -> Survey {
-        let mut survey = Survey { patches: Vec::new(), ranks: Vec::new(), copy_load: 0.0 };
-        for cell in 0..self.world.grid().cells() as Cell {
-            let mut add = |(ranks, region): (Range<u64>, RegionId)| {
-                survey.patches.push(Patch { cell, region, ..Patch::default() });
-                survey.ranks.push(ranks);
-            };
-            match &self.territory.atlas {
-                Some(atlas) => atlas.parts(cell).for_each(add),
-                None => self.territory.presence.of(cell).iter().for_each(|share| add((ALL_RANKS, share.0))),
-            }
-        }
+        let parts = |cell: Cell| {
+            let (atlas, presence) = (&self.territory.atlas, &self.territory.presence);
+            let by_player = if atlas.is_none() { presence.of(cell) } else { &[] };
+            let by_place = atlas.iter().flat_map(move |atlas| atlas.parts(cell));
+            let parts = by_place.chain(by_player.iter().map(|share| (ALL_RANKS, share.0)));
+            parts.map(move |(ranks, region)| (Patch { cell, region, ..Patch::default() }, ranks))
+        };
+        let cells = (0..self.world.grid().cells() as Cell).into_par_iter().with_min_len(PATCHES);
+        let (patches, ranks) = cells.flat_map_iter(parts).unzip();
+        let mut survey = Survey { patches, ranks, copy_load: 0.0 };
         self.weigh(&mut survey);
         if self.divide(&mut survey) {
             self.weigh(&mut survey);
@@ -110,12 +111,14 @@ impl Surveyor<'_> {
         let counts = self.count(survey);
         let [player, listener, copy] = self.loads_each(&counts);
         survey.copy_load = if self.updates_per_s > 0.0 { copy / self.updates_per_s } else { 0.0 };
-        for (patch, &[players, audience, copies]) in survey.patches.iter_mut().zip(&counts) {
-            patch.players = players as u32;
-            patch.updates_per_s = players as f64 * self.updates_per_s;
-            patch.load = players as f64 * player + audience as f64 * listener;
-            patch.border_load = copies as f64 * copy;
-        }
+        survey.patches.par_iter_mut().zip(counts).with_min_len(PATCHES).for_each(
+            |(patch, [players, audience, copies])| {
+                patch.players = players as u32;
+                patch.updates_per_s = players as f64 * self.updates_per_s;
+                patch.load = players as f64 * player + audience as f64 * listener;
+                patch.border_load = copies as f64 * copy;
+            },
+        );
     }
 
     /// The load of a player, of one more in its audience, and of one more host that needs its updates.
@@ -153,20 +156,17 @@ impl Surveyor<'_> {
             (((patch.load + patch.border_load) / (LARGEST_SHARE * unit)).ceil() as u64)
                 .min(patch.players.into())
         };
-        if survey.patches.iter().all(|patch| pieces(patch) <= 1) {
+        if survey.patches.par_iter().with_min_len(PATCHES).all(|patch| pieces(patch) <= 1) {
             return false;
         }
-        let (patches, ranks) = (std::mem::take(&mut survey.patches), std::mem::take(&mut survey.ranks));
-        for (patch, Range { mut start, end }) in patches.into_iter().zip(ranks) {
+        let cut = |(&patch, &Range { start, end }): (&Patch, &Range<u64>)| {
             let pieces = pieces(&patch);
             let step = if pieces <= 1 { ALL_RANKS.end } else { 1 << ((end - start) / pieces).max(1).ilog2() };
-            while start < end {
-                let next = end.min((start + 1).next_multiple_of(step));
-                survey.patches.push(patch);
-                survey.ranks.push(start..next);
-                start = next;
-            }
-        }
+            let from = move |start: u64| (start < end).then(|| start..end.min((start | (step - 1)) + 1));
+            std::iter::successors(from(start), move |last| from(last.end)).map(move |ranks| (patch, ranks))
+        };
+        let whole = (&survey.patches, &survey.ranks).into_par_iter().with_min_len(PATCHES);
+        (survey.patches, survey.ranks) = whole.flat_map_iter(cut).unzip();
         true
     }
 }

@@ -1,5 +1,7 @@
 //! Which region each player is in, kept up to date as players join, leave, walk and are moved.
 
+use std::collections::VecDeque;
+
 use hashbrown::HashMap;
 use rand::RngExt;
 use rayon::prelude::*;
@@ -46,7 +48,8 @@ pub(crate) struct Territory {
     pub changes: Vec<Change>,
     seed: u64,
     stall_s: f64,
-    stalled_until_s: HashMap<PlayerId, f64>,
+    /// Each handoff that may still stall its player, and until when. The oldest is first.
+    stalls: VecDeque<(PlayerId, f64)>,
     hysteresis_m: f64,
     /// For a player that has crossed a border but is not yet handed off, its last cell in its region.
     /// Empty without hysteresis.
@@ -96,7 +99,7 @@ impl Territory {
             changes: Vec::new(),
             seed,
             stall_s: settings.handoff_stall_ms / 1e3,
-            stalled_until_s: HashMap::new(),
+            stalls: VecDeque::new(),
             lingers_by: vec![NOWHERE; lingerers],
         }
     }
@@ -104,14 +107,14 @@ impl Territory {
     /// Forgets what making the first partition did, since that is free.
     pub(crate) fn settle(&mut self) {
         self.changes = Vec::new();
-        self.stalled_until_s = HashMap::new();
+        self.stalls = VecDeque::new();
     }
 
     /// Follows departures and walks. Arrivals are seated too with ownership by place, and otherwise left to the caller.
     pub(crate) fn follow(&mut self, world: &World) {
         let edits = world.edits();
         self.changes.clear();
-        self.stalled_until_s.retain(|_, until_s| *until_s > world.time_s());
+        self.stalls.drain(..self.stalls.partition_point(|stall| stall.1 <= world.time_s()));
         for departure in &edits.departed {
             let region = self.seats.host[departure.slot as usize];
             self.presence.leave(departure.cell, region);
@@ -213,7 +216,7 @@ impl Territory {
         self.players[change.from as usize] -= 1;
         self.players[change.to as usize] += 1;
         if self.stall_s > 0.0 {
-            self.stalled_until_s.insert(change.id, world.time_s() + self.stall_s);
+            self.stalls.push_back((change.id, world.time_s() + self.stall_s));
         }
         self.changes.push(change);
     }
@@ -251,28 +254,42 @@ impl Territory {
 
     /// Sends each sampled delivery through the sender's host and the receiver's, unless either player is stalled.
     pub(crate) fn route(&self, world: &World, paths: &mut [Path]) {
-        for (path, moment_s) in paths.iter_mut().zip(self.moments_s(world)) {
+        let ends = |path: &mut Path| {
             let ends = [path.sender as usize, path.receiver as usize];
             path.hosts.extend(ends.map(|slot| self.seats.host[slot]));
             path.hosts.dedup();
-            let is_stalled = |&slot: &usize| {
-                self.stalled_until_s.get(&world.ids()[slot]).is_some_and(|&until_s| until_s > moment_s)
-            };
-            path.lost = !self.stalled_until_s.is_empty() && ends.iter().any(is_stalled);
+            ends.map(|slot| world.ids()[slot])
+        };
+        let ends: Vec<[PlayerId; 2]> = paths.par_iter_mut().with_min_len(256).map(ends).collect();
+        if self.stalls.is_empty() {
+            return;
+        }
+        let mut stalled_until_s: HashMap<PlayerId, f64> =
+            ends.iter().flatten().map(|&id| (id, 0.0)).collect();
+        for (id, until_s) in &self.stalls {
+            stalled_until_s.get_mut(id).into_iter().for_each(|latest_s| *latest_s = *until_s);
+        }
+        for ((path, ends), moment_s) in paths.iter_mut().zip(ends).zip(self.moments_s(world)) {
+            path.lost = ends.iter().any(|id| stalled_until_s[id] > moment_s);
         }
     }
 
     pub(crate) fn record(&self, hosts: &[Host], tick: &mut Tick<'_>) {
-        let (mut working, mut regions, mut unserved) = (0_u32, 0, 0);
-        for (host, &players) in hosts.iter().zip(&self.players) {
-            working += u32::from(host.state == HostState::Working);
-            regions += u64::from(host.hosts_players && (host.state == HostState::Working || players > 0));
-            unserved += if host.state == HostState::Working { 0 } else { u64::from(players) };
-        }
+        let counts = |(host, &players): (&Host, &u32)| {
+            let works = host.state == HostState::Working;
+            [
+                works.into(),
+                u32::from(host.hosts_players && (works || players > 0)),
+                if works { 0 } else { players },
+            ]
+        };
+        let add = |a: [u32; 3], b: [u32; 3]| [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
+        let all = (hosts, &self.players).into_par_iter().with_min_len(4096);
+        let [working, regions, unserved] = all.map(counts).reduce(|| [0; 3], add);
         let count = |cause: Cause| self.changes.iter().filter(|change| change.cause == cause).count() as u64;
         tick.readings.ratio(HOSTS_MEAN, working.into(), 1.0);
-        tick.readings.count(REGIONS_FINAL, regions);
-        tick.readings.ratio(UNSERVED_SHARE, unserved as f64, tick.world.len() as f64);
+        tick.readings.count(REGIONS_FINAL, regions.into());
+        tick.readings.ratio(UNSERVED_SHARE, unserved.into(), tick.world.len() as f64);
         tick.readings.count(HANDOFFS_WALKED, count(Cause::Walked));
         tick.readings.count(HANDOFFS_MOVED, count(Cause::Moved));
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::fleet::Fleet;
+use super::login_queue::Lobby;
 use super::stalls::Stalls;
 use super::{Servers, ticks_in};
 use crate::architecture::regions::{Cause, Territory, slots_where};
@@ -106,9 +107,15 @@ impl Databases {
         tick: &mut Tick<'_>,
         fleet: &Fleet,
         territory: &Territory,
+        lobby: Option<&Lobby>,
         stalls: &mut Stalls,
     ) {
-        for change in &territory.changes {
+        // Behind a login queue, a record is loaded when its player is let in.
+        let outsiders = lobby.map(|lobby| lobby.outsiders(tick.world)).unwrap_or_default();
+        for &slot in lobby.filter(|_| tick.world.tick() > 0).map_or(&[][..], |lobby| &lobby.admitted) {
+            self.ask(tick, fleet, tick.world.ids()[slot as usize], territory.seats.host[slot as usize], true);
+        }
+        for change in territory.changes.iter().filter(|change| !outsiders.contains(&change.id)) {
             match change.cause {
                 Cause::Joined => self.ask(tick, fleet, change.id, change.to, true),
                 Cause::Walked | Cause::Moved if !fleet.works(change.from) => {
@@ -122,7 +129,8 @@ impl Databases {
         let turn = world.tick() % u64::from(period);
         // Steps of the golden ratio spread any run of ids evenly over the period.
         let phase = |id: PlayerId| u64::from((id / databases).wrapping_mul(0x9e37_79b9));
-        for slot in slots_where(world.ids(), |id| (phase(id) * u64::from(period)) >> 32 == turn) {
+        let due = slots_where(world.ids(), |id| (phase(id) * u64::from(period)) >> 32 == turn);
+        for slot in due.into_iter().filter(|&slot| lobby.is_none_or(|lobby| !lobby.is_waiting(slot))) {
             self.ask(tick, fleet, world.ids()[slot as usize], territory.seats.host[slot as usize], false);
         }
 

@@ -91,6 +91,8 @@ pub(super) struct Copies {
     pub extra: u32,
     /// By cell.
     in_first: Vec<u32>,
+    /// By slot: it is in some copy, as a player in a login queue is not.
+    is_in: Vec<bool>,
     overflow: HashMap<Cell, Overflow>,
     /// Where each party's last member went, if that was beyond a first copy.
     parties: HashMap<u32, (Cell, u32)>,
@@ -98,21 +100,34 @@ pub(super) struct Copies {
 
 impl Copies {
     pub(super) fn new(instancing: Instancing, world: &World) -> Self {
-        let (copy, overflow, parties) = Default::default();
+        let (copy, is_in, overflow, parties) = Default::default();
         let (rules, are_sealed) = (instancing.rules(), matches!(instancing, Instancing::Instances(_)));
-        Self { rules, are_sealed, copy, extra: 0, in_first: vec![0; world.grid().cells()], overflow, parties }
+        Self {
+            rules,
+            are_sealed,
+            copy,
+            extra: 0,
+            in_first: vec![0; world.grid().cells()],
+            is_in,
+            overflow,
+            parties,
+        }
     }
 
     /// Follows the players that left, changed cell or joined.
-    pub(super) fn follow(&mut self, tick: &mut Tick<'_>, stalls: &mut Stalls) {
+    pub(super) fn follow(&mut self, tick: &mut Tick<'_>, entering: &[Slot], stalls: &mut Stalls) {
         let (world, edits) = (tick.world, tick.world.edits());
-        edits.departed.iter().for_each(|gone| self.leave(gone.cell, self.copy[gone.slot as usize]));
+        for gone in &edits.departed {
+            if self.is_in[gone.slot as usize] {
+                self.leave(gone.cell, self.copy[gone.slot as usize]);
+            }
+        }
         edits.apply(&mut self.copy, 0);
-        edits
-            .crossed
-            .iter()
-            .for_each(|crossing| self.leave(crossing.from, self.copy[crossing.slot as usize]));
-        let crossed: Vec<Slot> = edits.crossed.iter().map(|crossing| crossing.slot).collect();
+        edits.apply(&mut self.is_in, false);
+        let crossed: Vec<_> =
+            edits.crossed.iter().filter(|crossing| self.is_in[crossing.slot as usize]).collect();
+        crossed.iter().for_each(|crossing| self.leave(crossing.from, self.copy[crossing.slot as usize]));
+        let crossed: Vec<Slot> = crossed.iter().map(|crossing| crossing.slot).collect();
         for slot in Admissions::queue(world, &crossed) {
             let before = self.copy[slot as usize];
             self.enter(world, slot);
@@ -120,7 +135,7 @@ impl Copies {
                 stalls.hold(world.ids()[slot as usize], world.time_s() + self.rules.loading_s);
             }
         }
-        Admissions::queue(world, &edits.arrived).into_iter().for_each(|slot| self.enter(world, slot));
+        Admissions::queue(world, entering).into_iter().for_each(|slot| self.enter(world, slot));
         tick.readings.ratio(EXTRA_COPIES_MEAN, self.extra.into(), 1.0);
     }
 
@@ -135,6 +150,7 @@ impl Copies {
     /// A player joins its party, or stays on its layer if that is open here, or takes the first copy with room.
     fn enter(&mut self, world: &World, slot: Slot) {
         let (at, cap) = (slot as usize, self.rules.cap);
+        self.is_in[at] = true;
         let (cell, party) =
             (world.cells()[at], world.party_of(world.ids()[at]).filter(|_| self.rules.keep_parties));
         let with_party = party.and_then(|party| self.parties.get(&party)).filter(|went| went.0 == cell);

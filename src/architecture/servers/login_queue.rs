@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::fleet::{Fleet, Member};
@@ -10,7 +11,7 @@ use crate::architecture::regions::{Cause, Territory, slots_where};
 use crate::hosting::{HostId, Seats};
 use crate::metrics::catalogue::servers::{LOGIN_WAIT_MEAN_S, WAITING_SHARE};
 use crate::validate::{Checked, within};
-use crate::world::{Slot, World};
+use crate::world::{PlayerId, Slot, World};
 
 const PLAYING: u64 = u64::MAX;
 
@@ -43,17 +44,31 @@ pub(super) struct Lobby {
     /// By slot: the tick at which it began to wait.
     since: Vec<u64>,
     waiting: Vec<Slot>,
+    /// Those let in in this tick.
+    pub admitted: Vec<Slot>,
+    /// Those that left in this tick without ever being let in.
+    gave_up: Vec<PlayerId>,
 }
 
 impl Lobby {
     pub(super) fn new(queue: LoginQueue, has_one_line: bool) -> Self {
-        let (since, waiting) = Default::default();
-        Self { players_per_server: queue.players_per_server.into(), has_one_line, since, waiting }
+        let (since, waiting, admitted, gave_up) = Default::default();
+        Self {
+            players_per_server: queue.players_per_server.into(),
+            has_one_line,
+            since,
+            waiting,
+            admitted,
+            gave_up,
+        }
     }
 
     /// Lets in those that there is room for.
     pub(super) fn admit(&mut self, tick: &mut Tick<'_>, fleet: &Fleet, territory: &mut Territory) {
         let world = tick.world;
+        let gave_up = world.edits().departed.iter().filter(|gone| self.since[gone.slot as usize] != PLAYING);
+        self.gave_up = gave_up.map(|gone| gone.id).collect();
+        self.admitted.clear();
         world.edits().apply(&mut self.since, world.tick());
         let mut lines: Vec<Vec<Slot>> = vec![Vec::new(); territory.players.len()];
         for slot in slots_where(&self.since, |since| since != PLAYING) {
@@ -83,11 +98,22 @@ impl Lobby {
             });
         }
         self.waiting.extend(line.drain(room..));
+        self.admitted.extend(&line);
         let waited = line
             .iter()
             .map(|&slot| world.tick() - std::mem::replace(&mut self.since[slot as usize], PLAYING));
         tick.readings.ratio(LOGIN_WAIT_MEAN_S, waited.sum::<u64>() as f64 / world.tick_hz(), room as f64);
         line
+    }
+
+    pub(super) fn is_waiting(&self, slot: Slot) -> bool {
+        self.since[slot as usize] != PLAYING
+    }
+
+    /// The players of this tick that were not in the game before it.
+    pub(super) fn outsiders(&self, world: &World) -> HashSet<PlayerId> {
+        let online = self.waiting.iter().chain(&self.admitted).map(|&slot| world.ids()[slot as usize]);
+        online.chain(self.gave_up.iter().copied()).collect()
     }
 
     /// Takes those that still wait out of the game. Layers are already assigned.

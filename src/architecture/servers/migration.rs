@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choice::Clients;
 use super::fleet::{Fleet, Member};
-use super::mirrors::{round_trip, times};
+use super::mirrors::round_trip;
 use super::stalls::Stalls;
 use super::ticks_in;
 use crate::architecture::regions::{Cause, Territory, slots_where};
@@ -252,7 +252,7 @@ impl Migrator {
             self.clients[slot as usize] = client;
         }
         for (host, pings) in tick.traffic.hosts.iter_mut().zip(pings) {
-            let pings = times(self.ping, pings);
+            let pings = Messages::times(self.ping, pings);
             host.from_players += pings;
             host.to_players += pings;
         }
@@ -288,7 +288,7 @@ impl Outlook<'_> {
     }
 
     fn utilisation(&self, server: HostId) -> f64 {
-        self.network.reports()[server as usize].utilisation.into_iter().fold(0.0, f64::max)
+        self.network.reports()[server as usize].busiest()
     }
 
     fn turn(&self, slot: Slot, own: HostId, is_regular: bool) -> Turn {

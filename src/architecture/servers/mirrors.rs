@@ -64,8 +64,8 @@ impl Replicas {
             let is_source = fleet.members[id].is_sound() && !is_starting(id);
             let states =
                 Messages::of(u64::from(is_source) * u64::from(territory.players[id]), self.state_bytes);
-            traffic.hosts[id].to_hosts += times(news[id], open.len() as u64 - 1);
-            traffic.hosts[id].to_hosts += times(states, starting);
+            traffic.hosts[id].to_hosts += Messages::times(news[id], open.len() as u64 - 1);
+            traffic.hosts[id].to_hosts += Messages::times(states, starting);
             all_news += news[id];
             all_states += states;
         }
@@ -74,14 +74,10 @@ impl Replicas {
                 count: all_news.count - news[id].count,
                 payload_bytes: all_news.payload_bytes - news[id].payload_bytes,
             };
-            traffic.hosts[id].from_hosts += times(all_states, is_starting(id).into());
+            traffic.hosts[id].from_hosts += Messages::times(all_states, is_starting(id).into());
         }
         self.is_current = fleet.game().iter().map(Member::is_sound).collect();
     }
-}
-
-pub(super) fn times(messages: Messages, factor: u64) -> Messages {
-    Messages { count: messages.count * factor, payload_bytes: messages.payload_bytes * factor }
 }
 
 /// A request from a client to a server, and the reply, through every queue on the way.

@@ -98,11 +98,10 @@ impl Governor {
 
     fn react(&mut self, reports: &[HostReport], tick_hz: f64) {
         let Throttle { utilisation, least_share, react_s } = self.throttle;
-        let busy = |report: &HostReport| report.utilisation.into_iter().fold(0.0, f64::max);
-        let busiest = reports.iter().take(self.shares.len()).map(busy).fold(0.0, f64::max);
+        let busiest = reports.iter().take(self.shares.len()).map(HostReport::busiest).fold(0.0, f64::max);
         let gain = 1.0 - libm::exp(-1.0 / (react_s * tick_hz));
         for (share, report) in self.shares.iter_mut().zip(reports) {
-            let busy = if self.has_one_clock { busiest } else { busy(report) };
+            let busy = if self.has_one_clock { busiest } else { report.busiest() };
             *share = (*share * libm::pow(utilisation / busy, gain)).clamp(least_share, 1.0);
         }
     }

@@ -20,7 +20,7 @@ use super::stalls::Stalls;
 use super::{Borders, Overload, ServerPrices, Servers, losses, mirrors, sight};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Tick};
 use crate::balance::PolicyFailure;
-use crate::hosting::{Hearing, Host, HostId, HostTraffic, Messages, Path, Presence, Seats};
+use crate::hosting::{Host, HostId, Messages, Path, Presence, Seats};
 use crate::metrics::catalogue::hosting::{FAILOVERS, HOSTS_MEAN, MERGES, SPLITS};
 use crate::metrics::catalogue::network::{HOST_TO_HOST_BYTES_PER_S, SERVER_OUT_BYTES_PER_S};
 use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
@@ -114,7 +114,8 @@ impl Pool {
     fn gate(&mut self, tick: &mut Tick<'_>) {
         let territory = &mut self.seating.territory;
         self.lobby.iter_mut().for_each(|lobby| lobby.admit(tick, &self.fleet, territory));
-        self.copies.iter_mut().for_each(|copies| copies.follow(tick, &mut self.stalls));
+        let entering = self.lobby.as_ref().map_or(&tick.world.edits().arrived, |lobby| &lobby.admitted);
+        self.copies.iter_mut().for_each(|copies| copies.follow(tick, entering, &mut self.stalls));
         let walled_servers = self.sharing.is_walled().then_some(self.fleet.game().len() as u32);
         sight::assign_layers(tick.world, walled_servers, self.copies.as_ref(), &mut territory.seats);
         self.governor.iter_mut().for_each(|governor| governor.gate(tick, territory));
@@ -132,9 +133,9 @@ impl Pool {
         let protocol = Protocol { control, state, proxies: self.proxies.as_ref(), is_mirrored, has_database };
         protocol.charge(&territory.changes, &self.fleet, tick.traffic);
         self.replicas.iter_mut().for_each(|replicas| replicas.charge(&self.fleet, territory, tick.traffic));
-        self.databases
-            .iter_mut()
-            .for_each(|databases| databases.serve(tick, &self.fleet, territory, &mut self.stalls));
+        self.databases.iter_mut().for_each(|databases| {
+            databases.serve(tick, &self.fleet, territory, self.lobby.as_ref(), &mut self.stalls)
+        });
     }
 
     fn bill(&self, tick: &mut Tick<'_>) {
@@ -152,7 +153,7 @@ impl Pool {
 
 impl Deployment for Pool {
     fn place(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
-        tick.traffic.hosts.resize(self.fleet.hosts.len(), HostTraffic::default());
+        tick.traffic.open(self.fleet.hosts.len());
         self.stalls.follow(tick.world);
         self.seating.follow(tick, &self.fleet, self.messages[0])?;
         self.follow_fleet(tick)?;
@@ -186,7 +187,8 @@ impl Deployment for Pool {
         (is_seamless && self.fleet.game().len() > 1).then_some(&self.seating.territory.presence)
     }
 
-    fn route(&mut self, tick: &mut Tick<'_>, hearing: &Hearing, paths: &mut [Path]) {
+    fn route(&mut self, tick: &mut Tick<'_>, paths: &mut [Path]) {
+        let hearing = tick.listener.hearing();
         let (world, territory) = (tick.world, &self.seating.territory);
         if self.sharing == Sharing::Mirrors {
             mirrors::forward(&self.fleet, tick.network.reports(), tick.traffic);
@@ -211,8 +213,8 @@ impl Deployment for Pool {
         }
     }
 
-    fn balance(&mut self, tick: &mut Tick<'_>, hearing: &Hearing) -> Result<(), BalanceError> {
-        let seats = &self.seating.territory.seats;
+    fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
+        let (seats, hearing) = (&self.seating.territory.seats, tick.listener.hearing());
         self.bill(tick);
         self.proxies.iter().for_each(|proxies| proxies.record(tick, &self.fleet, seats));
         if self.sharing == Sharing::Mirrors {
@@ -223,7 +225,7 @@ impl Deployment for Pool {
                 .iter_mut()
                 .for_each(|migrator| migrator.sample_queues(tick.network, &load, &self.fleet));
         }
-        self.seating.balance(tick, &self.fleet, hearing)
+        self.seating.balance(tick, &self.fleet)
     }
 
     fn finish(&mut self) -> Result<(), PolicyFailure> {

@@ -9,7 +9,7 @@ use super::{Borders, ground};
 use crate::architecture::regions::{Admissions, Atlas, Cause, Coordinator, Measure, Territory, slots_where};
 use crate::architecture::{BalanceError, DeploymentSpec, Tick};
 use crate::balance::PolicyFailure;
-use crate::hosting::{Hearing, HostId, Messages};
+use crate::hosting::{HostId, Messages};
 use crate::network::Network;
 use crate::world::{Slot, World};
 
@@ -35,7 +35,8 @@ impl Seating {
         }
         let reference = fleet.hosts[0].machine.capacity.map(|rate| rate / fleet.members[0].scale);
         let measure = Measure::Work { prices: spec.network.prices(), reference };
-        // Nothing is copied across a hard border, so the balancer is told of no reach.
+        // Nothing is copied across a hard border, so the balancer is told of no reach. A policy that prices borders
+        // then assumes one cell, which stands in for the hidden pairs and loading screens.
         let reach_m = spec.reach_m.filter(|_| !sharing.is_walled());
         let coordinator = spec
             .balancer
@@ -167,14 +168,9 @@ impl Seating {
         }
     }
 
-    pub(super) fn balance(
-        &mut self,
-        tick: &Tick<'_>,
-        fleet: &Fleet,
-        hearing: &Hearing,
-    ) -> Result<(), BalanceError> {
+    pub(super) fn balance(&mut self, tick: &Tick<'_>, fleet: &Fleet) -> Result<(), BalanceError> {
         let Some(coordinator) = &mut self.coordinator else { return Ok(()) };
-        coordinator.balance(tick, hearing, &self.territory, || fleet.capacities())
+        coordinator.balance(tick, &self.territory, || fleet.capacities())
     }
 
     pub(super) fn finish(&mut self) -> Result<(), PolicyFailure> {

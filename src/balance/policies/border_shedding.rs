@@ -9,7 +9,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, RegionId};
-use crate::validate::Checked;
+use crate::validate::{Checked, Valid};
 
 /// Border shedding (Denault and others, as the thesis's 3.7 describes it).
 ///
@@ -38,7 +38,7 @@ impl Settings for BorderShedding {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
@@ -78,7 +78,7 @@ fn shed_layer(draft: &mut Draft<'_>, from: RegionId, target: f64) -> bool {
     moved
 }
 
-impl Balancer for BorderShedding {
+impl Balancer for Valid<BorderShedding> {
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let Some(Overload { senders, target, .. }) = Overload::find(view, self.overloaded, self.target)
         else {

@@ -7,7 +7,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan};
-use crate::validate::{Checked, share};
+use crate::validate::{Checked, Valid, share};
 
 /// The thesis's centralised dynamic balancer (7.4.2, 7.8), adapted to ownership by place.
 ///
@@ -42,11 +42,11 @@ impl Settings for Central {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
-impl Balancer for Central {
+impl Balancer for Valid<Central> {
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let Some(Overload { senders, overloaded, target }) =
             Overload::find(view, self.overloaded, self.target)

@@ -102,7 +102,7 @@ impl Balancer for Ring {
             f64::from(region.players) < self.bound * self.players * region.capacity / self.capacity
                 && (region.has_room() || !vacancies.can_open)
         };
-        let hash = RING.bits(self.seed, applicant.id, 0);
+        let hash = RING.bits(self.seed, applicant.id.into(), 0);
         let (before, after) = self.points.split_at(self.points.partition_point(|point| point.0 < hash));
         let mut walk = after.iter().chain(before).take(MOST_STEPS).map(|point| point.1);
         let found = walk.find(|&id| vacancies.regions.get(id as usize).is_some_and(takes));

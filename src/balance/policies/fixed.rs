@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan};
+use crate::validate::Valid;
 
 /// Keeps the architecture's first partition: contiguous blocks of area in proportion to capacity.
 /// It needs no load reports.
@@ -15,11 +16,11 @@ pub struct Static {}
 
 impl Settings for Static {
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
-impl Balancer for Static {
+impl Balancer for Valid<Static> {
     fn plan(&mut self, _view: &LoadView) -> Result<Plan, PolicyFailure> {
         Ok(Plan::default())
     }

@@ -8,7 +8,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, RegionId};
-use crate::validate::Checked;
+use crate::validate::{Checked, Valid};
 
 /// GreedyRefine, as in Charm++, blind to borders.
 ///
@@ -37,11 +37,11 @@ impl Settings for GreedyRefine {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
-impl Balancer for GreedyRefine {
+impl Balancer for Valid<GreedyRefine> {
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let Some(Overload { target, .. }) = Overload::find(view, self.overloaded, self.target) else {
             return Ok(Plan::default());

@@ -7,7 +7,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan};
-use crate::validate::{Checked, positive};
+use crate::validate::{Checked, Valid, positive};
 
 /// Hilbert space-filling-curve partitioning, as in Zoltan.
 ///
@@ -34,7 +34,7 @@ impl Settings for Hilbert {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
@@ -70,7 +70,7 @@ impl Hilbert {
     }
 }
 
-impl Balancer for Hilbert {
+impl Balancer for Valid<Hilbert> {
     fn start(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         Ok(self.cut(view))
     }

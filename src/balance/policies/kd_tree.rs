@@ -8,7 +8,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, RegionId};
-use crate::validate::Checked;
+use crate::validate::{Checked, Valid};
 
 /// A k-d tree whose leaves are hosts (Bezerra, Comba and Geyer 2009; thesis 3.7).
 ///
@@ -37,7 +37,7 @@ impl Settings for KdTree {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
@@ -76,7 +76,7 @@ fn leaves(view: &LoadView) -> Vec<RegionId> {
     (0..view.regions.len() as RegionId).collect()
 }
 
-impl Balancer for KdTree {
+impl Balancer for Valid<KdTree> {
     fn start(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let mut owners = Vec::new();
         cut(&Draft::new(view), &leaves(view), 0, &mut owners);

@@ -7,7 +7,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, RegionId};
-use crate::validate::{Checked, share};
+use crate::validate::{Checked, Valid, share};
 
 /// Locality-aware shedding and aggregation (Chen, Wu, Delap, Knutsson, Lu and Amza 2005).
 ///
@@ -39,7 +39,7 @@ impl Settings for Locality {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
@@ -86,7 +86,7 @@ impl Locality {
     }
 }
 
-impl Balancer for Locality {
+impl Balancer for Valid<Locality> {
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         if !view.is_fresh {
             return Ok(Plan::default());

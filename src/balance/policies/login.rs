@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::balance::policy::Settings;
 use crate::balance::{Applicant, Balancer, Ownership, PolicyFailure, Vacancies};
 use crate::hosting::{LoadView, Plan, RegionId};
+use crate::validate::Valid;
 
 /// The dynamic balancer of the thesis (7.8), with ownership by player. Hosts report their load. A login joins the
 /// first region with room, and a new region opens when all are full. A migration is admitted if its region has
@@ -19,11 +20,11 @@ pub struct Login {}
 
 impl Settings for Login {
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
-impl Balancer for Login {
+impl Balancer for Valid<Login> {
     fn plan(&mut self, _view: &LoadView) -> Result<Plan, PolicyFailure> {
         Ok(Plan::default())
     }

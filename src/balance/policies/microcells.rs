@@ -8,7 +8,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, RegionId};
-use crate::validate::Checked;
+use crate::validate::{Checked, Valid};
 
 /// Microcells (De Vleeschauwer and others 2005): greedy placement and local search, both counting border cost.
 ///
@@ -38,7 +38,7 @@ impl Settings for Microcells {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
@@ -79,7 +79,7 @@ fn best_move(draft: &Draft<'_>, borders: &Borders, from: RegionId, target: f64) 
     best.1
 }
 
-impl Balancer for Microcells {
+impl Balancer for Valid<Microcells> {
     fn start(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         Ok(place(view))
     }

@@ -9,7 +9,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, RegionId};
-use crate::validate::Checked;
+use crate::validate::{Checked, Valid};
 
 /// ProGReGA, proportional greedy region growing (Bezerra and Geyer 2009).
 ///
@@ -44,7 +44,7 @@ impl Settings for Progrega {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
@@ -189,11 +189,11 @@ fn swap_pass(draft: &mut Draft<'_>, group: &[RegionId], patches: &[usize], limit
     swapped
 }
 
-impl Balancer for Progrega {
+impl Balancer for Valid<Progrega> {
     fn start(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let mut draft = Draft::new(view);
         if view.mean_utilisation() > 0.0 {
-            Self { keep_fraction: false, ..*self }.share_out(&mut draft, view.open_regions().collect());
+            Progrega { keep_fraction: false, ..self.0 }.share_out(&mut draft, view.open_regions().collect());
         }
         Ok(draft.into_plan())
     }

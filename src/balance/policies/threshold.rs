@@ -7,7 +7,7 @@ use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, RegionId};
-use crate::validate::{Checked, within};
+use crate::validate::{Checked, Valid, within};
 
 /// Who starts a transfer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,7 +73,7 @@ impl Settings for Threshold {
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
-        Box::new(self.clone())
+        Box::new(Valid(self.clone()))
     }
 }
 
@@ -100,7 +100,7 @@ fn hand_over(draft: &mut Draft<'_>, from: RegionId, to: RegionId, target: f64) {
     }
 }
 
-impl Balancer for Threshold {
+impl Balancer for Valid<Threshold> {
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let Some(Overload { senders, overloaded, target }) =
             Overload::find(view, self.overloaded, self.target)

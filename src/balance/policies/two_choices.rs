@@ -49,7 +49,7 @@ impl Balancer for Chooser {
 
     fn admit(&mut self, applicant: &Applicant, vacancies: &Vacancies<'_>) -> Option<RegionId> {
         let draw = |counter: u64| {
-            let unit = |counter| CHOICE.unit(self.seed, applicant.id, counter);
+            let unit = |counter| CHOICE.unit(self.seed, applicant.id.into(), counter);
             let id = (unit(2 * counter) * vacancies.regions.len() as f64) as usize;
             let region =
                 vacancies.regions.get(id).filter(|region| region.has_room() || !vacancies.can_open)?;

@@ -7,6 +7,7 @@ const MOST_ROWS: usize = 200;
 
 impl Outcome {
     /// Every outcome, worst first, with its heading.
+    #[doc(hidden)]
     pub const ALL: [(Self, &str); 4] = [
         (Self::Failed, "Failed"),
         (Self::Improved, "Improved"),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::experiment::ExperimentError;
 use crate::experiment::requirement::metric_named;
 use crate::scenario::parse_number;
 
@@ -25,10 +26,10 @@ pub struct Tolerances(BTreeMap<String, Tolerance>);
 
 impl Tolerances {
     /// Sets a metric's tolerance, or with `all` the default: `10%`, an amount in the metric's unit, or `off`.
-    pub fn set(&mut self, metric: &str, tolerance: &str) -> Result<(), String> {
+    pub fn set(&mut self, metric: &str, tolerance: &str) -> Result<(), ExperimentError> {
         let (metric, tolerance) = (metric.trim(), tolerance.trim());
         if metric != "all" {
-            metric_named(metric)?;
+            metric_named(metric).map_err(ExperimentError::Refused)?;
         }
         let number = |text| parse_number(text).filter(|number| *number >= 0.0);
         let parsed = match tolerance.strip_suffix('%') {
@@ -43,7 +44,7 @@ impl Tolerances {
                 "`{tolerance}` is not a tolerance; allowed: a share such as 10%, `off`, or for one metric an amount in its unit"
             )
         };
-        self.0.insert(metric.into(), parsed.ok_or_else(help)?);
+        self.0.insert(metric.into(), parsed.ok_or_else(|| ExperimentError::Refused(help()))?);
         Ok(())
     }
 

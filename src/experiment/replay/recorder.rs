@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, io, mem};
 
+use rayon::prelude::*;
+
 use super::{FORMAT, Frame, MOST_TILES, Mark, REPLAY, Replay, Sign, Tile};
 use crate::architecture::RegionReport;
 use crate::experiment::{Observer, TickRow};
@@ -156,8 +158,8 @@ fn count_tiles(
 ) -> Vec<Tile> {
     let key =
         |&(at_m, region): &([f64; 2], RegionId)| u64::from(grid.cell_at(at_m)) << 32 | u64::from(region);
-    let mut keys: Vec<_> = sample.iter().map(key).collect();
-    keys.sort_unstable();
+    let mut keys: Vec<_> = sample.par_iter().with_min_len(4096).map(key).collect();
+    keys.par_sort();
     let tile = |tile: &[u64]| {
         let (mut main, mut busiest) = (&tile[..0], 0);
         for region in tile.chunk_by(|a, b| a == b) {

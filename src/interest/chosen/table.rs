@@ -122,7 +122,7 @@ impl Table {
             needed.finish()
         };
         let needed: Vec<_> = hearing.copies.par_chunks_mut(PAGE).enumerate().map(copy_page).collect();
-        copies::charge(traffic, needed.into_iter().flatten());
+        copies::charge(traffic, needed.iter());
     }
 
     pub(in crate::interest) fn any_of(&self, slot: Slot, stream: &mut Stream) -> Option<Slot> {

@@ -3,10 +3,12 @@
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
+use super::drift::SKIN;
 use super::parts::{BandScale, Part, Run, SortedChunk};
 use super::{Band, LANES, Nearby, SLACK, SPAN, UNSORTED_MOST};
+use crate::block::places;
 use crate::hex::ROUNDER;
-use crate::hosting::{Seats, places};
+use crate::hosting::Seats;
 use crate::world::{Slot, World};
 
 const CHUNK: usize = 1 << 14;
@@ -30,7 +32,7 @@ struct Columns<'a> {
 }
 
 #[inline(always)]
-fn to_units(metres: f64, units_per_m: f64) -> i32 {
+pub(super) fn to_units(metres: f64, units_per_m: f64) -> i32 {
     (metres * units_per_m + ROUNDER).to_bits() as i32
 }
 
@@ -61,20 +63,18 @@ impl Nearby {
         to_units(metres, self.units_per_m)
     }
 
-    /// Indexes everyone who is not waiting. `layers` may be empty, and `sends` is `None` if all send alike.
-    pub(crate) fn rebuild(&mut self, world: &World, radius_m: f64, layers: &[u32], sends: Option<&[u16]>) {
+    pub(super) fn rebuild(&mut self, world: &World, radius_m: f64, layers: &[u32], allows_drift: bool) {
         let layer_count = layers
             .par_iter()
             .filter(|&&layer| layer != Seats::WAITING)
             .max()
             .map_or(1, |&top| top as usize + 1);
-        self.lay_out(world, radius_m, layer_count);
+        self.lay_out(world, radius_m, layer_count, allows_drift);
         self.sort_chunks(world, layers);
         self.fill_bands(world);
-        self.weigh(sends);
     }
 
-    fn lay_out(&mut self, world: &World, radius_m: f64, layers: usize) {
+    fn lay_out(&mut self, world: &World, radius_m: f64, layers: usize, allows_drift: bool) {
         let size_m = world.grid().size_m();
         self.radius_m = radius_m;
         self.units_per_m = SPAN / size_m[0].max(size_m[1]).max(1e-3);
@@ -83,7 +83,9 @@ impl Nearby {
         // Where players are sparse, a band is as high as a square that holds one for each lane.
         let groups = (world.len() as f64 / (LANES * layers) as f64).max(1.0);
         let sparse = (0.6 * width * height / groups).sqrt().max(height / groups);
-        self.band_height = (self.radius + SLACK + 2.0).max(sparse) as i64;
+        let allowed = if allows_drift { SKIN * self.radius.max(sparse) } else { 0.0 };
+        (self.drift.so_far, self.drift.allowed) = (0.0, allowed);
+        self.band_height = (self.radius + allowed + SLACK + 2.0).max(sparse) as i64;
         self.bands_per_layer = (height as i64 / self.band_height) as usize + 1;
         self.bands.resize(self.bands_per_layer * layers, Band::default());
     }
@@ -119,6 +121,7 @@ impl Nearby {
             band.rows = 0;
             let Some(runs) = runs.next_if(|runs| runs[0].band as usize == number) else { continue };
             let len = runs.iter().map(|run| run.players).sum();
+            band.entries = first..first + len;
             if let (Some(xs), Some(ys), Some(slots)) =
                 (xs.split_off_mut(..len), ys.split_off_mut(..len), slots.split_off_mut(..len))
             {
@@ -139,7 +142,7 @@ impl Nearby {
         );
     }
 
-    fn weigh(&mut self, sends: Option<&[u16]>) {
+    pub(super) fn weigh(&mut self, sends: Option<&[u16]>) {
         self.sent_before.clear();
         let Some(sends) = sends.filter(|sends| !sends.is_empty()) else { return self.weights.clear() };
         let weight = |&slot: &Slot| 1 + (u32::from(sends.get(slot as usize).copied().unwrap_or(0)) << 8);
@@ -183,7 +186,8 @@ impl Band {
             let at = (self.starts[entry.bin as usize] + entry.rank) as usize - first;
             (xs[at], ys[at], slots[at]) = (entry.x, entry.y, entry.slot);
         }
-        if fullest as usize <= UNSORTED_MOST {
+        self.has_sorted_bins = fullest as usize > UNSORTED_MOST;
+        if !self.has_sorted_bins {
             return;
         }
         let bins = self.starts.windows(2).map(|ends| ends[0] as usize - first..ends[1] as usize - first);

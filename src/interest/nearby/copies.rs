@@ -10,6 +10,7 @@ use super::count::Group;
 use super::{LANES, Nearby, SLACK};
 use crate::hex::{Cell, HexGrid, SQRT_3};
 use crate::hosting::{HostId, Presence, Tallied, Tally};
+use crate::interest::Scene;
 
 /// With more hosts than this near a group, its players are counted by the set of cells that they reach.
 const MANY_HOSTS: usize = 768;
@@ -86,6 +87,9 @@ pub(in crate::interest) struct Copier<'a> {
     grid: &'a HexGrid,
     hexagons: Hexagons,
     presence: &'a Presence,
+    seats: &'a [HostId],
+    /// [`Scene::losses`].
+    losses: &'a [u32],
     /// The cells with players near the current group, and the lanes that reach each. The first `near` count.
     cells: Vec<(Cell, u32)>,
     near: usize,
@@ -94,61 +98,67 @@ pub(in crate::interest) struct Copier<'a> {
     listed: usize,
     places: [u16; PLACES],
     crowds: &'a Crowds,
-    /// Whether the current group is counted by sets of cells.
-    is_in_crowd: bool,
     /// This task's share of `crowds`.
     crowd: Sets,
     set: Vec<Cell>,
     tally: Tally<2>,
+    /// What `tally` and `crowd` count as lost on the way to its sender's own host.
+    own: Tally<1>,
 }
 
 impl<'a> Copier<'a> {
     pub(in crate::interest) fn new(
         index: &'a Nearby,
-        grid: &'a HexGrid,
+        scene: &Scene<'a>,
         presence: &'a Presence,
+        losses: &'a [u32],
         crowds: &'a Crowds,
     ) -> Self {
+        let grid = scene.world.grid();
         let (cells, crowd, set) = Default::default();
         Self {
             index,
             grid,
             hexagons: Hexagons::new(index, grid),
             presence,
+            seats: &scene.seats.host,
+            losses,
             cells,
             near: 0,
             hosts: [(0, 0); MANY_HOSTS],
             listed: 0,
             places: [0; PLACES],
             crowds,
-            is_in_crowd: false,
             crowd,
             set,
             tally: Tally::new(),
+            own: Tally::new(),
         }
     }
 
-    /// Finds the hosts of the cells found.
-    #[inline(always)]
-    pub(in crate::interest) fn find_hosts(&mut self) {
-        self.is_in_crowd = !self.gather_hosts();
-    }
-
-    /// False only if none of the hosts found passes the test.
-    #[inline(always)]
-    pub(in crate::interest) fn may_reach(&self, is_wanted: impl Fn(HostId) -> bool) -> bool {
-        self.is_in_crowd || self.hosts[..self.listed].iter().any(|&(host, _)| is_wanted(host))
-    }
-
-    /// Adds each lane's two amounts to every host that it reaches, and gives the number of those hosts.
+    /// Adds each lane's updates, and those of them that its host fails to forward, to every host of the cells
+    /// that it reaches. Gives the number of those hosts.
     #[inline(always)]
     pub(in crate::interest) fn count<S: Simd>(
         &mut self,
         simd: S,
         group: &Group<S>,
-        amounts: &[[u32; LANES]; 2],
+        sent: [u32; LANES],
     ) -> [u32; LANES] {
-        if self.is_in_crowd {
+        let (is_in_crowd, amounts) = (!self.gather_hosts(), &mut [sent, [0; LANES]]);
+        let steps = |host: HostId| self.losses.get(host as usize).copied().unwrap_or(0);
+        if !self.losses.is_empty()
+            && (is_in_crowd || self.hosts[..self.listed].iter().any(|&(host, _)| steps(host) > 0))
+        {
+            for (lane, &slot) in self.index.slots(group.entries.clone()).iter().enumerate() {
+                let host = self.seats[slot as usize];
+                amounts[1][lane] = sent[lane] * steps(host);
+                if amounts[1][lane] > 0 {
+                    self.own.add(host, [amounts[1][lane].into()]);
+                }
+            }
+        }
+        if is_in_crowd {
             return self.count_in_crowd(group.lanes, amounts);
         }
         let none = u32x16::splat(simd, 0);
@@ -176,7 +186,9 @@ impl<'a> Copier<'a> {
             let (_, sums) = sets.entry(cells).or_insert((hosts, [0; 2]));
             *sums = [sums[0] + amounts[0], sums[1] + amounts[1]];
         }
-        self.tally.finish()
+        // Sums wrap, so this takes them off again.
+        let own = self.own.finish().into_iter().map(|(host, [lost])| (host, [0, lost.wrapping_neg()]));
+        self.tally.finish().into_iter().chain(own).collect()
     }
 
     /// Finds the cells with players that a group reaches.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 
 use super::{Bounds, LANES, Nearby, Row, SLACK};
+use crate::block::prefetch;
 use crate::world::World;
 
 /// Candidates tested in one go: few enough that a count fits in the low byte of a sum of weights.
@@ -79,7 +80,7 @@ impl Nearby {
 pub(in crate::interest) struct Counter<'a> {
     index: &'a Nearby,
     world: &'a World,
-    /// For each candidate c, around the group's middle: -2x, -2y and |c|² + `lift`. Then |c - p|² - |p|² + `lift`
+    /// For each candidate c, around the group's middle: x, y and |c|² + `lift`. Then |c - p|² - |p|² + `lift`
     /// takes two multiply-adds. The lift keeps it above zero, where floats are in the order of their bits.
     terms: [[f32; BLOCK + LANES]; 3],
     weights: [u32; BLOCK + LANES],
@@ -117,6 +118,9 @@ impl<'a> Counter<'a> {
             #[inline(always)]
             |row| {
                 let mut run = index.candidates(row, bounds);
+                // Groups go along their row, so later ones will read these.
+                prefetch(&index.xs, run.end + 8 * LANES, 1);
+                prefetch(&index.ys, run.end + 8 * LANES, 1);
                 let covered = if row.band.is_crowded() { index.covered(row, bounds) } else { 0..0 };
                 if !covered.is_empty() {
                     covered_players += covered.len() as u32;
@@ -183,8 +187,8 @@ impl<'a> Counter<'a> {
             let (from, to) = (first..first + LANES, at..at + LANES);
             let xs: f32x16<S> = (i32x16::from_slice(simd, &index.xs[from.clone()]) - middle[0]).to_float();
             let ys: f32x16<S> = (i32x16::from_slice(simd, &index.ys[from.clone()]) - middle[1]).to_float();
-            (xs * -2.0).store_slice(&mut self.terms[0][to.clone()]);
-            (ys * -2.0).store_slice(&mut self.terms[1][to.clone()]);
+            xs.store_slice(&mut self.terms[0][to.clone()]);
+            ys.store_slice(&mut self.terms[1][to.clone()]);
             xs.mul_add(xs, ys.mul_add(ys, lift)).store_slice(&mut self.terms[2][to.clone()]);
             if let Some(weights) = index.weights.get(from) {
                 self.weights[to].copy_from_slice(weights);
@@ -203,9 +207,9 @@ impl<'a> Counter<'a> {
         [surely, perhaps]: [i32x16<S>; 2],
     ) -> (u32x16<S>, u32) {
         let (mut sum, mut least_beyond) = (i32x16::splat(simd, 0), u32x16::splat(simd, u32::MAX));
-        let [xs, ys, squares] = &self.terms;
+        let ([xs, ys, squares], own_xs, own_ys) = (&self.terms, group.xs * -2.0, group.ys * -2.0);
         for (((&x, &y), &square), &weight) in xs[..self.held].iter().zip(ys).zip(squares).zip(&self.weights) {
-            let apart: i32x16<S> = group.xs.mul_add(x, group.ys.mul_add(y, square)).bitcast();
+            let apart: i32x16<S> = own_xs.mul_add(x, own_ys.mul_add(y, square)).bitcast();
             // A sign bit is cheaper than a mask. Without its sign, a near candidate is too large to be the least.
             let beyond = apart - surely;
             sum = if WEIGHED { sum + (beyond >> 31 & weight as i32) } else { sum - (beyond >> 31) };

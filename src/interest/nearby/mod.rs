@@ -8,6 +8,7 @@
 mod build;
 mod copies;
 mod count;
+mod drift;
 mod parts;
 
 use std::ops::Range;
@@ -17,6 +18,7 @@ use rand::RngExt;
 pub(super) use copies::{Copier, Crowds};
 pub(super) use count::Counter;
 
+use crate::block::prefetch;
 use crate::random::Stream;
 use crate::world::{Slot, World};
 
@@ -47,6 +49,7 @@ pub(crate) struct Nearby {
     /// The sends of the entries before each; filled only where `weights` is and some band is crowded.
     sent_before: Vec<u64>,
     sorted_chunks: Vec<parts::SortedChunk>,
+    drift: drift::Drift,
 }
 
 #[derive(Clone, Default)]
@@ -57,6 +60,8 @@ struct Band {
     bins: usize,
     /// Bins for each unit of x, times 2^32.
     bin_scale: i64,
+    has_sorted_bins: bool,
+    entries: Range<usize>,
     /// The first entry of each bin of each row, and the band's end.
     starts: Vec<u32>,
 }
@@ -98,6 +103,12 @@ impl Band {
     }
 }
 
+impl Row<'_> {
+    fn entries(&self) -> Range<usize> {
+        self.starts[0] as usize..self.starts[self.band.bins] as usize
+    }
+}
+
 impl Nearby {
     /// Calls `visit` for each row of a layer that has heights from `low` to `high`.
     #[inline(always)]
@@ -118,6 +129,7 @@ impl Nearby {
     #[inline(always)]
     fn around(&self, row: Row<'_>, x: i64) -> Range<usize> {
         let bin = row.band.bin(x.max(0)).min(row.band.bins - 1);
+        prefetch(row.starts, bin + 4 * LANES, 1);
         let (first, end) = (row.starts[bin] as usize, row.starts[bin + 1] as usize);
         if end - first <= UNSORTED_MOST {
             return first..end;
@@ -130,7 +142,7 @@ impl Nearby {
     #[inline(always)]
     fn candidates(&self, row: Row<'_>, bounds: Bounds) -> Range<usize> {
         let gap = (row.bottom - bounds.y[1]).max(bounds.y[0] - row.top).max(0) as f64;
-        let outer = self.radius + SLACK;
+        let outer = self.radius + SLACK + self.drift.so_far;
         // Whole bands nearly touch the box, and the root would only hold up the loads.
         let reach =
             if row.band.rows == 1 { outer } else { (outer * outer - gap * gap).max(0.0).sqrt() } as i64 + 1;
@@ -139,7 +151,7 @@ impl Nearby {
 
     #[inline(always)]
     fn heights(&self, bounds: Bounds) -> [i64; 2] {
-        let reach = (self.radius + SLACK) as i64 + 1;
+        let reach = (self.radius + SLACK + self.drift.so_far) as i64 + 1;
         [bounds.y[0] - reach, bounds.y[1] + reach]
     }
 
@@ -198,9 +210,10 @@ impl Nearby {
         let size = (self.slots.len() / 256).clamp(2048, 1 << 15).next_multiple_of(LANES);
         let (mut tasks, mut task, mut held) = (Vec::new(), Vec::new(), 0);
         for (number, band) in self.bands.iter().enumerate() {
-            for row in (0..band.rows).map(|row| band.row(row)) {
-                let end = row.starts[band.bins] as usize;
-                for first in (row.starts[0] as usize..end).step_by(size) {
+            for row in 0..band.rows {
+                let Range { start, end } =
+                    if band.rows == 1 { band.entries.clone() } else { band.row(row).entries() };
+                for first in (start..end).step_by(size) {
                     let entries = first..end.min(first + size);
                     held += entries.len();
                     task.push(Stretch { layer: (number / self.bands_per_layer) as u32, entries });
@@ -216,6 +229,7 @@ impl Nearby {
     }
 
     pub(super) fn slots(&self, entries: Range<usize>) -> &[Slot] {
+        prefetch(&self.slots, entries.start + 8 * LANES, 1);
         &self.slots[entries]
     }
 }

@@ -2,8 +2,9 @@
 
 use fearless_simd::Simd;
 
+use crate::block::{BLOCK, for_each_alike};
 use crate::hex::ROUNDER;
-use crate::hosting::{BLOCK, Seats, for_each_alike};
+use crate::hosting::Seats;
 use crate::world::Slot;
 
 /// The players of one block of slots that are in one band.

@@ -241,6 +241,25 @@ fn counts_copies_and_hidden_pairs_equal_brute_force() {
 }
 
 #[test]
+fn copies_equal_brute_force_where_interest_ends_in_the_adjacent_cells() {
+    for seed in 0..6 {
+        let fields =
+            moving(seed, "Radius(radius_m: 40)", 300).replace("cell_radius_m: 17", "cell_radius_m: 45");
+        let (mut bench, mut rules) = (Bench::new(&fields, 1 + 2 * (seed as u32 % 2), true), Rules::default());
+        for tick in 0..4 {
+            let players = bench.step(tick);
+            assert!(super::adjacent::Adjacent::new(&bench.scene(), 40.0, &[]).is_some());
+            check_counts(
+                &bench,
+                &players,
+                &rules.next(&bench, &players),
+                &format!("tick {tick} of {fields}"),
+            );
+        }
+    }
+}
+
+#[test]
 fn every_delivery_is_as_likely_to_be_drawn() {
     const EACH: u64 = 60;
     for interest in SCHEMES {

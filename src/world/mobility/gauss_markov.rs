@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bounce::Flight;
 use super::{Leg, MobilityModel, Walker};
-use crate::validate::{Checked, share, within};
+use crate::validate::{Checked, Valid, share, within};
 use crate::world::limits::{SPEED_MPS, TIME_S};
 
 /// Speed and heading change by small correlated steps. Players reflect off the walls.
@@ -81,7 +81,7 @@ impl GaussMarkov {
     }
 }
 
-impl MobilityModel for GaussMarkov {
+impl MobilityModel for Valid<GaussMarkov> {
     fn first_leg(&self, walker: &mut Walker) -> Leg {
         walker.at_m = walker.anywhere_m();
         let (faster_mps, swerve) = self.noise(walker);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bounce::Flight;
 use super::{Leg, MobilityModel, Walker, validate_speeds};
-use crate::validate::{Checked, range, require, within};
+use crate::validate::{Checked, Valid, range, require, within};
 use crate::world::draws::power_law_mean;
 use crate::world::limits::{LEAST_M, SIDE_M, TIME_S};
 
@@ -66,7 +66,7 @@ impl LevyWalk {
     }
 }
 
-impl MobilityModel for LevyWalk {
+impl MobilityModel for Valid<LevyWalk> {
     /// A look at a random time finds each leg in proportion to its duration, which raises each law's power by one.
     fn first_leg(&self, walker: &mut Walker) -> Leg {
         (walker.at_m, walker.memory) = (walker.anywhere_m(), Default::default());

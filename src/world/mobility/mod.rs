@@ -40,7 +40,7 @@ pub use trips::Start;
 pub(super) use trips::validate_speeds;
 pub use waypoint::RandomWaypoint;
 
-use crate::validate::Checked;
+use crate::validate::{Checked, Valid};
 
 /// How players move.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +77,7 @@ impl Default for Mobility {
 
 impl Mobility {
     /// Each variant's name, and what it is.
+    #[doc(hidden)]
     pub const KINDS: &[(&str, &str)] = &[
         ("Static", "Players stand still at uniformly random places"),
         ("RandomWaypoint", "Straight trips between uniformly random points, with pauses"),
@@ -130,12 +131,12 @@ impl Mobility {
     /// A trace is played back instead, and never asked for legs.
     pub(super) fn model(&self, seed: u64, size_m: [f64; 2]) -> Box<dyn MobilityModel> {
         match self {
-            Self::Static(_) | Self::Trace(_) => Box::new(Stationary {}),
-            Self::RandomWaypoint(model) => Box::new(model.clone()),
+            Self::Static(_) | Self::Trace(_) => Box::new(Valid(Stationary {})),
+            Self::RandomWaypoint(model) => Box::new(Valid(model.clone())),
             Self::Hotspots(model) => Box::new(model.model(seed, size_m)),
-            Self::RandomWalk(model) => Box::new(model.clone()),
-            Self::GaussMarkov(model) => Box::new(model.clone()),
-            Self::LevyWalk(model) => Box::new(model.clone()),
+            Self::RandomWalk(model) => Box::new(Valid(model.clone())),
+            Self::GaussMarkov(model) => Box::new(Valid(model.clone())),
+            Self::LevyWalk(model) => Box::new(Valid(model.clone())),
             Self::Parties(model) => Box::new(model.model(seed)),
             Self::Teleport(model) => Box::new(model.model(seed, size_m)),
             Self::Mixed(model) => Box::new(model.model(seed, size_m)),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bounce::Flight;
 use super::{Leg, MobilityModel, Walker};
-use crate::validate::{Checked, positive, range};
+use crate::validate::{Checked, Valid, positive, range};
 use crate::world::limits::{SPEED_MPS, TIME_S};
 
 /// Players go in a random direction for a while, then in another, and reflect off the walls.
@@ -42,7 +42,7 @@ impl RandomWalk {
     }
 }
 
-impl MobilityModel for RandomWalk {
+impl MobilityModel for Valid<RandomWalk> {
     fn first_leg(&self, walker: &mut Walker) -> Leg {
         walker.at_m = walker.anywhere_m();
         let left_s = walker.draws.by_size(self.step_s) * walker.draws.unit();

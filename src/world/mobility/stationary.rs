@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Leg, MobilityModel, Walker};
+use crate::validate::Valid;
 
 /// Players stand at uniformly random places. It has no settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,7 +11,7 @@ use super::{Leg, MobilityModel, Walker};
 #[non_exhaustive]
 pub struct Stationary {}
 
-impl MobilityModel for Stationary {
+impl MobilityModel for Valid<Stationary> {
     fn first_leg(&self, walker: &mut Walker) -> Leg {
         Leg::rest(walker.anywhere_m(), f64::INFINITY)
     }

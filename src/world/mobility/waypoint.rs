@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::model::distance_m;
 use super::trips::Trips;
 use super::{Leg, MobilityModel, Start, Walker};
+use crate::validate::Valid;
 
 /// Players walk straight to a uniformly random point, pause, and pick another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ impl RandomWaypoint {
     }
 }
 
-impl MobilityModel for RandomWaypoint {
+impl MobilityModel for Valid<RandomWaypoint> {
     fn first_leg(&self, walker: &mut Walker) -> Leg {
         self.trips().first_leg(walker, self.start, distance_m([0.0; 2], walker.size_m), Walker::anywhere_m)
     }

@@ -219,7 +219,7 @@ impl Sessions {
     }
 
     /// The mean length of a session; infinite if none ends.
-    pub fn mean_s(&self) -> f64 {
+    pub(crate) fn mean_s(&self) -> f64 {
         match *self {
             Self::Endless => f64::INFINITY,
             Self::Exponential(ExponentialSessions { mean_s }) => mean_s,

@@ -13,7 +13,7 @@ pub(super) fn trace_of(rows: &str, options: &str) -> (NamedTempFile, String) {
 }
 
 fn named(world: &World) -> BTreeMap<String, [f64; 2]> {
-    world.positions().map(|position| (position.id.to_string(), position.at_m)).collect()
+    world.positions().map(|position| (position.name.to_string(), position.at_m)).collect()
 }
 
 #[test]
@@ -25,9 +25,9 @@ fn a_player_is_online_from_its_first_sample_to_its_last_and_sends_on_joining() {
     );
     let shown = each_tick(&fields, |world| {
         assert_eq!(world.nominal_players(), 2);
-        let who = world.positions().map(|Position { id, at_m: [x, y] }| {
+        let who = world.positions().map(|Position { name, at_m: [x, y], .. }| {
             format!(
-                "{id} {x:.3} {y:.3} at {:.3}, {}",
+                "{name} {x:.3} {y:.3} at {:.3}, {}",
                 reading(world, SPEED_MEAN_MPS),
                 reading(world, UPDATES)
             )

@@ -28,7 +28,7 @@ fn far_apart(mobility: &str, hosting: &str) -> String {
 }
 
 fn with(text: &str, policy: impl FnMut(&LoadView) -> Plan + Send + 'static) -> Simulation {
-    Simulation::with_balancer(&scenario(text), Box::new(Script(policy))).unwrap()
+    Simulation::builder(&scenario(text)).balancer(Box::new(Script(policy))).build().unwrap()
 }
 
 fn watching(seen: Sender<LoadView>) -> impl FnMut(&LoadView) -> Plan + Send {
@@ -103,7 +103,8 @@ fn a_views_loads_are_the_utilisations_that_the_network_finds() {
     let (mut town, (seen, views)) = (scenario(TOWN), mpsc::channel());
     (town.hosting.handoff_bytes, town.hosting.control_bytes, town.hosting.report_bytes) = (0, 0, 0);
     town.hardware.server_scales = vec![1.0, 3.0];
-    let mut simulation = Simulation::with_balancer(&town, Box::new(Script(watching(seen)))).unwrap();
+    let mut simulation =
+        Simulation::builder(&town).balancer(Box::new(Script(watching(seen)))).build().unwrap();
     while simulation.step().unwrap().is_some() {
         for (host, region) in (0..).zip(&views.try_recv().unwrap().regions) {
             let found = simulation.utilisation(host).unwrap();
@@ -125,4 +126,10 @@ fn the_bound_is_below_the_peak_under_every_send_rule() {
             summary.metric("utilisation_bound").unwrap() / summary.metric("utilisation_peak").unwrap();
         assert!((0.99..=1.0 + 1e-9).contains(&share), "{send}: {share}");
     }
+}
+
+#[test]
+fn a_run_says_when_its_balancer_is_not_the_scenarios() {
+    assert_eq!(with(TOWN, |_| Plan::default()).summary().plugged_in, ["balancer"]);
+    assert_eq!(Simulation::new(&scenario(TOWN)).unwrap().summary().plugged_in, [""; 0]);
 }

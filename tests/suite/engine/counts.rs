@@ -86,6 +86,26 @@ fn counts_equal_brute_force_in_random_worlds() {
 }
 
 #[test]
+fn counts_equal_brute_force_while_the_same_players_drift() {
+    // With nobody coming or going, the index keeps its order for as long as their speed allows.
+    let mobilities = [
+        "RandomWaypoint(speed_mps: (1, 7))",
+        "RandomWaypoint(speed_mps: (13, 14))",
+        "Mixed(parts: [(share: 0.99, model: RandomWalk()), (share: 0.01, model: Teleport(stay_s: 1))])",
+    ];
+    for (seed, send) in (0..6).zip(["EveryTick", "Poisson(rate_hz: 9)"].iter().cycle()) {
+        let (area_m2, radius_m) = [(262, 50), (130, 50), (900, 12)][seed / 2];
+        let case = format!(
+            "(seed: {seed}, time: (duration_s: 2.5, warmup_s: 0, tick_hz: 10), players: (count: 700), mobility: {},
+              world: (size: PerPlayer(area_m2: {area_m2}), cell_radius_m: 60), updates: (send: {send}),
+              interest: Radius(radius_m: {radius_m}), architecture: Hybrid(region_capacity: 15))",
+            mobilities[seed % 3]
+        );
+        check_against_brute_force(start(&case), radius_m.into(), &case);
+    }
+}
+
+#[test]
 fn counts_equal_brute_force_in_a_crowd_shared_by_many_hosts() {
     for (send, side_m) in [("EveryTick", 70), ("Poisson(rate_hz: 2)", 70), ("Poisson(rate_hz: 2)", 50_000)] {
         let case = format!(

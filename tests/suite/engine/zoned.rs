@@ -105,7 +105,8 @@ fn a_valid_plan_is_carried_out_and_any_other_is_refused_with_its_reason() {
     let (_folder, mobility) = standing(&[0.0, 10.0, 20.0, 200.0].map(|x| [x, 0.0]));
     let scenario =
         scenario(&two_servers(&mobility, "crash_timeout_s: 0, failures: [At(host: 0, fail_s: 15)]"));
-    let run = |orders| Simulation::with_balancer(&scenario, Box::new(Orders(orders))).unwrap().run();
+    let run =
+        |orders| Simulation::builder(&scenario).balancer(Box::new(Orders(orders))).build().unwrap().run();
     let all_to_one = run(|view, plan| (0..view.patches.len()).for_each(|patch| plan.send(patch, 1))).unwrap();
     assert_eq!(
         (all_to_one.metric("handoffs_moved"), all_to_one.metric("unserved_share")),

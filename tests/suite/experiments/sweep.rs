@@ -188,7 +188,7 @@ fn a_custom_policy_is_never_reused_and_its_panic_fails_one_run() {
     let mut experiment = Experiment::load(sandbox.path("small.ron")).unwrap();
     let working = CustomPolicy::new("working", |scenario| {
         BUILT.fetch_add(1, Ordering::Relaxed);
-        Ok(hexpeer::balance::Policy::all().into_iter().next().unwrap().build(scenario.seed))
+        Ok(hexpeer::balance::Policy::all().into_iter().next().unwrap().build(scenario.seed)?)
     });
     let broken = CustomPolicy::new("broken", |_| panic!("out of ideas"));
     experiment.vary(Axis::new("policy", vec![Step::new("a").policy(broken), Step::new("b").policy(working)]));

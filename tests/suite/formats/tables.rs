@@ -60,6 +60,7 @@ fn clocks_and_dates_become_seconds() {
         (["01/12/2024", "01/13/2024"], "", 86_400.0),
         (["01/02/2024", "01/03/2024"], "day_first: true", 29.0 * 86_400.0),
         (["01/02/2024", "01/03/2024"], "day_first: false", 86_400.0),
+        (["31/12/23", "01/01/24"], "", 86_400.0),
         (["31 Dec 2023", "Jan 1, 2024"], "", 86_400.0),
     ] {
         assert_eq!(times_s(&times, format).unwrap(), [0.0, apart_s], "{times:?}");
@@ -75,6 +76,8 @@ fn a_date_column_goes_with_times_of_day() {
 #[test]
 fn an_ambiguous_file_names_the_setting_that_settles_it() {
     assert_refused(times_s(&["01/02/2024", "01/03/2024"], ""), 2, "`day_first`");
+    assert_refused(times_s(&["2024-01-01", "01/02/2024", "01/03/2024"], ""), 3, "`day_first`");
+    assert_refused(times_s(&["24-01-05", "24-01-06"], ""), 3, "four digits");
     assert_refused(times_s(&["01:00", "01:30"], ""), 2, "`short_times`");
     assert_refused(times_s(&["23:59:00", "00:01:00"], ""), 3, "`past_midnight`");
     assert_refused(times_s(&["1", "1"], ""), 3, "`duplicates`");

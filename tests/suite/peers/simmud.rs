@@ -72,3 +72,20 @@ fn a_crash_cuts_trees_until_it_is_noticed() {
         );
     }
 }
+
+#[test]
+fn listing_trees_in_turn_changes_no_route_and_hardly_any_load() {
+    let [exact, in_turn] = [0, 1].map(|period_s| {
+        let players = "players: (count: 9000, sessions: Exponential(mean_s: 300), crash_share: 0.3)";
+        run(6.0, &format!("{players}, architecture: SimMud(survey_period_s: {period_s})"))
+    });
+    for name in ["overlay_hops_mean", "overlay_missed_share", "overlay_upkeep_bytes_per_s", "failovers"] {
+        assert_eq!(get(&exact, name), get(&in_turn, name), "{name}");
+    }
+    assert_ne!(exact.state_hash, in_turn.state_hash);
+    for name in
+        ["overlay_copies_mean", "host_out_bytes_per_s", "delay_mean_ms", "loss_share", "overloaded_share"]
+    {
+        assert_near(&in_turn, name, get(&exact, name), 0.04 * get(&exact, name));
+    }
+}

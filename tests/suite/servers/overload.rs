@@ -67,6 +67,25 @@ fn a_login_queue_lets_the_first_in_line_take_a_free_place() {
 }
 
 #[test]
+fn those_in_a_login_queue_take_no_place_in_a_layer_and_have_no_record_loaded() {
+    // There is room for two, each in a layer. The third is let in at second 5, and the fourth gives up.
+    let stays = [(0.0, 4.0), (0.0, 60.0), (1.0, 60.0), (2.0, 2.5)];
+    let (_folder, mobility) = trace(
+        (0..).zip(stays).flat_map(|(id, (from, to))| [from, to].map(|time| (time, id, id as f64, 0.0))),
+    );
+    let text = format!(
+        "(time: (duration_s: 7, warmup_s: 0, tick_hz: 1), {mobility}, updates: (send: EveryTick),
+          architecture: Zoned(servers: Fixed(1), overload: LoginQueue(players_per_server: 2), instancing: Layers(cap: 1),
+                              database: (servers: Fixed(1), save_period_s: 1e6, record_bytes: 1000)))"
+    );
+    let rows = series(&text, ["extra_copies_mean", "host_to_host_bytes_per_s"]);
+    // A transaction is a request and a record. At second 5 the first is saved, and the third loaded.
+    let transaction = 62.0 + 1030.0;
+    let quiet = [1.0, 0.0];
+    assert_eq!(rows[1..], [quiet, quiet, quiet, quiet, [1.0, 2.0 * transaction], quiet]);
+}
+
+#[test]
 fn a_login_queue_drains_into_a_server_that_has_just_started() {
     // Six log in at second 1 beside one, and a server takes four. The second is rented then, and ready at 3.
     let logins = (0..7).flat_map(|id| [id.min(1) as f64, 60.0].map(|time| (time, id, id as f64, 0.0)));

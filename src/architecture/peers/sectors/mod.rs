@@ -13,7 +13,7 @@ use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
 use crate::balance::Policy;
 use crate::hex::{Cell, HexGrid};
-use crate::hosting::HostTraffic;
+use crate::hosting::Traffic;
 use crate::metrics::catalogue::hosting::{HANDOFFS_WALKED, UNSERVED_SHARE};
 use crate::metrics::catalogue::peers::{SECTOR_BROADCASTS, SECTOR_REQUESTS, STATES_LOST};
 use crate::validate::{Checked, within};
@@ -134,7 +134,7 @@ impl Overlay for Sectors {
     }
 
     /// An update goes straight to every other node that has an interest in its sender's sector.
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut [HostTraffic]) {
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
         let (swarm, sends) =
             (scene.swarm, |node: Node| scene.swarm.slot(node).map_or(0, |slot| scene.world.sends()[slot]));
         let updates: Vec<u64> = self
@@ -142,6 +142,7 @@ impl Overlay for Sectors {
             .iter()
             .map(|members| members.iter().map(|&node| u64::from(sends(node))).sum())
             .collect();
+        copies.fill(Copies::default());
         for (cell, members) in (0..).zip(&self.members).filter(|(_, members)| !members.is_empty()) {
             let near =
                 |by_cell: &[u64]| around(&self.grid, cell).map(|other| by_cell[other as usize]).sum::<u64>();
@@ -151,7 +152,7 @@ impl Overlay for Sectors {
                 let own = u64::from(sends(node));
                 copies[node as usize] =
                     Copies { sent: own * others, received: heard - own, ..Copies::default() };
-                traffic[node as usize].from_hosts += notices;
+                traffic.hosts[node as usize].from_hosts += notices;
             }
         }
         self.loss.spread(scene, copies, |_, copies| copies.sent as f64);

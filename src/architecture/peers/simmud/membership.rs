@@ -3,15 +3,15 @@
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::reach::Reach;
+use super::multicast::Duties;
 use super::ring::{Key, Ring};
 use super::state::Custody;
 use super::tree::{Router, Tree};
 use super::{NO_ROOT, Scribe, SimMud};
-use crate::architecture::peers::swarm::{Node, Swarm};
+use crate::architecture::peers::swarm::{CHUNK, Node, Swarm};
 use crate::architecture::{DeploymentSpec, Tick};
-use crate::hex::Cell;
-use crate::hosting::{Messages, Traffic};
+use crate::hex::{Cell, Reach};
+use crate::hosting::Messages;
 use crate::metrics::catalogue::hosting::{FAILOVERS, HANDOFFS_WALKED, REGIONS_FINAL, UNSERVED_SHARE};
 use crate::metrics::catalogue::peers::{LOOKUP_HOPS_MEAN, STATES_LOST};
 use crate::random::Purpose;
@@ -30,11 +30,14 @@ struct Orders<'a> {
     leaving: &'a [(Cell, Node)],
     joining: &'a [(Cell, Node)],
     has_new_root: bool,
+    /// It may have a node that is gone.
+    is_broken: bool,
 }
 
-fn of_cell(sorted: &[(Cell, Node)], cell: Cell) -> &[(Cell, Node)] {
-    let from = &sorted[sorted.partition_point(|entry| entry.0 < cell)..];
-    &from[..from.iter().take_while(|entry| entry.0 == cell).count()]
+/// Takes a cell's entries from the front of a list that is in the order of the cells.
+fn take<'a, T>(sorted: &mut &'a [T], cell: Cell, cell_of: impl Fn(&T) -> Cell) -> &'a [T] {
+    let len = sorted.iter().take_while(|entry| cell_of(entry) == cell).count();
+    sorted.split_off(..len).unwrap_or_default()
 }
 
 impl Scribe {
@@ -53,8 +56,8 @@ impl Scribe {
             trees: (0..cells).map(|_| None).collect(),
             roots: vec![NO_ROOT; cells],
             deaf_until_s: HashMap::new(),
-            published: vec![[0; 3]; cells],
-            duties: Vec::new(),
+            published: Default::default(),
+            duties: Duties::new(cells, settings.survey_ticks(world)),
         };
         let everyone = scribe.by_id(&swarm.seats.host);
         scribe.ring.derive(&scribe.old_ring, &[], &everyone);
@@ -84,9 +87,12 @@ impl Scribe {
             self.deaf_until_s.insert(world.ids()[slot], world.time_s() + self.stall_s);
             joining.push((cell, node));
         }
-        for [child, parent] in self.mend_trees(&swarm.gone, leaving, joining.clone(), &moved) {
-            tick.traffic.between_hosts(child, parent, swarm.notices(1));
+        let edges = self.mend_trees(&swarm.gone, leaving, joining.clone(), &moved);
+        for &(cell, [child, parent]) in &edges {
+            self.duties.note(child, cell);
+            self.duties.note(parent, cell);
         }
+        tick.traffic.between_many(&edges, |&(_, ends)| (ends, swarm.notices(1)));
         // The coordinator sends a newcomer the region's objects, and the addresses of the coordinators around.
         for (cell, node) in joining.into_iter().filter(|&(cell, node)| self.roots[cell as usize] != node) {
             let state = Messages::of(1, self.settings.region_state_bytes);
@@ -111,13 +117,14 @@ impl Scribe {
         }
         std::mem::swap(&mut self.ring, &mut self.old_ring);
         self.ring.derive(&self.old_ring, &gone, &joined);
-        joined.iter().for_each(|&(id, node)| self.charge_for_join(id, node, swarm, tick.traffic));
+        let greet = |&(id, node): &(Key, Node)| self.messages_of_join(id, node, swarm);
+        let mut messages: Vec<_> = joined.par_iter().with_min_len(16).flat_map_iter(greet).collect();
         // Each leaf of a node that is gone asks another for a replacement.
-        for leaf in
-            gone.iter().flat_map(|&(id, _)| self.old_ring.leaves(id)).map(|place| self.old_ring.node(place))
-        {
-            tick.traffic.between_hosts(leaf, leaf, swarm.notices(2));
-        }
+        let mourn = |&(id, _): &(Key, Node)| {
+            self.old_ring.leaves(id).map(|place| ([self.old_ring.node(place); 2], swarm.notices(2)))
+        };
+        messages.par_extend(gone.par_iter().with_min_len(64).flat_map_iter(mourn));
+        tick.traffic.between_many(&messages, |&message| message);
         let (rings, state) =
             ([&self.old_ring, &self.ring], Messages::of(1, self.settings.region_state_bytes));
         let handover = self.custody.hand_over(rings, [&gone, &joined], swarm, state, tick.traffic);
@@ -127,22 +134,20 @@ impl Scribe {
     }
 
     /// A newcomer's request is routed to its own id, each node on the way sends it part of a table, and it greets its leaves.
-    fn charge_for_join(&self, id: Key, node: Node, swarm: &Swarm, traffic: &mut Traffic) {
+    fn messages_of_join(&self, id: Key, node: Node, swarm: &Swarm) -> Vec<([Node; 2], Messages)> {
         let (old, notice) = (&self.old_ring, swarm.notices(1));
         let Some(contact) = old.nearest(CONTACT.bits(swarm.seed, id, 0)).next().map(|place| old.node(place))
         else {
-            return;
+            return Vec::new();
         };
         let way: Vec<Node> =
             std::iter::once(contact).chain(old.route(self.ids[contact as usize], id)).collect();
         let entries = (self.ring.table_size(id) + self.ring.leaf_count()).div_ceil(way.len() as u64);
         let rows =
             Messages { payload_bytes: notice.payload_bytes + notice.count * entries * ENTRY_BYTES, ..notice };
-        for (&from, &to) in std::iter::once(&node).chain(&way).zip(&way) {
-            traffic.between_hosts(from, to, notice);
-            traffic.between_hosts(to, node, rows);
-        }
-        self.ring.leaves(id).for_each(|leaf| traffic.between_hosts(node, self.ring.node(leaf), notice));
+        let hops = std::iter::once(&node).chain(&way).zip(&way);
+        let hops = hops.flat_map(|(&from, &to)| [([from, to], notice), ([to, node], rows)]);
+        hops.chain(self.ring.leaves(id).map(|leaf| ([node, self.ring.node(leaf)], notice))).collect()
     }
 
     /// Returns the edges that were made or dropped, each at the cost of a message.
@@ -152,11 +157,13 @@ impl Scribe {
         mut leaving: Vec<(Cell, Node)>,
         mut joining: Vec<(Cell, Node)>,
         moved: &[Cell],
-    ) -> Vec<[Node; 2]> {
+    ) -> Vec<(Cell, [Node; 2])> {
         leaving.sort_unstable();
         joining.sort_unstable();
-        let mut is_gone = vec![false; if gone.is_empty() { 0 } else { self.ids.len() }];
-        gone.iter().for_each(|&node| is_gone[node as usize] = true);
+        let mut gone_bits = vec![0_u64; if gone.is_empty() { 0 } else { self.ids.len().div_ceil(64) }];
+        gone.iter().for_each(|&node| gone_bits[node as usize / 64] |= 1 << (node % 64));
+        let is_gone = |node: Node| gone_bits[node as usize / 64] >> (node % 64) & 1 == 1;
+        let broken = if gone.is_empty() { Vec::new() } else { self.duties.trees_with(&gone_bits) };
         let Self { ring, custody, ids, trees, roots, .. } = self;
         let mend =
             |cell: Cell, tree: &mut Option<Box<Tree>>, orders: Orders<'_>, told: &mut Vec<[Node; 2]>| {
@@ -172,7 +179,7 @@ impl Scribe {
                 let router = &mut Router { route: &|node| ring.route(ids[node as usize], key), told };
                 match tree {
                     Some(tree) if orders.has_new_root => tree.move_root(root(), router),
-                    Some(tree) if !gone.is_empty() => tree.repair(|node| is_gone[node as usize], router),
+                    Some(tree) if orders.is_broken => tree.repair(is_gone, router),
                     _ => {}
                 }
                 for &(_, node) in orders.joining {
@@ -180,15 +187,22 @@ impl Scribe {
                 }
             };
         const CELLS: usize = 256;
-        let parts = trees.par_chunks_mut(CELLS).zip(roots.par_chunks_mut(CELLS)).enumerate();
+        let parts = trees.par_chunks_mut(CELLS).zip(roots.par_chunks_mut(CELLS)).enumerate().with_max_len(4);
         let told = parts.flat_map_iter(|(part, (trees, roots))| {
-            let mut told = Vec::new();
-            for (cell, (tree, root)) in ((part * CELLS) as Cell..).zip(trees.iter_mut().zip(roots)) {
-                let (leaving, joining) = (of_cell(&leaving, cell), of_cell(&joining, cell));
-                let has_new_root = moved.binary_search(&cell).is_ok();
-                if has_new_root || !(gone.is_empty() && leaving.is_empty() && joining.is_empty()) {
-                    mend(cell, tree, Orders { leaving, joining, has_new_root }, &mut told);
+            let (first, mut told, mut edges) = ((part * CELLS) as Cell, Vec::new(), Vec::new());
+            let [mut leaving, mut joining] =
+                [&leaving, &joining].map(|list| &list[list.partition_point(|entry| entry.0 < first)..]);
+            let [mut moved, mut broken] =
+                [moved, &broken].map(|list| &list[list.partition_point(|&cell| cell < first)..]);
+            for (cell, (tree, root)) in (first..).zip(trees.iter_mut().zip(roots)) {
+                let [leaving, joining] =
+                    [&mut leaving, &mut joining].map(|list| take(list, cell, |entry| entry.0));
+                let [has_new_root, is_broken] =
+                    [&mut moved, &mut broken].map(|list| !take(list, cell, |&cell| cell).is_empty());
+                if has_new_root || is_broken || !leaving.is_empty() || !joining.is_empty() {
+                    mend(cell, tree, Orders { leaving, joining, has_new_root, is_broken }, &mut edges);
                     *root = tree.as_ref().map_or(NO_ROOT, |tree| tree.root());
+                    told.extend(edges.drain(..).map(|edge| (cell, edge)));
                 }
             }
             told
@@ -202,12 +216,19 @@ impl Scribe {
         let each_tick = nodes as f64 / (self.settings.keep_alive_s * tick.world.tick_hz());
         let [first, end] = [0, 1].map(|ahead| ((tick.world.tick() + ahead) as f64 * each_tick) as u64);
         let (rounds, rest) = ((end - first) / nodes.max(1), (end - first) % nodes.max(1));
-        for turn in 0..if rounds > 0 { nodes } else { rest } {
-            let (node, rounds) = (((first + turn) % nodes) as Node, rounds + u64::from(turn < rest));
-            if swarm.slot(node).is_some() {
-                tick.traffic.between_hosts(node, node, swarm.notices(rounds * self.ring.leaf_count()));
+        let start = first % nodes.max(1);
+        let sheets = tick.traffic.hosts.par_chunks_mut(CHUNK).enumerate();
+        sheets.for_each(|(chunk, sheets)| {
+            for (node, sheet) in ((chunk * CHUNK) as u64..).zip(sheets) {
+                let rounds =
+                    rounds + u64::from(if node < start { node + nodes - start } else { node - start } < rest);
+                if rounds > 0 && swarm.slot(node as Node).is_some() {
+                    let notices = swarm.notices(rounds * self.ring.leaf_count());
+                    sheet.to_hosts += notices;
+                    sheet.from_hosts += notices;
+                }
             }
-        }
+        });
     }
 
     pub(super) fn record(&self, swarm: &Swarm, tick: &mut Tick<'_>) {
@@ -218,10 +239,11 @@ impl Scribe {
                 (self.ids[swarm.seats.host[slot] as usize], self.custody.key(world.cells()[slot]));
             tick.readings.ratio(LOOKUP_HOPS_MEAN, self.ring.route(id, key).count() as f64, 1.0);
         }
-        let is_down: Vec<bool> =
-            self.roots.iter().map(|&root| root != NO_ROOT && swarm.slot(root).is_none()).collect();
+        let is_down = |&root: &Node| root != NO_ROOT && swarm.slot(root).is_none();
+        let is_down: Vec<bool> = self.roots.par_iter().with_min_len(4096).map(is_down).collect();
         let cells = if is_down.contains(&true) { world.cells() } else { &[] };
-        let unserved = cells.iter().filter(|&&cell| is_down[cell as usize]).count();
+        let unserved = |cells: &[Cell]| cells.iter().filter(|&&cell| is_down[cell as usize]).count();
+        let unserved: usize = cells.par_chunks(1 << 16).map(unserved).sum();
         tick.readings.ratio(UNSERVED_SHARE, unserved as f64, world.len() as f64);
         tick.readings.count(REGIONS_FINAL, self.roots.iter().filter(|&&root| root != NO_ROOT).count() as u64);
     }

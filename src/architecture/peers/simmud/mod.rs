@@ -2,12 +2,13 @@
 
 mod membership;
 mod multicast;
-mod reach;
+mod publish;
 mod ring;
 mod state;
 mod tree;
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
@@ -16,19 +17,21 @@ use super::swarm::{Node, Swarm};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
 use crate::balance::Policy;
-use crate::hex::Cell;
-use crate::hosting::{HostTraffic, Messages};
+use crate::hex::{Cell, Reach};
+use crate::hosting::{Messages, Traffic};
 use crate::random::Purpose;
 use crate::validate::{Checked, require, share, within};
-use crate::world::{PlayerId, Slot};
-use multicast::Duty;
-use reach::Reach;
+use crate::world::{PlayerId, Slot, World};
+use multicast::Duties;
+use publish::Published;
 use ring::{Key, Ring};
 use state::Custody;
 use tree::Tree;
 
 const BACKED_UP: Purpose = Purpose::named("updates sent to backups");
 const NO_ROOT: Node = Node::MAX;
+/// With more, the lists of duties are too short to be quick.
+const MOST_TURNS: f64 = 32.0;
 
 /// Each cell is a region. The peer whose id is nearest to its hash coordinates it, and multicasts to its players.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +50,9 @@ pub struct SimMud {
     pub object_update_share: f64,
     /// The time between a peer's keep-alives to its leaf set.
     pub keep_alive_s: f64,
+    /// How often each tree's edges are listed, to count its peers' copies by; 0 for every tick. Sampled deliveries
+    /// always take the tree as it is. `None`: every tick up to 200,000 players, and once a second above.
+    pub survey_period_s: Option<f64>,
     /// How peers agree on when an action happens.
     pub sync: Synchronisation,
 }
@@ -60,8 +66,18 @@ impl Default for SimMud {
             region_state_bytes: 4096,
             object_update_share: 0.05,
             keep_alive_s: 2.0,
+            survey_period_s: None,
             sync: Synchronisation::default(),
         }
+    }
+}
+
+impl SimMud {
+    /// The ticks that it takes to list every tree.
+    fn survey_ticks(&self, world: &World) -> usize {
+        let period_s =
+            self.survey_period_s.unwrap_or(if world.nominal_players() > 200_000 { 1.0 } else { 0.0 });
+        (period_s * world.tick_hz()).round().clamp(1.0, MOST_TURNS) as usize
     }
 }
 
@@ -78,6 +94,7 @@ impl Blueprint for SimMud {
         within("region_state_bytes", self.region_state_bytes, 0, 1 << 30)?;
         share("object_update_share", self.object_update_share)?;
         within("keep_alive_s", self.keep_alive_s, 1e-3, 1e9)?;
+        within("survey_period_s", self.survey_period_s.unwrap_or(0.0), 0.0, 10.0)?;
         self.sync.validate()
     }
 
@@ -112,32 +129,28 @@ struct Scribe {
     roots: Vec<Node>,
     /// Players that are still joining a tree, and hear nothing yet.
     deaf_until_s: HashMap<PlayerId, f64>,
-    /// By cell: the updates for it, those of them that cross a link to its root, and those lost there.
-    published: Vec<[u64; 3]>,
-    /// By task, and then by run of nodes. Kept for their memory.
-    duties: Vec<Vec<Vec<Duty>>>,
+    published: Published,
+    duties: Duties,
 }
 
 impl Scribe {
-    fn back_up(&self, scene: &Scene<'_>, traffic: &mut [HostTraffic]) {
+    fn back_up(&self, scene: &Scene<'_>, traffic: &mut Traffic) {
         let (swarm, world) = (scene.swarm, scene.world);
-        let mut updates = vec![0_u64; if self.settings.backups > 0 { self.trees.len() } else { return }];
-        world
-            .cells()
-            .iter()
-            .zip(world.sends())
-            .for_each(|(&cell, &sends)| updates[cell as usize] += u64::from(sends));
-        for (cell, &updates) in (0..).zip(&updates).filter(|(_, updates)| **updates > 0) {
-            let unit = BACKED_UP.unit(swarm.seed, u64::from(cell), world.tick());
-            let (root, count) =
-                (self.roots[cell as usize], dither(updates as f64 * self.settings.object_update_share, unit));
-            for backup in
-                self.custody.holders(&self.ring, cell).skip(1).filter(|_| count > 0 && swarm.works(root))
-            {
-                traffic[root as usize].to_hosts += Messages::of(count, self.payload_bytes);
-                traffic[backup as usize].from_hosts += Messages::of(count, self.payload_bytes);
-            }
-        }
+        let changes = |&(key, cell): &(Key, Cell)| {
+            let unit = BACKED_UP.unit(swarm.seed, cell.into(), world.tick());
+            let count =
+                dither(self.published.own[cell as usize] as f64 * self.settings.object_update_share, unit);
+            let holders = if count > 0 { self.settings.backups as usize + 1 } else { 0 };
+            let backups = self.ring.nearest(key).take(holders).skip(1);
+            backups.map(move |place| (self.roots[cell as usize], self.ring.node(place), count))
+        };
+        // In the order of their keys, the regions go through the ring once.
+        let regions = self.custody.regions.par_iter().with_min_len(512);
+        let mut sent: Vec<_> = regions.flat_map_iter(changes).collect();
+        sent.retain(|&(root, ..)| swarm.slot(root).is_some());
+        traffic.between_many(&sent, |&(root, backup, count)| {
+            ([root, backup], Messages::of(count, self.payload_bytes))
+        });
     }
 }
 
@@ -148,9 +161,9 @@ impl Overlay for Scribe {
         self.record(swarm, tick);
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut [HostTraffic]) {
-        self.publish(scene, copies);
-        self.multicast(scene.swarm, copies);
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
+        self.publish(scene);
+        self.multicast(scene, copies);
         self.back_up(scene, traffic);
     }
 

@@ -1,140 +1,181 @@
-//! The copies of a tick's updates: from their senders to the coordinators, and down the trees.
+//! The copies of a tick's updates, down the trees.
+//!
+//! A tree's nodes are scattered over the whole ring, so their duties are listed in runs that fit in the cache. In a
+//! large swarm the trees take turns to be listed, and until its next turn a tree's updates go the listed way.
 
 use rayon::prelude::*;
 
-use super::reach::AROUND;
-use super::{NO_ROOT, Scribe};
+use super::Scribe;
 use crate::architecture::peers::overlay::{Copies, LOSS_STEPS, Scene, lost_steps};
-use crate::architecture::peers::swarm::{CHUNK, Node, Swarm};
+use crate::architecture::peers::swarm::{Node, Swarm};
+use crate::block::prefetch;
 use crate::hex::Cell;
-use crate::hosting::Tally;
 
-/// More tasks than this spend their time on half-empty lists.
-const MOST_TASKS: usize = 32;
+const NODE_BITS: u32 = 13;
+const CHILDREN_BITS: u32 = 12;
+const LOST_BITS: u32 = 13;
+/// The nodes in a run.
+const RUN: usize = 1 << NODE_BITS;
+/// The tasks among which the trees of one turn are shared.
+const MOST_TASKS: usize = 16;
 
-/// One node's part in one tree.
+/// One node's part in one tree. From the low bits up: its place in its run, its children, the steps lost of each
+/// update on the way to it, and the cell.
 #[derive(Clone, Copy)]
-pub(super) struct Duty {
-    cell: Cell,
-    children: u32,
-    /// Within its run of [`CHUNK`] nodes.
-    node: u16,
-    /// Of each update from its parent, in [`LOSS_STEPS`]; [`Duty::ROOT`] if it has no parent.
-    lost: u16,
-}
+struct Duty(u64);
 
 impl Duty {
-    const ROOT: u16 = u16::MAX;
+    #[inline(always)]
+    fn new(node: Node, children: u32, lost: u16, cell: Cell) -> Self {
+        let high = (u64::from(cell) << LOST_BITS | u64::from(lost)) << CHILDREN_BITS | u64::from(children);
+        Self(high << NODE_BITS | (u64::from(node) % RUN as u64))
+    }
+
+    #[inline(always)]
+    fn place(self) -> usize {
+        self.0 as usize % RUN
+    }
+
+    #[inline(always)]
+    fn children_and_lost(self) -> [u64; 2] {
+        [
+            (self.0 >> NODE_BITS) % (1 << CHILDREN_BITS),
+            (self.0 >> (NODE_BITS + CHILDREN_BITS)) % (1 << LOST_BITS),
+        ]
+    }
+
+    #[inline(always)]
+    fn cell(self) -> Cell {
+        (self.0 >> (NODE_BITS + CHILDREN_BITS + LOST_BITS)) as Cell
+    }
 }
 
-/// A player's updates, and those that its own machine drops.
-#[inline(always)]
-fn offered(scene: &Scene<'_>, slot: usize) -> [u64; 2] {
-    let (swarm, updates) = (scene.swarm, u64::from(scene.world.sends()[slot]));
-    [updates, updates * u64::from(lost_steps(swarm.passes[swarm.seats.host[slot] as usize]))]
+/// The duties in one task's trees.
+#[derive(Default)]
+struct List {
+    runs: Vec<Vec<Duty>>,
+    /// Those that do not fit in a word: a coordinator's, and one with very many children.
+    large: Vec<(Node, Cell, u32, Option<u16>)>,
+}
+
+/// Every node's part in every tree.
+#[derive(Default)]
+pub(super) struct Duties {
+    /// The lists of each turn's trees.
+    turns: Vec<Vec<List>>,
+    /// By turn: the nodes that have been put in its trees since they were listed.
+    added: Vec<Vec<(Node, Cell)>>,
+    cells_in_turn: usize,
+}
+
+impl Duties {
+    pub(super) fn new(cells: usize, turns: usize) -> Self {
+        let cells_in_turn = cells.div_ceil(turns);
+        let turns = cells.div_ceil(cells_in_turn);
+        Self {
+            turns: (0..turns).map(|_| Vec::new()).collect(),
+            added: vec![Vec::new(); turns],
+            cells_in_turn,
+        }
+    }
+
+    fn lists(&self) -> impl Iterator<Item = &List> {
+        self.turns.iter().flatten()
+    }
+
+    /// Notes that a node may have entered a tree.
+    pub(super) fn note(&mut self, node: Node, cell: Cell) {
+        self.added[cell as usize / self.cells_in_turn].push((node, cell));
+    }
+
+    /// In order, some cells among which are all whose trees have a node that is gone. `is_gone` has a bit for each node.
+    pub(super) fn trees_with(&self, is_gone: &[u64]) -> Vec<Cell> {
+        let is_set = |bits: &[u64], at: usize| bits[at / 64] >> (at % 64) & 1 == 1;
+        let in_run = |(run, bits): (usize, &[u64])| {
+            let mut cells = Vec::new();
+            for duties in self.lists().filter_map(|list| list.runs.get(run)) {
+                cells.extend(duties.iter().filter(|duty| is_set(bits, duty.place())).map(|duty| duty.cell()));
+            }
+            cells
+        };
+        let runs =
+            is_gone.par_chunks(RUN / 64).enumerate().filter(|(_, bits)| bits.iter().any(|&word| word != 0));
+        let mut cells: Vec<Cell> = runs.flat_map_iter(in_run).collect();
+        let large = self.lists().flat_map(|list| &list.large).map(|duty| (duty.0, duty.1));
+        let others = large.chain(self.added.iter().flatten().copied());
+        cells.extend(others.filter(|&(node, _)| is_set(is_gone, node as usize)).map(|(_, cell)| cell));
+        cells.sort_unstable();
+        cells
+    }
+}
+
+impl Copies {
+    #[inline(always)]
+    fn serve(&mut self, updates: u64, children: u64, [received, lost]: [u64; 2]) {
+        self.relay(updates, updates * children);
+        self.received += received;
+        self.lost += lost;
+    }
 }
 
 impl Scribe {
-    /// Each update goes straight to the coordinator of every region that its area touches.
-    pub(super) fn publish(&mut self, scene: &Scene<'_>, copies: &mut [Copies]) {
-        let (cells, xs_m, ys_m) = (scene.world.cells(), scene.world.xs_m(), scene.world.ys_m());
-        let is_served = |cell: Cell| self.roots[cell as usize] != NO_ROOT;
-        let served = |around: [Cell; AROUND]| {
-            around.into_iter().rev().fold(0, |bits, cell| bits << 1 | u8::from(is_served(cell)))
-        };
-        let homes = (0..self.roots.len() as Cell).into_par_iter().with_min_len(CHUNK);
-        let homes: Vec<Option<u8>> = homes.map(|home| self.reach.around(home).map(served)).collect();
-        let task = |first: usize| {
-            // Most players are added up by their own cell, with a lane for each cell around it.
-            let (mut by_home, mut by_cell) = (Tally::<{ 2 * AROUND }>::new(), Tally::new());
-            let sent = |slot: usize| {
-                let (home, at_m, amounts) = (cells[slot], [xs_m[slot], ys_m[slot]], offered(scene, slot));
-                let mut regions = 0;
-                if let Some(served) = homes[home as usize] {
-                    let touched = self.reach.touched(home, at_m) & u32::from(served);
-                    by_home.add(
-                        home,
-                        std::array::from_fn(|at| amounts[at % 2] * u64::from(touched >> (at / 2) & 1)),
-                    );
-                    regions = touched.count_ones();
-                } else if amounts[0] > 0 {
-                    for cell in self.reach.search(home, at_m).filter(|&cell| is_served(cell)) {
-                        by_cell.add(cell, amounts);
-                        regions += 1;
+    pub(super) fn multicast(&mut self, scene: &Scene<'_>, copies: &mut [Copies]) {
+        let (tick, turns) = (scene.world.tick(), self.duties.turns.len());
+        for turn in (0..turns).filter(|&turn| tick == 0 || tick % turns as u64 == turn as u64) {
+            self.list_duties(turn, scene.swarm);
+        }
+        let (published, sends) = (&self.published, scene.world.sends());
+        copies.par_chunks_mut(RUN).enumerate().with_max_len(1).for_each(|(run, copies)| {
+            for (node, copies) in ((run * RUN) as Node..).zip(&mut *copies) {
+                let sent = |slot: usize| u64::from(sends[slot]) * u64::from(published.coordinators[slot]);
+                *copies = Copies { sent: scene.swarm.slot(node).map_or(0, sent), ..Copies::default() };
+            }
+            let by_cell = &published.updates[..];
+            for duties in self.duties.lists().filter_map(|list| list.runs.get(run)) {
+                for (at, duty) in duties.iter().enumerate() {
+                    prefetch(duties, at + 96, 1);
+                    let (updates, [children, lost]) =
+                        (by_cell[duty.cell() as usize], duty.children_and_lost());
+                    copies[duty.place()].serve(updates, children, [updates, updates * lost]);
+                }
+            }
+        });
+        for &(node, cell, children, lost) in self.duties.lists().flat_map(|list| &list.large) {
+            let updates = published.updates[cell as usize];
+            let input =
+                lost.map_or(published.crossing[cell as usize], |each| [updates, updates * u64::from(each)]);
+            copies[node as usize].serve(updates, children.into(), input);
+        }
+    }
+
+    fn list_duties(&mut self, turn: usize, swarm: &Swarm) {
+        let Self { duties, trees, published, .. } = self;
+        let (first, runs) = (turn * duties.cells_in_turn, swarm.passes.len().div_ceil(RUN));
+        let trees = &trees[first..trees.len().min(first + duties.cells_in_turn)];
+        let share = trees.len().div_ceil((2 * rayon::current_num_threads()).min(runs).clamp(1, MOST_TASKS));
+        duties.added[turn].clear();
+        duties.turns[turn].resize_with(trees.len().div_ceil(share), List::default);
+        let tasks = trees.par_chunks(share).zip(&mut duties.turns[turn]).enumerate().with_max_len(1);
+        tasks.for_each(|(task, (trees, list))| {
+            list.runs.resize_with(runs, Vec::new);
+            list.runs.iter_mut().for_each(Vec::clear);
+            list.large.clear();
+            let mut scratch = Vec::new();
+            for (at, tree) in trees.iter().enumerate() {
+                let cell = (first + task * share + at) as Cell;
+                trees.get(at + 1).into_iter().flatten().for_each(|next| next.prefetch());
+                let Some(tree) = tree else { continue };
+                let (updates, [_, lost]) =
+                    (published.updates[cell as usize], published.crossing[cell as usize]);
+                let arriving = 1.0 - lost as f32 / LOSS_STEPS / updates.max(1) as f32;
+                tree.survey(&swarm.passes, &mut scratch, |node, children, share| {
+                    match share.map(|share| lost_steps(arriving * share)) {
+                        Some(lost) if children < 1 << CHILDREN_BITS => {
+                            list.runs[node as usize / RUN].push(Duty::new(node, children, lost, cell));
+                        }
+                        lost => list.large.push((node, cell, children, lost)),
                     }
-                }
-                amounts[0] * u64::from(regions)
-            };
-            let sent: Vec<u64> = (first..cells.len().min(first + CHUNK)).map(sent).collect();
-            let mut by_cell = by_cell.finish();
-            for (home, lanes) in by_home.finish() {
-                let around = self.reach.around(home).into_iter().flatten();
-                by_cell.extend(around.zip(lanes.as_chunks::<2>().0.iter().copied()));
-            }
-            (sent, by_cell)
-        };
-        let tasks: Vec<_> = (0..cells.len()).into_par_iter().step_by(CHUNK).map(task).collect();
-        self.published.fill([0; 3]);
-        for ((sent, by_cell), nodes) in tasks.into_iter().zip(scene.swarm.seats.host.chunks(CHUNK)) {
-            nodes.iter().zip(sent).for_each(|(&node, sent)| copies[node as usize].sent = sent);
-            for (cell, [updates, lost]) in by_cell {
-                let sums = &mut self.published[cell as usize];
-                *sums = [sums[0] + updates, sums[1] + updates, sums[2] + lost];
-            }
-        }
-        self.spare_coordinators(scene, copies);
-    }
-
-    /// A coordinator's own updates reach it without crossing a link.
-    fn spare_coordinators(&mut self, scene: &Scene<'_>, copies: &mut [Copies]) {
-        let world = scene.world;
-        let sender = |(cell, &root): (usize, &Node)| {
-            let slot = scene.swarm.slot(Some(root).filter(|&root| root != NO_ROOT)?)?;
-            let at_m = || [world.xs_m()[slot], world.ys_m()[slot]];
-            self.reach.touches(world.cells()[slot], at_m, cell as Cell).then_some((cell, root, slot))
-        };
-        let senders: Vec<_> =
-            self.roots.par_iter().enumerate().with_min_len(1024).filter_map(sender).collect();
-        for (cell, root, slot) in senders {
-            let [updates, lost] = offered(scene, slot);
-            copies[root as usize].sent -= updates;
-            self.published[cell][1] -= updates;
-            self.published[cell][2] -= lost;
-        }
-    }
-
-    /// A tree's nodes are scattered over the whole ring, so their duties are first sorted into runs that fit in the cache.
-    pub(super) fn multicast(&mut self, swarm: &Swarm, copies: &mut [Copies]) {
-        let (runs, published) = (copies.len().div_ceil(CHUNK), &self.published);
-        let share = self.trees.len().div_ceil(rayon::current_num_threads().min(MOST_TASKS).min(runs).max(1));
-        self.duties.resize_with(self.trees.len().div_ceil(share), Vec::new);
-        self.trees.par_chunks_mut(share).zip(&mut self.duties).enumerate().for_each(
-            |(task, (trees, duties))| {
-                duties.resize_with(runs, Vec::new);
-                duties.iter_mut().for_each(Vec::clear);
-                for (cell, tree) in ((task * share) as Cell..).zip(trees) {
-                    let [updates, _, lost] = published[cell as usize];
-                    let Some(tree) = tree.as_mut().filter(|_| updates > 0) else { continue };
-                    let arriving = 1.0 - lost as f32 / LOSS_STEPS / updates as f32;
-                    tree.multicast(arriving, &swarm.passes, |node, children, arriving| {
-                        let (run, node) = (node as usize / CHUNK, (node as usize % CHUNK) as u16);
-                        let lost = arriving.map_or(Duty::ROOT, lost_steps);
-                        duties[run].push(Duty { cell, children, node, lost });
-                    });
-                }
-            },
-        );
-        copies.par_chunks_mut(CHUNK).enumerate().for_each(|(run, copies)| {
-            for duty in self.duties.iter().flat_map(|duties| &duties[run]) {
-                let [updates, crossing, lost] = published[duty.cell as usize];
-                let (received, lost) = match duty.lost {
-                    Duty::ROOT => (crossing, lost),
-                    each => (updates, updates * u64::from(each)),
-                };
-                let copies = &mut copies[usize::from(duty.node)];
-                copies.relay(updates, updates * u64::from(duty.children));
-                copies.received += received;
-                copies.lost += lost;
+                });
             }
         });
     }

@@ -41,10 +41,12 @@ impl Ring {
         changes.extend(joined.iter().map(|&(key, node)| (key, Some(node))));
         changes.sort();
         let mut from = 0;
-        for (key, newcomer) in changes {
+        for &(key, newcomer) in &changes {
             let until = old.first_from(key).max(from);
-            self.keys.extend(old.keys[from..until].iter().chain(newcomer.map(|_| &key)));
-            self.nodes.extend(old.nodes[from..until].iter().chain(&newcomer));
+            self.keys.extend_from_slice(&old.keys[from..until]);
+            self.nodes.extend_from_slice(&old.nodes[from..until]);
+            self.keys.extend(newcomer.map(|_| key));
+            self.nodes.extend(newcomer);
             from = until + usize::from(newcomer.is_none());
         }
         self.keys.extend(&old.keys[from..]);
@@ -53,6 +55,18 @@ impl Ring {
         let bits = (self.len() / 4).max(2).ilog2();
         self.arc_shift = Key::BITS - bits;
         self.arcs.clear();
+        if self.arc_shift == old.arc_shift {
+            // The arcs between two changes all move by as many places.
+            let mut moved = 0;
+            for (key, newcomer) in changes {
+                let arcs = &old.arcs[self.arcs.len()..(key >> self.arc_shift) as usize + 1];
+                self.arcs.extend(arcs.iter().map(|first| first.wrapping_add_signed(moved)));
+                moved += if newcomer.is_some() { 1 } else { -1 };
+            }
+            return self
+                .arcs
+                .extend(old.arcs[self.arcs.len()..].iter().map(|first| first.wrapping_add_signed(moved)));
+        }
         self.arcs.resize((1 << bits) + 1, 0);
         self.keys.iter().for_each(|key| self.arcs[(key >> self.arc_shift) as usize + 1] += 1);
         (1..self.arcs.len()).for_each(|arc| self.arcs[arc] += self.arcs[arc - 1]);
@@ -70,7 +84,9 @@ impl Ring {
     pub(super) fn first_from(&self, key: Key) -> usize {
         let arc = (key >> self.arc_shift) as usize;
         let (first, end) = (self.arcs[arc] as usize, self.arcs[arc + 1] as usize);
-        first + self.keys[first..end].partition_point(|&other| other < key)
+        // A short prefix starts an arc, which saves a look at the keys.
+        let keys = if key.trailing_zeros() >= self.arc_shift { &[] } else { &self.keys[first..end] };
+        first + keys.iter().filter(|&&other| other < key).count()
     }
 
     /// Every place, from the one whose id is nearest to a key outwards.
@@ -78,7 +94,8 @@ impl Ring {
         let (len, mut above) = (self.len(), self.first_from(key));
         let mut below = above + len;
         (0..len).map(move |_| {
-            let (up, down) = (above % len, (below - 1) % len);
+            let wrapped = |place: usize| if place < len { place } else { place - len };
+            let (up, down) = (wrapped(above), wrapped(below - 1));
             if self.keys[up].wrapping_sub(key) <= key.wrapping_sub(self.keys[down]) {
                 above += 1;
                 up
@@ -199,9 +216,12 @@ pub(super) mod tests {
             list.sort_unstable();
             list
         };
-        let mut ring = Ring::default();
-        ring.derive(&ring_of(0..300, 4, 16), &sorted(0..200), &sorted(300..450));
-        let fresh = ring_of(200..450, 4, 16);
-        assert_eq!((ring.keys, ring.nodes, ring.arcs), (fresh.keys, fresh.nodes, fresh.arcs));
+        // The first keeps the number of arcs, and the second halves it.
+        for end in [490, 450] {
+            let mut ring = Ring::default();
+            ring.derive(&ring_of(0..300, 4, 16), &sorted(0..200), &sorted(300..end));
+            let fresh = ring_of(200..end, 4, 16);
+            assert_eq!((ring.keys, ring.nodes, ring.arcs), (fresh.keys, fresh.nodes, fresh.arcs));
+        }
     }
 }

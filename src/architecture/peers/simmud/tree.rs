@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use crate::architecture::peers::swarm::Node;
+use crate::block::prefetch;
 
 const NONE: u32 = u32::MAX;
 const ROOT: u32 = 0;
@@ -14,8 +15,6 @@ struct Branch {
     node: Node,
     parent: u32,
     children: u32,
-    /// The share of the region's updates that leave it towards its children.
-    onward: f32,
 }
 
 /// The routes of one ring to one key, and who is told of each new or dropped edge, as (child, parent).
@@ -51,7 +50,7 @@ impl Tree {
     }
 
     fn add(&mut self, node: Node) -> u32 {
-        let branch = Branch { node, parent: NONE, children: 0, onward: 1.0 };
+        let branch = Branch { node, parent: NONE, children: 0 };
         let place = self.unused.pop().unwrap_or_else(|| {
             self.branches.push(branch);
             self.is_member.push(false);
@@ -64,7 +63,7 @@ impl Tree {
 
     fn remove(&mut self, place: u32) {
         self.places.remove(&self.branches[place as usize].node);
-        self.branches[place as usize] = Branch { node: NONE, parent: NONE, children: 0, onward: 0.0 };
+        self.branches[place as usize] = Branch { node: NONE, parent: NONE, children: 0 };
         self.unused.push(place);
     }
 
@@ -159,21 +158,29 @@ impl Tree {
             .map(|branch| branch.node)
     }
 
-    /// Visits each node with the number of its children and, below the root, the share of the region's updates
-    /// that reach it. `arriving` is the share that the root gets.
     #[inline]
-    pub(super) fn multicast(
-        &mut self,
-        arriving: f32,
+    pub(super) fn prefetch(&self) {
+        prefetch(&self.branches, 0, self.branches.len().min(256));
+    }
+
+    /// Visits each node with the number of its children and, below the root, the share of the root's updates that reach it.
+    #[inline]
+    pub(super) fn survey(
+        &self,
         passes: &[f32],
+        own_passes: &mut Vec<f32>,
         mut visit: impl FnMut(Node, u32, Option<f32>),
     ) {
-        for place in 0..self.branches.len() {
-            let Branch { node, parent, children, .. } = self.branches[place];
-            let Some(passes) = passes.get(node as usize) else { continue };
-            let above = self.branches.get(parent as usize).map(|above| above.onward);
-            visit(node, children, above);
-            self.branches[place].onward = above.unwrap_or(arriving) * passes;
+        // These miss the cache. In a loop of their own, the misses overlap.
+        let (branches, last) = (&self.branches[..], passes.len() - 1);
+        own_passes.clear();
+        own_passes.extend(branches.iter().map(|branch| passes[(branch.node as usize).min(last)]));
+        for &Branch { node, parent, children } in branches.iter().filter(|branch| branch.node != NONE) {
+            let (mut above, mut share) = (parent as usize, 1.0);
+            while let Some(branch) = branches.get(above) {
+                (above, share) = (branch.parent as usize, share * own_passes[above]);
+            }
+            visit(node, children, (parent != NONE).then_some(share));
         }
     }
 }
@@ -224,8 +231,9 @@ mod tests {
                 edges.extend(way.windows(2).map(|pair| (pair[0], pair[1])));
             }
             let (mut copies, mut expected) = (vec![[0; 2]; 1200], vec![[0; 2]; 1200]);
-            tree.multicast(1.0, &[1.0; 1200], |node, children, arriving| {
-                copies[node as usize] = [arriving.is_some().into(), children];
+            tree.survey(&[0.5; 1200], &mut Vec::new(), |node, children, share| {
+                copies[node as usize] = [share.is_some().into(), children];
+                assert_eq!(share.unwrap_or(1.0), 0.5_f32.powi(tree.upwards(node).count() as i32 - 1));
             });
             for (child, parent) in edges {
                 expected[child as usize][0] += 1;

@@ -52,8 +52,6 @@ impl Compass {
 
 #[cfg(test)]
 mod tests {
-    use delaunator::Point;
-
     use super::super::links::Links;
     use super::*;
     use crate::random::Purpose;
@@ -66,12 +64,7 @@ mod tests {
             let spot =
                 |at| [draws.unit(case, at, 0).powi(2), draws.unit(case, at, 1) / (1 + case % 4 * 9) as f64];
             let spots: Vec<Spot> = (0..2 + case * 2).map(spot).collect();
-            let (nodes, mut links): (Vec<u32>, _) = ((0..spots.len() as u32).collect(), Links::default());
-            links.rebuild(
-                nodes.len(),
-                &nodes,
-                &spots.iter().map(|&[x, y]| Point { x, y }).collect::<Vec<_>>(),
-            );
+            let links = Links::new(spots.len(), (0..).zip(spots.iter().copied()).collect());
             let compass = Compass::new(0.4, 0.0);
             for (root, &from) in spots.iter().enumerate() {
                 let (mut arrivals, mut holding) = (vec![0; spots.len()], vec![root]);

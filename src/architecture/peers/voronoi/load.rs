@@ -6,7 +6,7 @@ use super::views::apart_squared;
 use super::{Von, VoronoiRouting};
 use crate::architecture::peers::overlay::{Copies, Scene, dither};
 use crate::architecture::peers::swarm::Node;
-use crate::hosting::HostTraffic;
+use crate::hosting::Traffic;
 use crate::random::Purpose;
 use crate::world::Slot;
 
@@ -77,12 +77,7 @@ impl Von {
         Own { inside: inside * sends(slot), outside: outside * sends(slot), from_outside, heard }
     }
 
-    pub(super) fn count_copies(
-        &mut self,
-        scene: &Scene<'_>,
-        copies: &mut [Copies],
-        traffic: &mut [HostTraffic],
-    ) {
+    pub(super) fn count_copies(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
         let (swarm, tick) = (scene.swarm, scene.world.tick());
         let period = (scene.world.tick_hz() as u64).max(1);
         let mut rates = std::mem::take(&mut self.rates);
@@ -107,12 +102,12 @@ impl Von {
                 // A go-between's word and a greeting, each of which a peer sends as often as it gets.
                 VoronoiRouting::DirectLinks(_) if swarm.works(node as Node) => {
                     let notices = swarm.notices(2 * round(node, rate, 0));
-                    traffic[node].to_hosts += notices;
-                    traffic[node].from_hosts += notices;
+                    traffic.hosts[node].to_hosts += notices;
+                    traffic.hosts[node].from_hosts += notices;
                 }
                 VoronoiRouting::DirectLinks(_) => {}
             }
-            copies[node].sent = own.inside + own.outside;
+            copies[node] = Copies { sent: own.inside + own.outside, ..Copies::default() };
             copies[node].relay(own.heard, relayed);
             (sent_inside, heard) = (sent_inside + own.inside + relayed, heard + own.heard);
         }

@@ -3,10 +3,10 @@
 mod compass;
 mod links;
 mod load;
+mod mesh;
 mod routes;
 mod views;
 
-use delaunator::Point;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ use super::swarm::{CHUNK, Node, Swarm};
 use crate::architecture::deployment::{Blueprint, has_come};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
 use crate::balance::Policy;
-use crate::hosting::HostTraffic;
+use crate::hosting::Traffic;
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
 use crate::metrics::catalogue::peers::LOOKUP_HOPS_MEAN;
 use crate::random::Purpose;
@@ -118,7 +118,6 @@ impl Blueprint for Voronoi {
             queueing_s: 0.0,
             history: History::new(fixed_age_s.map_or(OLDEST_S, |age_s| 2.0 * age_s), spec.world.tick_hz()),
             links: Links::default(),
-            old_links: Links::default(),
             members: Vec::new(),
             linked_from_s: Vec::new(),
             rates: Vec::new(),
@@ -138,7 +137,6 @@ struct Von {
     queueing_s: f64,
     history: History,
     links: Links,
-    old_links: Links,
     /// The nodes that are linked, crashed ones included until that is noticed.
     members: Vec<Node>,
     /// By node: when its join is complete; infinite once it is known to be gone.
@@ -211,21 +209,21 @@ impl Overlay for Von {
         tick.readings.ratio(UNSERVED_SHARE, joining as f64, world.len() as f64);
 
         let age_s = self.link_age_s(swarm, tick);
-        let spots = self.members.iter().map(|&node| self.history.before(node, age_s));
-        std::mem::swap(&mut self.links, &mut self.old_links);
-        self.links.rebuild(nodes, &self.members, &spots.map(|[x, y]| Point { x, y }).collect::<Vec<_>>());
+        let sites =
+            self.members.par_iter().with_min_len(CHUNK).map(|&node| (node, self.history.before(node, age_s)));
+        let old_links = std::mem::replace(&mut self.links, Links::new(nodes, sites.collect()));
         if world.tick() > 0 {
             // For each end of a new link, a common neighbour's word and a greeting.
             tick.traffic.hosts.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, work)| {
                 let links = self.links.of(node as Node).iter();
-                let new = links.filter(|link| !self.old_links.are_linked(node as Node, link.to)).count();
+                let new = links.filter(|link| !old_links.are_linked(node as Node, link.to)).count();
                 work.to_hosts += swarm.notices(2 * new as u64);
                 work.from_hosts += swarm.notices(2 * new as u64);
             });
         }
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut [HostTraffic]) {
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
         self.count_copies(scene, copies, traffic);
     }
 

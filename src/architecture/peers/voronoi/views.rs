@@ -59,7 +59,9 @@ impl History {
     pub(super) fn before(&self, node: Node, age_s: f64) -> Spot {
         let (ticks, last) = (age_s * self.tick_hz, self.frames.len() - 1);
         let whole = (ticks as usize).min(last);
-        let [newer, older] = [whole, (whole + 1).min(last)].map(|frame| self.frames[frame][node as usize]);
-        [0, 1].map(|axis| newer[axis] + (older[axis] - newer[axis]) * (ticks - whole as f64))
+        let (newer, older) =
+            (self.frames[whole][node as usize], self.frames[(whole + 1).min(last)][node as usize]);
+        let along = |axis: usize| newer[axis] + (older[axis] - newer[axis]) * (ticks - whole as f64);
+        [along(0), along(1)]
     }
 }
