@@ -112,7 +112,6 @@ def overlays(rounds: int) -> None:
         "players.sessions=Exponential(mean_s: 1800)",
         "players.crash_share=0.1",
         "balancer=None",
-        "time.duration_s=5",
     )
     small = ["FullMesh", "Voronoi", "Voronoi(routing: AoiCast)", "SectorNodes", "SimMud", "CloudAssisted"]
     for count, designs in (("100k", small), ("1M", small[-2:])):

@@ -3,6 +3,7 @@
 mod cli;
 
 /// It asks for huge pages and keeps freed memory, and a large world's tick waits mostly for memory.
+#[cfg(feature = "mimalloc")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

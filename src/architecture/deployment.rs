@@ -92,8 +92,9 @@ pub(crate) trait Blueprint {
 
 /// An architecture at work.
 pub(crate) trait Deployment: Send {
-    /// Follows the world, carries out the last plan, and keeps regions and roles. It leaves one entry in
-    /// `tick.traffic` for each host, charged with the control messages. Tick 0's players are already placed.
+    /// Follows the world, carries out the last plan, and keeps regions and roles. It leaves a new sheet in
+    /// `tick.traffic` for each host, charged with the control messages, unless all players host and `route` does so.
+    /// Tick 0's players are already placed.
     fn place(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError>;
 
     fn hosts(&self) -> &[Host];

@@ -11,7 +11,6 @@ mod hooks;
 mod list;
 mod merge;
 mod options;
-mod pool;
 mod progress;
 mod report;
 mod run;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use hexpeer::experiment::{
-    ExperimentError, Observer, PositionsWriter, RUN_FILES, Recording, ReplayRecorder, Runner, TickRow,
+    ExperimentError, Observer, Pool, PositionsWriter, RUN_FILES, Recording, ReplayRecorder, Runner, TickRow,
     Timing, shell_word,
 };
 use hexpeer::metrics::{Limit, Summary};
@@ -13,7 +13,6 @@ use hexpeer::stats::rounded;
 
 use super::options::{Changes, Threads};
 use super::output::{self, bytes};
-use super::pool::install_awake;
 use super::progress::Meter;
 use super::{Outcome, hooks, status};
 
@@ -21,9 +20,6 @@ const EXAMPLES: &str = "\
 Examples:
   hexpeer run
   hexpeer run my-game.ron --set players.count=100k --set 'architecture=Zoned(servers: Fixed(16))' --out out/zoned";
-
-/// A smaller world gives other threads too little to do to keep them awake for.
-const PARALLEL_PLAYERS: u64 = 50_000;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -62,9 +58,7 @@ pub fn run(args: Args) -> Outcome {
             bytes(free as f64)
         );
     }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.count()).build();
-    let pool = pool.map_err(|error| ExperimentError::Failed(error.to_string()))?;
-    let work = || {
+    let (folder, (summary, timing)) = Pool::new(args.threads.count())?.run(scenario.players.count, || {
         let mut recording = Recording::new(&scenario, None).map_err(|error| match &error {
             ExperimentError::Simulation(cause) => {
                 cause.invalid().map(|it| draft.locate(it).into()).unwrap_or(error)
@@ -87,10 +81,7 @@ pub fn run(args: Args) -> Outcome {
         recording.observe(Box::new(Meter::new()));
         recording.alone_in_process();
         recording.run(&folder).map(|results| (folder, results))
-    };
-    let is_parallel = args.threads.count() > 1 && scenario.players.count >= PARALLEL_PLAYERS;
-    let (folder, (summary, timing)) =
-        if is_parallel { install_awake(&pool, work) } else { pool.install(work) }?;
+    })?;
     print(&summary, &timing);
     say!("\nResults are in {}", folder.display());
     // A report of the results that this run replaced must not outlive them.

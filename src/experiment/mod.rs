@@ -14,6 +14,7 @@ mod keys;
 mod machine;
 mod manifest;
 mod merge;
+mod pool;
 mod positions;
 mod queue;
 mod record;
@@ -47,4 +48,4 @@ pub use tables::Tally;
 
 // For the command line, and no part of the stable interface.
 #[doc(hidden)]
-pub use {files::shell_word, record::RUN_FILES};
+pub use {files::shell_word, pool::Pool, record::RUN_FILES};

@@ -6,12 +6,12 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
-use super::Sweep;
 use super::error::{Done, ExperimentError};
 use super::files::{PARTIAL, read_json};
 use super::keys::Inputs;
-use super::runner::{Event, Job, Runner, pool};
+use super::runner::{Event, Job, Runner};
 use super::store::{self, Store};
+use super::{Pool, Sweep};
 use crate::scenario::Scenario;
 
 #[derive(Serialize, Deserialize)]
@@ -55,15 +55,16 @@ impl Runner<'_> {
         let file = |number| queue.join(format!("{number}.json"));
         let later = (task..).step_by(tasks.max(1)).skip(1).map(file).take_while(|file| file.exists());
         let files: Vec<_> = [file(task)].into_iter().chain(later).collect();
-        let (store, pool, mut inputs) = (Store::open(folder)?, pool(self.threads)?, Inputs::default());
+        let (store, pool, mut inputs) = (Store::open(folder)?, Pool::new(self.threads)?, Inputs::default());
         let mut all_finished = true;
         for file in &files {
             let Ticket { key, replication, scenario } = read_json(file)?;
             if store::summary(folder, &key).is_some() {
                 continue;
             }
-            let outcome = pool.install(|| {
-                let scenario = Scenario::from_ron(&scenario)?;
+            let scenario = Scenario::from_ron(&scenario);
+            let outcome = pool.run(scenario.as_ref().map_or(0, |scenario| scenario.players.count), || {
+                let scenario = scenario?;
                 if inputs.fingerprint(&scenario, None)?.key(scenario.seed) != key {
                     let reason =
                         "the input files or the version of hexpeer changed after the run was planned";

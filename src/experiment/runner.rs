@@ -13,7 +13,7 @@ use super::check::Expectation;
 use super::error::{Done, ExperimentError, refuse};
 use super::store::{self, Store, run_dir};
 use super::tables::{Tally, gather};
-use super::{CustomPolicy, Observer, Recording, Size, Sweep, TickRow, Timing, machine};
+use super::{CustomPolicy, Observer, Pool, Recording, Size, Sweep, TickRow, Timing, machine};
 use crate::scenario::Scenario;
 use crate::simulation::Simulation;
 
@@ -212,14 +212,14 @@ impl Runner<'_> {
     }
 
     fn work_lane(&self, shift: &Shift<'_>, jobs: &[Job], next: &AtomicUsize, threads: usize) -> Done {
-        let (pool, sweep) = (pool(threads)?, shift.sweep);
+        let (pool, sweep) = (Pool::new(threads)?, shift.sweep);
         while let Some(&job) = jobs.get(next.fetch_add(1, Relaxed)).filter(|_| !shift.stopped.load(Relaxed)) {
             let counted = AtomicU64::new(0);
             let outcome = match &self.program {
                 Some(program) if measures_cost(sweep) && sweep.policy(job.point).is_none() => {
                     super::queue::run_alone(program, &shift.store, sweep, job, threads)
                 }
-                _ => pool.install(|| self.work_job(shift, job, &counted)),
+                _ => pool.run(job.size(sweep).players, || self.work_job(shift, job, &counted)),
             };
             if let Err(error) = outcome {
                 let reason = error.to_string();
@@ -283,11 +283,6 @@ impl Runner<'_> {
             Err(ExperimentError::Failed(format!("the run panicked: {}", text.unwrap_or("no message"))))
         })
     }
-}
-
-pub(super) fn pool(threads: usize) -> Done<rayon::ThreadPool> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|error| ExperimentError::Failed(format!("cannot start {threads} threads: {error}")))
 }
 
 /// Time and memory mean something only for a run that has the machine, and a process, to itself.

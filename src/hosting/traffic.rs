@@ -5,7 +5,6 @@ use std::ops::AddAssign;
 use rayon::prelude::*;
 
 use super::HostId;
-use crate::block::prefetch;
 use crate::world::Slot;
 
 /// Messages other than updates and their copies. The network adds headers, and cuts long ones into packets.
@@ -106,9 +105,8 @@ pub(crate) struct Traffic {
 }
 
 impl Traffic {
-    /// Empties it, and keeps its memory.
+    /// Empties all but the hosts' sheets, which the architecture overwrites.
     pub(crate) fn clear(&mut self) {
-        self.hosts.clear();
         *self = Self { hosts: std::mem::take(&mut self.hosts), ..Self::default() };
     }
 
@@ -120,30 +118,6 @@ impl Traffic {
         }
         let blank = (0..hosts).into_par_iter().with_min_len(4096).map(|_| HostTraffic::default());
         blank.collect_into_vec(&mut self.hosts);
-    }
-
-    /// [`Self::between_hosts`] for each of a long list, between hosts all over the sheets.
-    pub(crate) fn between_many<T: Sync>(
-        &mut self,
-        list: &[T],
-        message: impl Fn(&T) -> ([HostId; 2], Messages) + Sync,
-    ) {
-        let range = self.hosts.len().div_ceil(rayon::current_num_threads().min(16)).max(1 << 16);
-        self.hosts.par_chunks_mut(range).enumerate().for_each(|(number, sheets)| {
-            let mut mine = vec![(0, 0); 2 * list.len() + 1];
-            let mut kept = 0;
-            for (entry, item) in list.iter().enumerate() {
-                for (end, host) in message(item).0.into_iter().enumerate() {
-                    mine[kept] = ((host as usize).wrapping_sub(number * range), 2 * entry + end);
-                    kept += usize::from(mine[kept].0 < sheets.len());
-                }
-            }
-            for (at, &(host, end)) in mine[..kept].iter().enumerate() {
-                prefetch(sheets, mine[kept.min(at + 12)].0, 1);
-                let HostTraffic { to_hosts, from_hosts, .. } = &mut sheets[host];
-                *[to_hosts, from_hosts][end % 2] += message(&list[end / 2]).1;
-            }
-        });
     }
 
     #[inline]

@@ -223,9 +223,14 @@ impl Sums {
 }
 
 impl Network {
+    /// Makes idle queues for the hosts that have none yet.
+    pub(crate) fn add_hosts(&mut self, hosts: usize) {
+        grow(&mut self.hosts, hosts, Memory::default());
+        grow(&mut self.inlets, hosts, Inlet::default());
+    }
+
     pub(super) fn advance_hosts(&mut self, load: &Load) -> Sums {
-        grow(&mut self.hosts, load.hosts.len(), Memory::default());
-        grow(&mut self.inlets, load.hosts.len(), Inlet::default());
+        self.add_hosts(load.hosts.len());
         grow(&mut self.reports, load.hosts.len(), IDLE);
         let (model, level) = (&self.model, load.world.level());
         let run = |(chunk, (memories, inlets, reports))| dispatch!(level, _simd => Sums::of(model, load, chunk * CHUNK, memories, inlets, reports));

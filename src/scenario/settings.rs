@@ -97,10 +97,10 @@ impl Scenario {
     /// on disk, so tiles and zipped files take more.
     pub fn memory_bytes(&self) -> u64 {
         const FIXED: u64 = 32 << 20;
-        const PER_PLAYER: u64 = 260;
+        const PER_PLAYER: u64 = 330;
         const PER_FILE_BYTE: u64 = 8;
         // Where every player is a host, it has queues and links of its own.
-        const PER_PEER: u64 = 1400;
+        const PER_PEER: u64 = 2300;
         let per_player = if self.architecture.blueprint().is_serverless() { PER_PEER } else { PER_PLAYER };
         let per_player = per_player + self.interest.extra_bytes_per_player();
         let file_bytes = |path: &&mut PathBuf| std::fs::metadata(path).map_or(0, |file| file.len());

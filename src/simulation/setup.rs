@@ -7,7 +7,7 @@ use super::{Simulation, SimulationError};
 use crate::Scenario;
 use crate::architecture::{DeploymentSpec, Outages};
 use crate::balance::{Balancer, Scoring};
-use crate::hosting::{HostTraffic, Presence, Seats, Traffic};
+use crate::hosting::{Presence, Seats, Traffic};
 use crate::interest::{Listener, Scene};
 use crate::metrics::{Readings, Totals};
 use crate::network::Network;
@@ -88,7 +88,7 @@ impl SimulationBuilder<'_> {
         let own_balancer = self.balancer.is_some() && scenario.policy().is_some();
         let plugged_in = [own_balancer.then_some("balancer"), self.mobility.is_some().then_some("mobility")];
         let outages = Outages::new(&scenario.hosting.failures, seed)?;
-        let network = Network::new(&scenario.network_spec())?;
+        let mut network = Network::new(&scenario.network_spec())?;
         let world = World::with_model(&scenario.world_spec(), level, self.mobility)?;
         under("architecture", architecture.blueprint().validate(Some(world.nominal_players())))?;
 
@@ -106,7 +106,8 @@ impl SimulationBuilder<'_> {
         }
         let preview = |seats: &Seats, presence: Option<&Presence>, hosts: usize| {
             let mut listener = Listener::new(&scenario.interest, seed);
-            let mut traffic = Traffic { hosts: vec![HostTraffic::default(); hosts], ..Traffic::default() };
+            let mut traffic = Traffic::default();
+            traffic.open(hosts);
             let scene = Scene { world: &world, seats, presence, reports: &[], level };
             listener.listen(&scene, &mut traffic, &mut Readings::new(tick_hz));
             listener.into_hearing()
@@ -131,6 +132,10 @@ impl SimulationBuilder<'_> {
             notes.push(format!("`hosting.failures` names host {host}, but the run starts with hosts 0 to {last}; a host that does not exist does not fail"));
         }
 
+        let mut traffic = Traffic::default();
+        traffic.open(deployment.hosts().len());
+        network.add_hosts(deployment.hosts().len());
+
         Ok(Simulation {
             world,
             deployment,
@@ -146,7 +151,7 @@ impl SimulationBuilder<'_> {
             notes,
             plugged_in: plugged_in.into_iter().flatten().map(String::from).collect(),
             stopwatch: Stopwatch::new(),
-            traffic: Traffic::default(),
+            traffic,
             paths: Vec::new(),
             readings: Readings::new(tick_hz),
         })

@@ -298,7 +298,7 @@ fn capacities(posts: &[Post], territory: &Territory) -> Vec<f64> {
 impl Deployment for HybridDeployment {
     fn place(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
         let world = tick.world;
-        // Last tick's traffic, emptied, is the sheet on which this tick's control messages go.
+        // Last tick's sheets, blanked, take this tick's control messages.
         std::mem::swap(&mut self.control, tick.traffic);
         self.control.open(self.hosts.len());
         self.counts = Counts::default();

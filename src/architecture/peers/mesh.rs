@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene};
+use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene, Upkeep};
+use super::post::Post;
 use super::swarm::{Node, Swarm};
 use crate::architecture::deployment::Blueprint;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
-use crate::hosting::Traffic;
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
 use crate::validate::{Checked, within};
 use crate::world::Slot;
@@ -58,17 +58,17 @@ struct Mesh {
 
 impl Overlay for Mesh {
     /// A peer spreads its round of beacons evenly over the period. They also tell of joins and departures.
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Tick<'_>) {
+    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
         // Each player is its own host, from the moment that it joins.
         tick.readings.ratio(UNSERVED_SHARE, 0.0, tick.world.len() as f64);
         let (Some(period_s), world) = (self.beacon_period_s, tick.world) else { return };
         let each_tick = world.len().saturating_sub(1) as f64 / (period_s * world.tick_hz());
         let sent_before = |tick: u64| (tick as f64 * each_tick) as u64;
         let beacons = swarm.notices(sent_before(world.tick() + 1) - sent_before(world.tick()));
-        swarm.seats.host.iter().for_each(|&node| tick.traffic.between_hosts(node, node, beacons));
+        swarm.seats.host.iter().for_each(|&node| tick.post.send(node, node, beacons));
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Traffic) {
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Post) {
         copies.fill(Copies::default());
         for (slot, &node) in scene.swarm.seats.host.iter().enumerate() {
             let sent = u64::from(scene.world.sends()[slot]) * u64::from(scene.hearing.audience[slot]);

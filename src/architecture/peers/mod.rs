@@ -2,6 +2,7 @@
 
 mod mesh;
 mod overlay;
+mod post;
 mod sectors;
 mod simmud;
 mod swarm;

@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 
 use super::Synchronisation;
+use super::post::{Letters, Post};
 use super::swarm::{CHUNK, Node, Swarm};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, RegionReport, Tick};
 use crate::block::prefetch;
-use crate::hosting::{Hearing, Host, HostTraffic, Path, Presence, Relaying, Seats, Traffic, grow};
+use crate::hosting::{Hearing, Host, HostTraffic, Path, Presence, Relaying, Seats, grow};
 use crate::interest::nearby::Nearby;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::HOSTS_MEAN;
@@ -61,6 +62,14 @@ impl Copies {
     }
 }
 
+/// One tick, while the overlay is mended.
+pub(super) struct Upkeep<'a> {
+    pub world: &'a World,
+    pub network: &'a Network,
+    pub post: &'a mut Post,
+    pub readings: &'a mut Readings,
+}
+
 /// One tick, once interest is known.
 #[derive(Clone, Copy)]
 pub(super) struct Scene<'a> {
@@ -82,10 +91,10 @@ impl<'a> Scene<'a> {
 
 pub(super) trait Overlay: Send + Sync {
     /// Mends the overlay after this tick's joins, departures and moves, and charges for that.
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Tick<'_>);
+    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>);
 
     /// Overwrites every node's copies, and charges for upkeep that depends on them.
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic);
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post);
 
     /// Adds the nodes that an update sent at `moment_s` passes, both ends included.
     /// Returns how many times it reaches the receiver if the network loses nothing.
@@ -99,6 +108,7 @@ pub(super) struct Peers<O> {
     swarm: Swarm,
     overlay: O,
     sync: Synchronisation,
+    post: Post,
     copies: Vec<Copies>,
     /// By node: the share of its copies that losses before it leave it to make.
     taken: Vec<f32>,
@@ -117,34 +127,56 @@ impl<O: Overlay + 'static> Peers<O> {
             overlay: overlay(&swarm, reach_m),
             swarm,
             sync: sync.clone(),
+            post: Post::default(),
             copies: Vec::new(),
             taken: Vec::new(),
             probes: Vec::new(),
         })
     }
 
-    /// Puts each node's player and copies on its sheet, with the synchronisation messages that travel beside them.
+    /// Writes each node's sheet: its player, its copies, the synchronisation messages beside them, and its post.
     fn charge(&mut self, tick: &mut Tick<'_>) {
-        let (swarm, beside) = (&self.swarm, self.sync.messages_per_update());
-        grow(&mut self.taken, self.copies.len(), 1.0);
+        let (swarm, beside, nodes) = (&self.swarm, self.sync.messages_per_update(), self.copies.len());
+        grow(&mut self.taken, nodes, 1.0);
+        grow(&mut tick.traffic.hosts, nodes, HostTraffic::default());
         let (sends, hearing) = (tick.world.sends(), tick.listener.hearing());
-        let book = |(node, (work, copies, taken)): (usize, (&mut HostTraffic, &Copies, &mut f32))| {
-            prefetch(std::slice::from_ref(work), 24, 1);
-            if let Some(slot) = swarm.slot(node as Node) {
-                (work.players, work.own_players) = (1, 1);
-                (work.updates_own, work.deliveries_own) = (sends[slot].into(), hearing.heard(slot));
+        let book = |(node, (sheet, copies, letters, taken)): (
+            usize,
+            (&mut HostTraffic, &Copies, &mut Letters, &mut f32),
+        )| {
+            prefetch(std::slice::from_ref(sheet), 24, 1);
+            let (slot, Letters { mut sent, mut received }) =
+                (swarm.slot(node as Node), std::mem::take(letters));
+            if beside > 0 {
+                sent += swarm.notices(beside * copies.sent);
+                received += swarm.notices(beside * copies.received);
             }
-            (work.copies_out, work.copies_in) = (copies.sent, copies.received);
-            work.copies_in_lost = copies.lost as f64 / f64::from(LOSS_STEPS);
-            work.to_hosts += swarm.notices(beside * copies.sent);
-            work.from_hosts += swarm.notices(beside * copies.received);
-            let arriving = 1.0 - work.copies_in_lost / (work.updates_own + work.copies_in).max(1) as f64;
-            *taken = work.relaying.insert(copies.relaying()).made(arriving) as f32;
-            (copies.sent, work.to_hosts.payload_bytes)
+            let (players, relaying) = (slot.is_some().into(), copies.relaying());
+            let (updates_own, deliveries_own) =
+                slot.map_or((0, 0), |slot| (sends[slot].into(), hearing.heard(slot)));
+            let copies_in_lost = copies.lost as f64 / f64::from(LOSS_STEPS);
+            *taken =
+                relaying.made(1.0 - copies_in_lost / (updates_own + copies.received).max(1) as f64) as f32;
+            *sheet = HostTraffic {
+                players,
+                own_players: players,
+                updates_own,
+                deliveries_own,
+                copies_in: copies.received,
+                copies_in_lost,
+                copies_out: copies.sent,
+                relaying: Some(relaying),
+                to_hosts: sent,
+                from_hosts: received,
+                ..HostTraffic::default()
+            };
+            (copies.sent, sent.payload_bytes)
         };
-        let nodes = (&mut tick.traffic.hosts, &self.copies, &mut self.taken).into_par_iter();
+        let all =
+            (&mut tick.traffic.hosts, &self.copies, &mut self.post.by_node, &mut self.taken).into_par_iter();
         let add = |a: (u64, u64), b: (u64, u64)| (a.0.saturating_add(b.0), a.1.saturating_add(b.1));
-        let (copies, upkeep_bytes) = nodes.enumerate().with_min_len(CHUNK).map(book).reduce(|| (0, 0), add);
+        let (copies, upkeep_bytes) = all.enumerate().with_min_len(CHUNK).map(book).reduce(|| (0, 0), add);
+        swarm.joined.iter().for_each(|&node| tick.traffic.hosts[node as usize].logins = 1);
         tick.readings.ratio(OVERLAY_COPIES_MEAN, copies as f64, tick.listener.deliveries() as f64);
         tick.readings.add(OVERLAY_UPKEEP_BYTES_PER_S, upkeep_bytes as f64);
     }
@@ -183,9 +215,12 @@ impl<O: Overlay + 'static> Deployment for Peers<O> {
         if tick.world.tick() > 0 {
             self.swarm.follow(tick.world);
         }
-        tick.traffic.open(self.swarm.hosts.len());
-        self.swarm.joined.iter().for_each(|&node| tick.traffic.hosts[node as usize].logins = 1);
-        self.overlay.follow(&self.swarm, tick);
+        grow(&mut self.post.by_node, self.swarm.hosts.len(), Letters::default());
+        let Tick { world, network, .. } = *tick;
+        self.overlay.follow(
+            &self.swarm,
+            &mut Upkeep { world, network, post: &mut self.post, readings: tick.readings },
+        );
         tick.readings.ratio(HOSTS_MEAN, tick.world.len() as f64, 1.0);
         Ok(())
     }
@@ -205,7 +240,7 @@ impl<O: Overlay + 'static> Deployment for Peers<O> {
     fn route(&mut self, tick: &mut Tick<'_>, paths: &mut [Path]) {
         let Some(scene) = Scene::of(tick, &self.swarm) else { return };
         grow(&mut self.copies, self.swarm.hosts.len(), Copies::default());
-        self.overlay.count(&scene, &mut self.copies, tick.traffic);
+        self.overlay.count(&scene, &mut self.copies, &mut self.post);
         let route = |(number, path)| find_way(&self.overlay, &scene, path, number);
         let arrivals: Vec<u32> = paths.par_iter_mut().enumerate().with_min_len(64).map(route).collect();
         self.charge(tick);

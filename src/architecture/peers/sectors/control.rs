@@ -2,7 +2,7 @@
 
 use super::Sectors;
 use super::tables::{Address, Answer};
-use crate::architecture::Tick;
+use crate::architecture::peers::overlay::Upkeep;
 use crate::architecture::peers::swarm::{Node, Swarm};
 use crate::hex::{Cell, HexGrid};
 use crate::hosting::Messages;
@@ -70,13 +70,13 @@ impl Sectors {
     }
 
     /// Finds another controller for each sector that a departed node kept.
-    pub(super) fn bequeath(&mut self, swarm: &Swarm, tick: &mut Tick<'_>, node: Node) {
+    pub(super) fn bequeath(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node) {
         let now = tick.world.tick();
         for sector in std::mem::take(&mut self.kept[node as usize]) {
             let mut heir = self.any_interested(swarm, sector, now);
             if heir.is_none() && swarm.works(node) {
                 heir = Self::anyone(swarm, sector, now);
-                heir.into_iter().for_each(|heir| tick.traffic.between_hosts(node, heir, self.state(sector)));
+                heir.into_iter().for_each(|heir| tick.post.send(node, heir, self.state(sector)));
             }
             tick.readings.count(STATES_LOST, heir.is_none().into());
             self.appoint(swarm, sector, heir, now);
@@ -90,7 +90,7 @@ impl Sectors {
     }
 
     /// A node asks for the sectors that become of interest at `to`, and gives up those that no longer are.
-    pub(super) fn walk(&mut self, swarm: &Swarm, tick: &mut Tick<'_>, node: Node, to: Cell) {
+    pub(super) fn walk(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node, to: Cell) {
         let (grid, from, now) = (self.grid, self.seats[node as usize].0, tick.world.tick());
         for sector in around(&grid, to).filter(|&sector| !is_beside(&grid, from, sector)) {
             if self.keepers[sector as usize] != Some(node) {
@@ -112,12 +112,12 @@ impl Sectors {
         }
     }
 
-    fn tell_controllers(&mut self, swarm: &Swarm, tick: &mut Tick<'_>, node: Node, sector: Cell) {
-        tick.traffic.hosts[node as usize].to_hosts += swarm.notices(self.interested(sector) as u64);
+    fn tell_controllers(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node, sector: Cell) {
+        tick.post.by_node[node as usize].sent += swarm.notices(self.interested(sector) as u64);
         self.notices[sector as usize] += 1;
     }
 
-    fn request(&mut self, swarm: &Swarm, tick: &mut Tick<'_>, node: Node, sector: Cell) {
+    fn request(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node, sector: Cell) {
         let (keeper, now) = (self.keepers[sector as usize], tick.world.tick());
         let is_on = |other: Address| swarm.id(other.node) == other.id && swarm.slot(other.node).is_some();
         let answer = |other: Address| match is_on(other) {
@@ -134,8 +134,8 @@ impl Sectors {
         for &other in &asked {
             if is_on(other) {
                 taken_s += round_trip_s(other.node);
-                tick.traffic.between_hosts(node, other.node, swarm.notices(1));
-                tick.traffic.between_hosts(other.node, node, swarm.notices(1));
+                tick.post.send(node, other.node, swarm.notices(1));
+                tick.post.send(other.node, node, swarm.notices(1));
             } else if swarm.id(other.node) == other.id && swarm.has_crashed(other.node) {
                 // Only a node whose crash is not yet known is still on the list, and is waited for.
                 taken_s += swarm.timeout_s;
@@ -147,7 +147,7 @@ impl Sectors {
             taken_s +=
                 controller.map_or(swarm.timeout_s, |other| 2.0 * swarm.latency_s(tick.network, node, other));
         }
-        controller.into_iter().for_each(|other| tick.traffic.between_hosts(other, node, self.state(sector)));
+        controller.into_iter().for_each(|other| tick.post.send(other, node, self.state(sector)));
         self.tell_controllers(swarm, tick, node, sector);
         if let Some(old) =
             keeper.filter(|&keeper| !is_beside(&self.grid, self.seats[keeper as usize].0, sector))
@@ -165,9 +165,9 @@ impl Sectors {
     }
 
     /// One message to every other node.
-    pub(super) fn broadcast(&mut self, swarm: &Swarm, tick: &mut Tick<'_>, node: Node) {
+    pub(super) fn broadcast(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node) {
         let others = tick.world.len() - usize::from(swarm.slot(node).is_some());
-        tick.traffic.hosts[node as usize].to_hosts += swarm.notices(others as u64);
+        tick.post.by_node[node as usize].sent += swarm.notices(others as u64);
         self.broadcasts += 1;
     }
 }

@@ -7,13 +7,13 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene};
+use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene, Upkeep};
+use super::post::Post;
 use super::swarm::{Node, Swarm};
 use crate::architecture::deployment::Blueprint;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
 use crate::hex::{Cell, HexGrid};
-use crate::hosting::Traffic;
 use crate::metrics::catalogue::hosting::{HANDOFFS_WALKED, UNSERVED_SHARE};
 use crate::metrics::catalogue::peers::{SECTOR_BROADCASTS, SECTOR_REQUESTS, STATES_LOST};
 use crate::validate::{Checked, within};
@@ -106,7 +106,7 @@ impl Sectors {
 }
 
 impl Overlay for Sectors {
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Tick<'_>) {
+    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
         let (world, crossed) = (tick.world, &tick.world.edits().crossed);
         self.seats.resize(swarm.hosts.len(), (NOWHERE, 0));
         self.kept.resize(swarm.hosts.len(), Vec::new());
@@ -134,7 +134,7 @@ impl Overlay for Sectors {
     }
 
     /// An update goes straight to every other node that has an interest in its sender's sector.
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
         let (swarm, sends) =
             (scene.swarm, |node: Node| scene.swarm.slot(node).map_or(0, |slot| scene.world.sends()[slot]));
         let updates: Vec<u64> = self
@@ -152,7 +152,7 @@ impl Overlay for Sectors {
                 let own = u64::from(sends(node));
                 copies[node as usize] =
                     Copies { sent: own * others, received: heard - own, ..Copies::default() };
-                traffic.hosts[node as usize].from_hosts += notices;
+                post.by_node[node as usize].received += notices;
             }
         }
         self.loss.spread(scene, copies, |_, copies| copies.sent as f64);

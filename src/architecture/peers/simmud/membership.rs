@@ -8,8 +8,9 @@ use super::ring::{Key, Ring};
 use super::state::Custody;
 use super::tree::{Router, Tree};
 use super::{NO_ROOT, Scribe, SimMud};
+use crate::architecture::DeploymentSpec;
+use crate::architecture::peers::overlay::Upkeep;
 use crate::architecture::peers::swarm::{CHUNK, Node, Swarm};
-use crate::architecture::{DeploymentSpec, Tick};
 use crate::hex::{Cell, Reach};
 use crate::hosting::Messages;
 use crate::metrics::catalogue::hosting::{FAILOVERS, HANDOFFS_WALKED, REGIONS_FINAL, UNSERVED_SHARE};
@@ -72,7 +73,7 @@ impl Scribe {
         sorted
     }
 
-    pub(super) fn follow_members(&mut self, swarm: &Swarm, tick: &mut Tick<'_>) {
+    pub(super) fn follow_members(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
         let world = tick.world;
         let moved = self.change_ring(swarm, tick);
         let mut leaving: Vec<_> =
@@ -92,17 +93,17 @@ impl Scribe {
             self.duties.note(child, cell);
             self.duties.note(parent, cell);
         }
-        tick.traffic.between_many(&edges, |&(_, ends)| (ends, swarm.notices(1)));
+        tick.post.send_all(&edges, |&(_, ends)| (ends, swarm.notices(1)));
         // The coordinator sends a newcomer the region's objects, and the addresses of the coordinators around.
         for (cell, node) in joining.into_iter().filter(|&(cell, node)| self.roots[cell as usize] != node) {
             let state = Messages::of(1, self.settings.region_state_bytes);
-            tick.traffic.between_hosts(self.roots[cell as usize], node, state);
+            tick.post.send(self.roots[cell as usize], node, state);
         }
         tick.readings.count(HANDOFFS_WALKED, crossed.len() as u64);
     }
 
     /// Returns the regions that have another coordinator now.
-    fn change_ring(&mut self, swarm: &Swarm, tick: &mut Tick<'_>) -> Vec<Cell> {
+    fn change_ring(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) -> Vec<Cell> {
         self.ids.resize(swarm.hosts.len(), 0);
         self.regions.resize(swarm.hosts.len(), 0);
         for &node in &swarm.joined {
@@ -124,10 +125,10 @@ impl Scribe {
             self.old_ring.leaves(id).map(|place| ([self.old_ring.node(place); 2], swarm.notices(2)))
         };
         messages.par_extend(gone.par_iter().with_min_len(64).flat_map_iter(mourn));
-        tick.traffic.between_many(&messages, |&message| message);
+        tick.post.send_all(&messages, |&message| message);
         let (rings, state) =
             ([&self.old_ring, &self.ring], Messages::of(1, self.settings.region_state_bytes));
-        let handover = self.custody.hand_over(rings, [&gone, &joined], swarm, state, tick.traffic);
+        let handover = self.custody.hand_over(rings, [&gone, &joined], swarm, state, tick.post);
         tick.readings.count(STATES_LOST, handover.lost);
         tick.readings.count(FAILOVERS, handover.failovers);
         handover.moved
@@ -211,27 +212,27 @@ impl Scribe {
     }
 
     /// The nodes take turns; each gets as many keep-alives as it sends.
-    pub(super) fn keep_alive(&self, swarm: &Swarm, tick: &mut Tick<'_>) {
+    pub(super) fn keep_alive(&self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
         let nodes = swarm.hosts.len() as u64;
         let each_tick = nodes as f64 / (self.settings.keep_alive_s * tick.world.tick_hz());
         let [first, end] = [0, 1].map(|ahead| ((tick.world.tick() + ahead) as f64 * each_tick) as u64);
         let (rounds, rest) = ((end - first) / nodes.max(1), (end - first) % nodes.max(1));
         let start = first % nodes.max(1);
-        let sheets = tick.traffic.hosts.par_chunks_mut(CHUNK).enumerate();
+        let sheets = tick.post.by_node.par_chunks_mut(CHUNK).enumerate();
         sheets.for_each(|(chunk, sheets)| {
             for (node, sheet) in ((chunk * CHUNK) as u64..).zip(sheets) {
                 let rounds =
                     rounds + u64::from(if node < start { node + nodes - start } else { node - start } < rest);
                 if rounds > 0 && swarm.slot(node as Node).is_some() {
                     let notices = swarm.notices(rounds * self.ring.leaf_count());
-                    sheet.to_hosts += notices;
-                    sheet.from_hosts += notices;
+                    sheet.sent += notices;
+                    sheet.received += notices;
                 }
             }
         });
     }
 
-    pub(super) fn record(&self, swarm: &Swarm, tick: &mut Tick<'_>) {
+    pub(super) fn record(&self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
         let world = tick.world;
         for draw in 0..LOOKUPS.min(world.len() as u64) {
             let slot = LOOKUP.bits(swarm.seed, draw, world.tick()) as usize % world.len();

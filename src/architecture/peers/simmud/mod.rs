@@ -12,13 +12,14 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, Overlay, Peers, Scene, dither};
+use super::overlay::{Copies, Overlay, Peers, Scene, Upkeep, dither};
+use super::post::Post;
 use super::swarm::{Node, Swarm};
 use crate::architecture::deployment::Blueprint;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
 use crate::hex::{Cell, Reach};
-use crate::hosting::{Messages, Traffic};
+use crate::hosting::Messages;
 use crate::random::Purpose;
 use crate::validate::{Checked, require, share, within};
 use crate::world::{PlayerId, Slot, World};
@@ -134,7 +135,7 @@ struct Scribe {
 }
 
 impl Scribe {
-    fn back_up(&self, scene: &Scene<'_>, traffic: &mut Traffic) {
+    fn back_up(&self, scene: &Scene<'_>, post: &mut Post) {
         let (swarm, world) = (scene.swarm, scene.world);
         let changes = |&(key, cell): &(Key, Cell)| {
             let unit = BACKED_UP.unit(swarm.seed, cell.into(), world.tick());
@@ -148,23 +149,23 @@ impl Scribe {
         let regions = self.custody.regions.par_iter().with_min_len(512);
         let mut sent: Vec<_> = regions.flat_map_iter(changes).collect();
         sent.retain(|&(root, ..)| swarm.slot(root).is_some());
-        traffic.between_many(&sent, |&(root, backup, count)| {
+        post.send_all(&sent, |&(root, backup, count)| {
             ([root, backup], Messages::of(count, self.payload_bytes))
         });
     }
 }
 
 impl Overlay for Scribe {
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Tick<'_>) {
+    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
         self.follow_members(swarm, tick);
         self.keep_alive(swarm, tick);
         self.record(swarm, tick);
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
         self.publish(scene);
         self.multicast(scene, copies);
-        self.back_up(scene, traffic);
+        self.back_up(scene, post);
     }
 
     fn route(

@@ -83,6 +83,19 @@ impl Duties {
         self.turns.iter().flatten()
     }
 
+    #[inline(always)]
+    fn for_each_in_run(&self, run: usize, mut visit: impl FnMut(Duty)) {
+        let lists: Vec<&[Duty]> = self.lists().filter_map(|list| Some(&list.runs.get(run)?[..])).collect();
+        for (number, duties) in lists.iter().enumerate() {
+            // Lists are short, so the next is fetched while this one is read.
+            let next = lists.get(number + 1).unwrap_or(duties);
+            for (line, duties) in duties.chunks(8).enumerate() {
+                prefetch(next, 8 * line, 8);
+                duties.iter().for_each(|&duty| visit(duty));
+            }
+        }
+    }
+
     /// Notes that a node may have entered a tree.
     pub(super) fn note(&mut self, node: Node, cell: Cell) {
         self.added[cell as usize / self.cells_in_turn].push((node, cell));
@@ -93,9 +106,11 @@ impl Duties {
         let is_set = |bits: &[u64], at: usize| bits[at / 64] >> (at % 64) & 1 == 1;
         let in_run = |(run, bits): (usize, &[u64])| {
             let mut cells = Vec::new();
-            for duties in self.lists().filter_map(|list| list.runs.get(run)) {
-                cells.extend(duties.iter().filter(|duty| is_set(bits, duty.place())).map(|duty| duty.cell()));
-            }
+            self.for_each_in_run(run, |duty| {
+                if is_set(bits, duty.place()) {
+                    cells.push(duty.cell());
+                }
+            });
             cells
         };
         let runs =
@@ -131,16 +146,15 @@ impl Scribe {
                 *copies = Copies { sent: scene.swarm.slot(node).map_or(0, sent), ..Copies::default() };
             }
             let by_cell = &published.updates[..];
-            for duties in self.duties.lists().filter_map(|list| list.runs.get(run)) {
-                for (at, duty) in duties.iter().enumerate() {
-                    prefetch(duties, at + 96, 1);
-                    let (updates, [children, lost]) =
-                        (by_cell[duty.cell() as usize], duty.children_and_lost());
-                    copies[duty.place()].serve(updates, children, [updates, updates * lost]);
-                }
-            }
+            self.duties.for_each_in_run(run, |duty| {
+                let (updates, [children, lost]) = (by_cell[duty.cell() as usize], duty.children_and_lost());
+                copies[duty.place()].serve(updates, children, [updates, updates * lost]);
+            });
         });
-        for &(node, cell, children, lost) in self.duties.lists().flat_map(|list| &list.large) {
+        let large = || self.duties.lists().flat_map(|list| &list.large);
+        let mut later = large().skip(12);
+        for &(node, cell, children, lost) in large() {
+            later.next().into_iter().for_each(|duty| prefetch(copies, duty.0 as usize, 1));
             let updates = published.updates[cell as usize];
             let input =
                 lost.map_or(published.crossing[cell as usize], |each| [updates, updates * u64::from(each)]);

@@ -1,9 +1,10 @@
 //! Who holds each region's state: the coordinator and the backups, at the ids nearest to the region's key.
 
 use super::ring::{Key, Ring};
+use crate::architecture::peers::post::Post;
 use crate::architecture::peers::swarm::{Node, Swarm};
 use crate::hex::Cell;
-use crate::hosting::{Messages, Traffic};
+use crate::hosting::Messages;
 use crate::random::Purpose;
 
 const REGION_KEY: Purpose = Purpose::named("key of a region");
@@ -71,7 +72,7 @@ impl Custody {
         changed: [&[(Key, Node)]; 2],
         swarm: &Swarm,
         state: Messages,
-        traffic: &mut Traffic,
+        post: &mut Post,
     ) -> Handover {
         let mut cells = [self.held_by(old, changed[0]), self.held_by(new, changed[1])].concat();
         cells.sort_unstable();
@@ -81,7 +82,7 @@ impl Custody {
             let [before, after] = [old, new].map(|ring| self.holders(ring, cell).collect::<Vec<_>>());
             if let Some(&source) = before.iter().find(|&&holder| swarm.works(holder)) {
                 for &heir in after.iter().filter(|heir| !before.contains(heir)) {
-                    traffic.between_hosts(source, heir, state);
+                    post.send(source, heir, state);
                 }
                 handover.lost += u64::from(!after.iter().any(|&holder| swarm.works(holder)));
             }

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::views::apart_squared;
 use super::{Von, VoronoiRouting};
 use crate::architecture::peers::overlay::{Copies, Scene, dither};
+use crate::architecture::peers::post::Post;
 use crate::architecture::peers::swarm::Node;
-use crate::hosting::Traffic;
 use crate::random::Purpose;
 use crate::world::Slot;
 
@@ -77,7 +77,7 @@ impl Von {
         Own { inside: inside * sends(slot), outside: outside * sends(slot), from_outside, heard }
     }
 
-    pub(super) fn count_copies(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
+    pub(super) fn count_copies(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
         let (swarm, tick) = (scene.swarm, scene.world.tick());
         let period = (scene.world.tick_hz() as u64).max(1);
         let mut rates = std::mem::take(&mut self.rates);
@@ -102,8 +102,8 @@ impl Von {
                 // A go-between's word and a greeting, each of which a peer sends as often as it gets.
                 VoronoiRouting::DirectLinks(_) if swarm.works(node as Node) => {
                     let notices = swarm.notices(2 * round(node, rate, 0));
-                    traffic.hosts[node].to_hosts += notices;
-                    traffic.hosts[node].from_hosts += notices;
+                    post.by_node[node].sent += notices;
+                    post.by_node[node].received += notices;
                 }
                 VoronoiRouting::DirectLinks(_) => {}
             }

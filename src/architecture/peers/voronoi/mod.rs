@@ -11,12 +11,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene};
+use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene, Upkeep};
+use super::post::Post;
 use super::swarm::{CHUNK, Node, Swarm};
 use crate::architecture::deployment::{Blueprint, has_come};
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Tick};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
-use crate::hosting::Traffic;
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
 use crate::metrics::catalogue::peers::LOOKUP_HOPS_MEAN;
 use crate::random::Purpose;
@@ -155,7 +155,7 @@ impl Von {
     }
 
     /// Passes a newcomer's request from neighbour to nearer neighbour, and returns how long it takes to be answered.
-    fn join(&self, swarm: &Swarm, tick: &mut Tick<'_>, node: Node) -> f64 {
+    fn join(&self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node) -> f64 {
         let away = |other: &Node| apart_squared(self.history.now(*other), self.history.now(node));
         let nearest = |among: &mut dyn Iterator<Item = Node>| {
             among.filter(|&other| swarm.slot(other).is_some()).min_by(|a, b| away(a).total_cmp(&away(b)))
@@ -170,7 +170,7 @@ impl Von {
         };
         let (mut from, mut hops, mut taken_s) = (node, 0.0, 0.0);
         for to in std::iter::successors(Some(first), onward).chain([node]) {
-            tick.traffic.between_hosts(from, to, swarm.notices(1));
+            tick.post.send(from, to, swarm.notices(1));
             taken_s += swarm.latency_s(tick.network, from, to) + self.queueing_s;
             (from, hops) = (to, hops + 1.0);
         }
@@ -179,7 +179,7 @@ impl Von {
     }
 
     /// The age of the positions that links are made from: a neighbour sees a change, and then tells of it.
-    fn link_age_s(&self, swarm: &Swarm, tick: &Tick<'_>) -> f64 {
+    fn link_age_s(&self, swarm: &Swarm, tick: &Upkeep<'_>) -> f64 {
         const DRAWS: u64 = 64;
         let member =
             |draw, end| self.members[TYPICAL.bits(swarm.seed, draw, end) as usize % self.members.len()];
@@ -192,7 +192,7 @@ impl Von {
 }
 
 impl Overlay for Von {
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Tick<'_>) {
+    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
         let (world, nodes) = (tick.world, swarm.hosts.len());
         self.history.follow(world, swarm);
         self.linked_from_s.resize(nodes, 0.0);
@@ -214,17 +214,17 @@ impl Overlay for Von {
         let old_links = std::mem::replace(&mut self.links, Links::new(nodes, sites.collect()));
         if world.tick() > 0 {
             // For each end of a new link, a common neighbour's word and a greeting.
-            tick.traffic.hosts.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, work)| {
+            tick.post.by_node.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, work)| {
                 let links = self.links.of(node as Node).iter();
                 let new = links.filter(|link| !old_links.are_linked(node as Node, link.to)).count();
-                work.to_hosts += swarm.notices(2 * new as u64);
-                work.from_hosts += swarm.notices(2 * new as u64);
+                work.sent += swarm.notices(2 * new as u64);
+                work.received += swarm.notices(2 * new as u64);
             });
         }
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], traffic: &mut Traffic) {
-        self.count_copies(scene, copies, traffic);
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
+        self.count_copies(scene, copies, post);
     }
 
     fn route(&self, scene: &Scene<'_>, ends: [Slot; 2], _: f64, nodes: &mut Vec<Node>) -> u32 {
