@@ -115,6 +115,11 @@ pub(crate) trait Deployment: Send {
     /// Reacts to how the network fared; a balancer makes the next plan here.
     fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError>;
 
+    /// Whether it may keep apart players who would hear each other.
+    fn hides_pairs(&self) -> bool {
+        false
+    }
+
     /// Tells the balancer that the last tick is over.
     fn finish(&mut self) -> Result<(), PolicyFailure> {
         Ok(())

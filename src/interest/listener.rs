@@ -30,7 +30,6 @@ pub(crate) struct Listener {
     hearing: Hearing,
     /// The deliveries that each run of [`STEP`] slots sends.
     sent_by_step: Vec<u64>,
-    updates: u64,
     deliveries: u64,
 }
 
@@ -41,7 +40,6 @@ struct Sums {
     by_host: Tallied<4>,
     /// Players, updates and deliveries, of those that are their own hosts.
     own: Tallied<3>,
-    updates: u64,
     heard: u64,
     most_heard: u64,
 }
@@ -53,7 +51,6 @@ impl Listener {
             scheme: interest.build(),
             hearing: Hearing::default(),
             sent_by_step: Vec::new(),
-            updates: 0,
             deliveries: 0,
         }
     }
@@ -69,11 +66,6 @@ impl Listener {
     /// The index that lists a player's audience, if interest is a radius.
     pub(crate) fn nearby(&self) -> Option<&Nearby> {
         self.scheme.nearby()
-    }
-
-    /// Those that got through any gate.
-    pub(crate) fn updates(&self) -> u64 {
-        self.updates
     }
 
     pub(crate) fn deliveries(&self) -> u64 {
@@ -92,7 +84,6 @@ impl Listener {
         if !scene.seats.all_host {
             charge_hosts(&sums, scene.presence.is_some(), traffic);
         }
-        self.updates = sums.iter().map(|sums| sums.updates).sum();
         self.deliveries = sums.iter().map(|sums| sums.heard).sum();
         traffic.most_heard = sums.iter().map(|sums| sums.most_heard).max().unwrap_or(0);
         readings.count(DELIVERIES, self.deliveries);
@@ -174,7 +165,6 @@ fn add_up<S: Simd>(
         let (sends, audience) =
             (first_block(&scene.sends()[first..]), first_block(&hearing.audience[first..]));
         *sent = (0..STEP).map(|at| u64::from(sends[at]) * u64::from(audience[at])).sum();
-        sums.updates += u64::from(sends.iter().map(|&sends| u32::from(sends)).sum::<u32>());
         match hearing.heard.is_empty() {
             true => {
                 (0..STEP).for_each(|at| heard[at] = u64::from(audience[at]) * u64::from(hearing.sends_each))

@@ -259,6 +259,7 @@ mod tests {
             let random = &mut Purpose::named("peer").stream(case, 0, 0);
             let mut machine = scenario.hardware.player_machine(random.random_range(0..3));
             (machine.capacity[0], machine.loss_share) = (random.random_range(0.01..0.3), 0.02);
+            machine.capacity[2] *= random.random_range(0.02..0.5);
             let host =
                 Host { kind: HostKind::Peer(0), state: HostState::Working, machine, hosts_players: true };
             let (mut memories, mut peers) = ([Memory::default(); 2], Peers::default());

@@ -102,8 +102,8 @@ impl Simulation {
         let (offered, most_heard_hz) =
             (|host| network.player_rates(traffic, host), network.most_heard_hz(traffic));
         self.scoring.record_recovery(readings);
-        // Where layers hide pairs, another assignment may have fewer deliveries to make.
-        if deployment.seats().layer.is_empty() {
+        // Where pairs are hidden, another assignment may have fewer deliveries to make.
+        if !deployment.hides_pairs() {
             record_bound(deployment.hosts(), traffic, offered, most_heard_hz, &network.prices(), readings);
         }
         readings.end();

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::survey::{Survey, Surveyor};
 use super::{Measure, Territory, Transfer};
 use crate::architecture::deployment::has_come;
@@ -107,7 +109,9 @@ impl Coordinator {
             return Ok(());
         }
         let world = tick.world;
-        self.sent[0] += tick.listener.updates();
+        // The sheets also have the updates that a throttle held back.
+        let sheets = tick.traffic.hosts.par_iter().with_min_len(4096);
+        self.sent[0] += sheets.map(|host| host.updates_in + host.updates_own).sum::<u64>();
         self.sent[1] += world.len() as u64;
         if world.tick().is_multiple_of(self.period_ticks) {
             let [updates, player_ticks] = std::mem::take(&mut self.sent);

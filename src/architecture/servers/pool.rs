@@ -228,6 +228,10 @@ impl Deployment for Pool {
         self.seating.balance(tick, &self.fleet)
     }
 
+    fn hides_pairs(&self) -> bool {
+        self.sharing.is_walled() || self.copies.is_some() || self.lobby.is_some()
+    }
+
     fn finish(&mut self) -> Result<(), PolicyFailure> {
         self.seating.finish()
     }

@@ -133,3 +133,27 @@ fn a_run_says_when_its_balancer_is_not_the_scenarios() {
     assert_eq!(with(TOWN, |_| Plan::default()).summary().plugged_in, ["balancer"]);
     assert_eq!(Simulation::new(&scenario(TOWN)).unwrap().summary().plugged_in, [""; 0]);
 }
+
+#[test]
+fn a_policy_sees_the_updates_that_a_throttle_holds_back() {
+    let text = "(time: (duration_s: 20, warmup_s: 0, tick_hz: 10), players: (count: 50), mobility: Static(), interest: Everyone(),
+                 updates: (send: EveryTick), hardware: (server: (up_mbps: 2)), architecture: Zoned(servers: Fixed(2), overload: LowerRate()))";
+    let policy = |view: &LoadView| {
+        let updates_per_s: f64 = view.patches.iter().map(|patch| patch.updates_per_s).sum();
+        assert!((updates_per_s - 500.0).abs() < 1e-6, "{updates_per_s} at {} s", view.time_s);
+        Plan::default()
+    };
+    assert!(with(text, policy).run().unwrap().metric("withheld_share").unwrap() > 0.5);
+}
+
+#[test]
+fn there_is_no_bound_where_another_assignment_could_hide_more_pairs() {
+    let bound = |settings: &str| {
+        let time = "time: (duration_s: 1, warmup_s: 0), players: (count: 50)";
+        let summary =
+            start(&format!("({time}, architecture: Zoned(servers: Fixed(2), {settings}))")).run().unwrap();
+        summary.metric("utilisation_bound").is_some()
+    };
+    let cases = ["", "borders: Hard()", "instancing: Layers()", "overload: LoginQueue()"];
+    assert_eq!(cases.map(bound), [true, false, false, false]);
+}

@@ -51,8 +51,8 @@ pub struct SimMud {
     pub object_update_share: f64,
     /// The time between a peer's keep-alives to its leaf set.
     pub keep_alive_s: f64,
-    /// How often each tree's edges are listed, to count its peers' copies by; 0 for every tick. Sampled deliveries
-    /// always take the tree as it is. `None`: every tick up to 200,000 players, and once a second above.
+    /// How often each tree's edges are listed, to count its peers' copies by; 0 for every tick, and at least once
+    /// in 32. Sampled deliveries always take the tree as it is. `None`: 0 up to 200,000 players, and 1 above.
     pub survey_period_s: Option<f64>,
     /// How peers agree on when an action happens.
     pub sync: Synchronisation,
