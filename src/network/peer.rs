@@ -245,7 +245,7 @@ mod tests {
     #[test]
     fn it_equals_the_general_station_from_idle_to_overloaded() {
         let mut lossy = [0; 3];
-        for case in 0..400 {
+        for (case, has_weak_downlink) in (0..400).flat_map(|case| [(case, false), (case, true)]) {
             let send = ["EveryTick", "Poisson(rate_hz: 5)"][case as usize % 2];
             let extra = [
                 "",
@@ -259,7 +259,9 @@ mod tests {
             let random = &mut Purpose::named("peer").stream(case, 0, 0);
             let mut machine = scenario.hardware.player_machine(random.random_range(0..3));
             (machine.capacity[0], machine.loss_share) = (random.random_range(0.01..0.3), 0.02);
-            machine.capacity[2] *= random.random_range(0.02..0.5);
+            if has_weak_downlink {
+                machine.capacity[2] *= random.random_range(0.02..0.5);
+            }
             let host =
                 Host { kind: HostKind::Peer(0), state: HostState::Working, machine, hosts_players: true };
             let (mut memories, mut peers) = ([Memory::default(); 2], Peers::default());
