@@ -60,6 +60,18 @@ fn a_mesh_sends_one_packet_for_each_delivery_and_a_beacon_for_each_pair() {
 }
 
 #[test]
+fn an_overlay_uses_no_server_and_costs_nothing() {
+    for kind in &KINDS[..5] {
+        let players = "players: (count: 60, sessions: Exponential(mean_s: 3), crash_share: 0.5)";
+        let summary = run(3.0, &format!("{players}, architecture: {kind}"));
+        assert!(get(&summary, "host_out_bytes_per_s") > 0.0, "{kind}");
+        for name in ["server_out_bytes_per_s", "server_hours", "egress_gb", "cost_usd"] {
+            assert_eq!(get(&summary, name), 0.0, "{kind}, {name}");
+        }
+    }
+}
+
+#[test]
 fn a_weak_uplink_loses_what_it_cannot_carry() {
     // Each of 21 players offers 20 × 10 × 94 bytes a second, twice its uplink.
     let (_folder, mobility) = standing(&(0..21).map(|at| [f64::from(at), 0.0]).collect::<Vec<_>>());

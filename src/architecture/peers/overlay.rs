@@ -12,6 +12,7 @@ use crate::interest::nearby::Nearby;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::HOSTS_MEAN;
 use crate::metrics::catalogue::peers::*;
+use crate::metrics::catalogue::servers::{COST_USD, EGRESS_GB, SERVER_HOURS};
 use crate::network::{Load, Network};
 use crate::random::Purpose;
 use crate::world::{Slot, World};
@@ -222,6 +223,10 @@ impl<O: Overlay + 'static> Deployment for Peers<O> {
             &mut Upkeep { world, network, post: &mut self.post, readings: tick.readings },
         );
         tick.readings.ratio(HOSTS_MEAN, tick.world.len() as f64, 1.0);
+        // Every host is a player's own machine, so nothing is rented.
+        for bill in [SERVER_HOURS, EGRESS_GB, COST_USD] {
+            tick.readings.add(bill, 0.0);
+        }
         Ok(())
     }
 
