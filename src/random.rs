@@ -1,5 +1,6 @@
 //! Random streams named by (seed, purpose, id, counter), so that no draw depends on the order of work.
 
+use rand::Rng;
 pub(crate) use rand_pcg::Pcg64Mcg as Stream;
 
 /// What a stream is for. Streams of different purposes are independent.
@@ -36,6 +37,29 @@ impl Purpose {
     }
 }
 
+/// Uniform from 0 up to, but not including, 1.
+#[inline]
+pub(crate) fn unit(stream: &mut Stream) -> f64 {
+    (stream.next_u64() >> 11) as f64 / (1_u64 << 53) as f64
+}
+
+/// Two independent standard normal values, by the polar method.
+pub(crate) fn normals(stream: &mut Stream) -> [f64; 2] {
+    loop {
+        let [x, y] = [(); 2].map(|()| 2.0 * unit(stream) - 1.0);
+        let square = x * x + y * y;
+        if square > 0.0 && square < 1.0 {
+            let scale = (-2.0 * libm::log(square) / square).sqrt();
+            return [x * scale, y * scale];
+        }
+    }
+}
+
+/// One standard normal value.
+pub(crate) fn normal(stream: &mut Stream) -> f64 {
+    normals(stream)[0]
+}
+
 /// Adds one word to a running hash, with the SplitMix64 finaliser.
 #[inline(always)]
 pub(crate) const fn fold(state: u64, word: u64) -> u64 {
@@ -48,6 +72,20 @@ pub(crate) const fn fold(state: u64, word: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn normal_values_fall_below_each_bound_as_often_as_the_error_function_says() {
+        let mut stream = Purpose::named("normal").stream(1, 0, 0);
+        let values: Vec<_> = (0..200_000).map(|_| normal(&mut stream)).collect();
+        for bound in [-3.0, -1.5, 0.0, 0.5, 2.0, 3.0] {
+            let expected = 0.5 * libm::erfc(-bound / std::f64::consts::SQRT_2);
+            let share = values.iter().filter(|&&value| value < bound).count() as f64 / 2e5;
+            assert!(
+                (share - expected).abs() < 4.0 * (expected * (1.0 - expected) / 2e5).sqrt(),
+                "{bound}: {share}"
+            );
+        }
+    }
 
     #[test]
     fn neighbouring_names_give_uniform_uncorrelated_draws() {

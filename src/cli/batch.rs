@@ -20,7 +20,7 @@ pub struct Resources {
     memory: Option<u64>,
 }
 
-fn memory(text: &str) -> Result<u64, &'static str> {
+pub fn memory(text: &str) -> Result<u64, &'static str> {
     let amount = parse_number(text.to_uppercase().trim_end_matches('B')).filter(|amount| *amount >= 1e6);
     amount.map(|amount| amount as u64).ok_or("expected a size of 1M or more, such as 500M or 8G")
 }

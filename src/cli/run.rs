@@ -31,6 +31,9 @@ pub struct Args {
     changes: Changes,
     #[command(flatten)]
     threads: Threads,
+    /// The memory that the run may use, such as 8G [default: 90% of what is free]
+    #[arg(long, value_name = "BYTES", value_parser = super::batch::memory)]
+    memory: Option<u64>,
     /// The folder for the results [default: a new one under out/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -50,14 +53,8 @@ pub fn run(args: Args) -> Outcome {
         let reason = format!("{} exists; choose another place, or add --overwrite", file.display());
         return Err(ExperimentError::Refused(reason));
     }
-    let (needed, free) = (scenario.memory_bytes(), Runner::default().memory_bytes);
-    if needed > free {
-        tell!(
-            "warning: this run needs about {}, and about {} is free",
-            bytes(needed as f64),
-            bytes(free as f64)
-        );
-    }
+    let budget_bytes = args.memory.unwrap_or_else(|| Runner::default().memory_bytes);
+    scenario.fits_in(budget_bytes).map_err(|invalid| draft.locate(&invalid))?;
     let (folder, (summary, timing)) = Pool::new(args.threads.count())?.run(scenario.players.count, || {
         let mut recording = Recording::new(&scenario, None).map_err(|error| match &error {
             ExperimentError::Simulation(cause) => {

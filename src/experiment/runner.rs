@@ -142,10 +142,8 @@ impl Runner<'_> {
     pub fn run(&self, sweep: &Sweep, folder: &Path) -> Done<Tally> {
         let mut jobs = self.jobs(sweep, folder);
         if let Some(job) = jobs.iter().find(|job| job.size(sweep).memory_bytes > self.memory_bytes) {
-            let [needed, budget] =
-                [job.size(sweep).memory_bytes, self.memory_bytes].map(|bytes| bytes.div_ceil(1_000_000));
-            let run = job.describe(sweep);
-            return refuse(format!("{run} needs about {needed} MB, and the memory budget is {budget} MB"));
+            let fits = job.scenario(sweep)?.fits_in(self.memory_bytes);
+            fits.or_else(|invalid| refuse(format!("{invalid} (at {})", job.describe(sweep))))?;
         }
         let store = Store::begin(folder, sweep.manifest())?;
         jobs.iter().try_for_each(|job| store.forget(job.key(sweep)))?;

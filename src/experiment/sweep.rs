@@ -6,10 +6,10 @@ use super::axis::{CustomPolicy, MOST_POINTS, Step};
 use super::error::{Done, ExperimentError, refuse};
 use super::keys::Inputs;
 use super::tables::is_fixed_column;
-use super::{Experiment, Manifest, PlannedPoint, PlannedRun};
+use super::{Experiment, Manifest, PlannedPoint, PlannedRun, machine};
 use crate::scenario::{Override, Scenario, ScenarioError};
 use crate::simulation::MODEL_VERSION;
-use crate::world::Mobility;
+use crate::world::{Mobility, TraceSizes};
 
 const MOST_RUNS: u64 = 1_000_000;
 /// What a tick costs whatever its size, in players.
@@ -65,6 +65,8 @@ impl Sweep {
         let varies_count = manifest.columns().any(|column| column == "players.count");
         let mut sweep =
             Self { experiment, manifest, sizes: Vec::with_capacity(count), inputs: Inputs::default() };
+        let (mut traces, free_bytes) =
+            (TraceSizes::default(), machine::available_memory_bytes().unwrap_or(u64::MAX));
         for point in 0..count {
             let labels: Vec<_> = sweep.steps(point).iter().flat_map(|step| step.labels.clone()).collect();
             let scenario = sweep.scenario(point).map_err(|mut error| {
@@ -84,7 +86,8 @@ impl Sweep {
                 (0..sweep.experiment.seeds).map(|replication| scenario.seed.wrapping_add(replication));
             let runs = seeds.map(|seed| PlannedRun { seed, key: fingerprint.key(seed) }).collect();
             sweep.manifest.points.push(PlannedPoint { labels, runs });
-            let (ticks, memory_bytes) = (scenario.time.ticks(), scenario.memory_bytes());
+            let (ticks, memory_bytes) =
+                (scenario.time.ticks(), scenario.memory_bytes_with(&mut traces, free_bytes));
             sweep.sizes.push(Size { players: scenario.players.count, ticks, memory_bytes });
         }
         Ok(sweep)

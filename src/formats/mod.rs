@@ -26,6 +26,7 @@ pub use curve::CurveFormat;
 pub use error::FileError;
 pub use latency::{LatencyFormat, LatencyUnit};
 pub use recording::Duplicates;
+pub(crate) use text::text_bytes;
 pub use times::ShortTimes;
 pub use trace_format::TraceFormat;
 pub use trace_table::TableFormat;

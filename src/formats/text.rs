@@ -65,6 +65,24 @@ fn text_of(path: &Path, most_bytes: u64) -> Parsed<String> {
     })
 }
 
+/// About how much text a file or a folder's files hold, once unzipped. A pipe is left unopened, and counts as empty.
+pub(crate) fn text_bytes(path: &Path) -> u64 {
+    let of_file = |path: &Path| -> io::Result<u64> {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Ok(0);
+        }
+        let mut file = BufReader::new(File::open(path)?);
+        let stated = if file.fill_buf()?.starts_with(&GZIP_MAGIC) { stated_size(&mut file)? } else { 0 };
+        // Reading stops at the limit.
+        Ok(stated.max(metadata.len()).min(limits::FILE_BYTES))
+    };
+    match path.read_dir() {
+        Ok(entries) => entries.flatten().flat_map(|entry| of_file(&entry.path())).sum(),
+        Err(_) => of_file(path).unwrap_or(0),
+    }
+}
+
 /// The unzipped size that closes a gzip file. It can understate, so the bytes are still counted.
 fn stated_size(file: &mut BufReader<File>) -> io::Result<u64> {
     let mut size = [0; 4];

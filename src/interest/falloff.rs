@@ -104,7 +104,7 @@ impl FalloffScheme {
         world.edits().apply(&mut self.turns, 0);
         for &slot in &world.edits().arrived {
             let id = world.ids()[slot as usize];
-            self.turns[slot as usize] = (PHASE.bits(0, id.into(), 0) % u64::from(cycle)) as u32;
+            self.turns[slot as usize] = (PHASE.bits(world.seed(), id.into(), 0) % u64::from(cycle)) as u32;
         }
         self.band_of.clear();
         for (turn, &sends) in self.turns.iter_mut().zip(scene.sends()) {

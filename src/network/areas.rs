@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::{NetworkError, NetworkSettings};
 use crate::formats::{LatencyFormat, read_latency};
 use crate::hosting::{HostKind, Machine};
-use crate::random::{Purpose, Stream};
+use crate::random::{Purpose, Stream, normal};
 use crate::validate::{Checked, Invalid, require, under, within};
 use crate::world::PlayerClass;
 
@@ -139,7 +137,7 @@ impl Jitter {
             return self.mean_ms / 1e3;
         }
         let ratio = self.spread_ms / self.mean_ms;
-        let (variance, normal) = (libm::log1p(ratio * ratio), random.sample::<f64, _>(StandardNormal));
+        let (variance, normal) = (libm::log1p(ratio * ratio), normal(random));
         self.mean_ms / 1e3 * libm::exp(variance.sqrt() * normal - variance / 2.0)
     }
 }

@@ -4,11 +4,10 @@ use std::f64::consts::PI;
 use std::ops::{Add, AddAssign, Mul};
 
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use super::law::{Class, LEAST_SLACK, Law};
 use super::ratio;
-use crate::random::Stream;
+use crate::random::{Stream, normal};
 
 /// Below this load a wait is drawn as the remains of the jobs ahead, which needs no equation solved.
 const LIGHT_LOAD: f64 = 0.1;
@@ -455,7 +454,7 @@ impl Queue {
         };
         let found_s = (left_s + among_s).min(self.buffer_s);
         let (mean_s, spread_s) = self.burst_s(ticked);
-        let burst_s = (mean_s + spread_s * random.sample::<f64, _>(StandardNormal)).max(0.0);
+        let burst_s = (mean_s + spread_s * normal(random)).max(0.0);
         let room_s = self.buffer_s - found_s;
         match place {
             Some(place) => {

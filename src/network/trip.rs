@@ -1,7 +1,6 @@
 //! One sampled packet's way through the queues.
 
 use rand::RngExt;
-use rand_distr::StandardNormal;
 
 use super::areas::Site;
 use super::queue::{Backlog, Queue};
@@ -11,7 +10,7 @@ use super::station::{Memory, Station};
 use super::wire::Batching;
 use super::{Load, Network, ratio};
 use crate::hosting::{HostId, HostKind, Machine, Path};
-use crate::random::Stream;
+use crate::random::{Stream, normal};
 
 /// Where time goes, in the order of [`Trip::parts_s`].
 #[derive(Clone, Copy)]
@@ -327,7 +326,7 @@ impl<'a> Walk<'a> {
     fn own_packet(&mut self, batching: &Batching, heard_hz: f64, kept_share: f64) -> (Option<f64>, f64) {
         let (wire, mean) = (&self.network.model.wire, heard_hz * batching.tick_s);
         // Updates are likelier to be in a large aggregate than in a small one.
-        let spread = (mean * batching.dispersion).sqrt() * self.random.sample::<f64, _>(StandardNormal);
+        let spread = (mean * batching.dispersion).sqrt() * normal(&mut self.random);
         let count = (mean + batching.dispersion + spread).round().max(1.0);
         let per_packet = batching.per_packet.max(1.0);
         // A full buffer drops an aggregate's last packets, whose updates waited least for the tick.

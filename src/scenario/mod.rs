@@ -2,6 +2,7 @@
 
 mod draft;
 mod error;
+mod memory;
 mod overrides;
 mod presets;
 mod settings;

@@ -93,23 +93,6 @@ impl Scenario {
         self.architecture.default_policy().map(|default| self.balancer.clone().unwrap_or(default))
     }
 
-    /// An estimate of a run's peak memory, on the high side unless it has a trace. That counts by the size of its file
-    /// on disk, so tiles and zipped files take more.
-    pub fn memory_bytes(&self) -> u64 {
-        const FIXED: u64 = 32 << 20;
-        const PER_PLAYER: u64 = 330;
-        const PER_FILE_BYTE: u64 = 8;
-        // Where every player is a host, it has queues and links of its own.
-        const PER_PEER: u64 = 2300;
-        let per_player = if self.architecture.blueprint().is_serverless() { PER_PEER } else { PER_PLAYER };
-        let per_player = per_player + self.interest.extra_bytes_per_player();
-        let file_bytes = |path: &&mut PathBuf| std::fs::metadata(path).map_or(0, |file| file.len());
-        let files: u64 = self.clone().paths_mut().iter().map(file_bytes).sum();
-        FIXED
-            + per_player.saturating_mul(self.world_spec().most_players().unwrap_or(0))
-            + PER_FILE_BYTE * files
-    }
-
     /// The files that it names.
     pub(crate) fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
         let lists = [

@@ -2,9 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use rand::Rng;
-
-use crate::random::Stream;
+use crate::random::{self, Stream};
 
 /// Random numbers that depend only on the seed and on what they are for.
 #[derive(Clone, Debug)]
@@ -14,7 +12,7 @@ impl Draws {
     /// Uniform from 0 up to, but not including, 1.
     #[inline]
     pub fn unit(&mut self) -> f64 {
-        (self.0.next_u64() >> 11) as f64 / (1_u64 << 53) as f64
+        random::unit(&mut self.0)
     }
 
     /// Uniform between the two.
@@ -30,14 +28,7 @@ impl Draws {
 
     /// Two independent standard normal values.
     pub fn normals(&mut self) -> [f64; 2] {
-        loop {
-            let [x, y] = [(); 2].map(|()| 2.0 * self.unit() - 1.0);
-            let square = x * x + y * y;
-            if square > 0.0 && square < 1.0 {
-                let scale = (-2.0 * libm::log(square) / square).sqrt();
-                return [x * scale, y * scale];
-            }
-        }
+        random::normals(&mut self.0)
     }
 
     /// A vector of length 1, in any direction alike.

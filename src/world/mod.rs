@@ -5,6 +5,7 @@ mod columns;
 mod draws;
 mod edits;
 mod events;
+mod extent;
 mod layout;
 mod limits;
 mod mobility;
@@ -22,6 +23,7 @@ pub use class::PlayerClass;
 pub use draws::Draws;
 pub(crate) use edits::{Crossing, Departure, Edits, PlayerId, Slot};
 pub use events::{Disconnect, Disperse, Event, Gather, LoginWave};
+pub(crate) use extent::{BYTES_A_TEXT_BYTE, Extent, TraceSizes};
 pub use mobility::{
     GaussMarkov, Hotspots, Leg, LevyWalk, Mixed, MixedPart, Mobility, MobilityModel, Parties, RandomWalk,
     RandomWaypoint, Start, Stationary, Teleport, TraceMobility, Walker,

@@ -78,7 +78,7 @@ impl WorldSpec<'_> {
         })
     }
 
-    fn wave_players(&self) -> f64 {
+    pub(super) fn wave_players(&self) -> f64 {
         let share = |event: &Event| if let Event::LoginWave(wave) = event { wave.share } else { 0.0 };
         self.events.iter().map(|event| (share(event) * self.players.count as f64).round()).sum()
     }

@@ -72,6 +72,7 @@ impl fmt::Display for PlayerName<'_> {
 
 pub(crate) struct World {
     level: Level,
+    seed: u64,
     tick: u32,
     tick_hz: f64,
     grid: HexGrid,
@@ -128,6 +129,7 @@ impl World {
         };
         let mut world = Self {
             level,
+            seed: spec.seed,
             tick: 0,
             tick_hz: spec.time.tick_hz,
             grid: spec.world.grid(size_m)?,
@@ -144,6 +146,10 @@ impl World {
         };
         world.step()?;
         Ok(world)
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.seed
     }
 
     pub(crate) fn advance(&mut self) -> Result<(), WorldError> {

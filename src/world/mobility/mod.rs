@@ -36,6 +36,7 @@ pub(super) use steering::Steering;
 pub use teleport::Teleport;
 pub(super) use trace::Replay;
 pub use trace::TraceMobility;
+pub(crate) use trace::TraceSize;
 pub use trips::Start;
 pub(super) use trips::validate_speeds;
 pub use waypoint::RandomWaypoint;

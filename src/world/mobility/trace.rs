@@ -59,6 +59,25 @@ impl TraceMobility {
     }
 }
 
+/// How much one copy of a trace holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TraceSize {
+    /// Once unzipped.
+    pub text_bytes: u64,
+    pub samples: u64,
+    pub tracks: u64,
+    /// The most players online at once.
+    pub peak: u64,
+    pub size_m: [f64; 2],
+}
+
+impl TraceSize {
+    pub(in crate::world) fn of(trace: &Trace) -> Self {
+        let (samples, tracks) = (trace.samples.len() as u64, trace.tracks.len() as u64);
+        Self { text_bytes: 0, samples, tracks, peak: peak_of(&trace.tracks), size_m: trace.size_m }
+    }
+}
+
 /// A player's id counts through the tracks, then the copies, then the laps of a repeated trace.
 pub(in crate::world) struct Replay {
     trace: Trace,
