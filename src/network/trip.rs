@@ -326,7 +326,7 @@ impl<'a> Walk<'a> {
     fn own_packet(&mut self, batching: &Batching, heard_hz: f64, kept_share: f64) -> (Option<f64>, f64) {
         let (wire, mean) = (&self.network.model.wire, heard_hz * batching.tick_s);
         // Updates are likelier to be in a large aggregate than in a small one.
-        let spread = (mean * batching.dispersion).sqrt() * normal(&mut self.random);
+        let spread = (mean * batching.dispersion).sqrt() * normal(self.random);
         let count = (mean + batching.dispersion + spread).round().max(1.0);
         let per_packet = batching.per_packet.max(1.0);
         // A full buffer drops an aggregate's last packets, whose updates waited least for the tick.
