@@ -5,17 +5,15 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use super::roles::Role;
-use super::{CENTRAL, Hybrid, HybridDeployment, Post};
+use super::{Hybrid, HybridDeployment, Post};
 use crate::architecture::deployment::{Blueprint, has_come};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, ServerPrices, Tick};
 use crate::balance::Policy;
-use crate::hosting::{HostKind, HostState, Machine, RegionId, Resources};
-use crate::metrics::Metric;
-use crate::metrics::catalogue::network::SERVER_OUT_BYTES_PER_S;
+use crate::hosting::{HostKind, Machine, RegionId, Resources};
 use crate::metrics::catalogue::peers::{
     CLOUD_PLAYER_SHARE, CLOUD_RETURNS, CLOUD_SERVERS_MEAN, CLOUD_TAKEOVERS,
 };
-use crate::validate::{Checked, positive, under, within};
+use crate::validate::{Checked, positive, within};
 use crate::world::{PlayerId, Slot, World};
 
 /// Holds the super-peer's role in a rented region. No player has this id.
@@ -64,8 +62,8 @@ impl Default for CloudAssisted {
 
 impl CloudAssisted {
     fn hybrid(&self) -> Hybrid {
-        let Self { region_capacity, light_share, fill_share, .. } = *self;
-        Hybrid { region_capacity, super_peer_use: Some(self.super_peer_use), light_share, fill_share }
+        let Self { region_capacity, light_share, fill_share, prices, .. } = *self;
+        Hybrid { region_capacity, super_peer_use: Some(self.super_peer_use), light_share, fill_share, prices }
     }
 }
 
@@ -75,8 +73,7 @@ impl Blueprint for CloudAssisted {
         self.hybrid().validate(most_players)?;
         within("least_members", self.least_members, 2, 1_000_000_000)?;
         within("start_s", self.start_s, 0.0, 1e9)?;
-        within("return_after_s", self.return_after_s, 0.0, 1e9)?;
-        under("prices", self.prices.validate())
+        within("return_after_s", self.return_after_s, 0.0, 1e9)
     }
 
     fn default_policy(&self) -> Option<Policy> {
@@ -220,25 +217,19 @@ impl HybridDeployment {
         }
     }
 
-    /// Every byte that leaves a server is billed as egress.
-    pub(super) fn bill_cloud(&self, tick: &mut Tick<'_>) {
-        let Some(cloud) = &self.cloud else { return };
+    /// Records the use of rented servers, and gives those to be paid for, with `hardware.server` at 1.
+    pub(super) fn record_cloud(&self, tick: &mut Tick<'_>) -> f64 {
+        let Some(cloud) = &self.cloud else { return 0.0 };
         let (mut servers, mut players, mut scales) = (cloud.ready_at_s.len(), 0, 0.0);
         let scale = |number: usize| self.hardware.server_scales[number % self.hardware.server_scales.len()];
         for (at, _) in self.posts.iter().enumerate().filter(|(_, post)| post.is_rented()) {
             (servers, players, scales) =
                 (servers + 1, players + self.territory.players[at], scales + scale(at));
         }
-        if self.hosts[CENTRAL as usize].state == HostState::Working {
-            scales += scale(CENTRAL as usize);
-        }
-        let (tick_s, read) = (1.0 / tick.world.tick_hz(), |metric: Metric| tick.readings.value(metric));
-        let egress_bytes = read(SERVER_OUT_BYTES_PER_S).map_or(0.0, |rate| rate.as_f64() * tick_s);
-        let hours = (scales + cloud.ready_at_s.len() as f64) * tick_s / 3600.0;
-        cloud.settings.prices.record(tick.readings, hours, egress_bytes, 0.0);
         tick.readings.ratio(CLOUD_SERVERS_MEAN, servers as f64, 1.0);
         tick.readings.ratio(CLOUD_PLAYER_SHARE, players.into(), tick.world.len() as f64);
         tick.readings.count(CLOUD_TAKEOVERS, self.counts.takeovers);
         tick.readings.count(CLOUD_RETURNS, self.counts.returns);
+        scales + cloud.ready_at_s.len() as f64
     }
 }

@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::deployment::Blueprint;
 use super::regions::{Admissions, Coordinator, Measure, Territory};
-use super::{BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, Tick};
+use super::{
+    BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, ServerPrices, Tick,
+};
 use crate::balance::{Policy, PolicyFailure};
 use crate::block::prefetch;
 use crate::hex::Cell;
@@ -23,7 +25,8 @@ use crate::hosting::{
     Seats, Traffic,
 };
 use crate::metrics::catalogue::hosting::{FAILOVERS, MERGES, SPLITS};
-use crate::validate::{Checked, positive, require, share, within};
+use crate::metrics::catalogue::network::SERVER_OUT_BYTES_PER_S;
+use crate::validate::{Checked, positive, require, share, under, within};
 use crate::world::{PlayerId, World};
 pub use cloud::CloudAssisted;
 use cloud::{Cloud, Handover, RENTED};
@@ -48,11 +51,14 @@ pub struct Hybrid {
     pub light_share: f64,
     /// The first partition, and merges, fill a region to at most this share of its capacity.
     pub fill_share: f64,
+    /// What the central server costs. Super-peers are not paid.
+    pub prices: ServerPrices,
 }
 
 impl Default for Hybrid {
     fn default() -> Self {
-        Self { region_capacity: 63, super_peer_use: Some(0.8), light_share: 0.35, fill_share: 0.8 }
+        let prices = ServerPrices::default();
+        Self { region_capacity: 63, super_peer_use: Some(0.8), light_share: 0.35, fill_share: 0.8, prices }
     }
 }
 
@@ -72,7 +78,8 @@ impl Blueprint for Hybrid {
         positive("fill_share", self.fill_share, 1.0)?;
         require(self.light_share <= self.fill_share, "light_share", || {
             format!("is {}; allowed: 0 to fill_share, {}", self.light_share, self.fill_share)
-        })
+        })?;
+        under("prices", self.prices.validate())
     }
 }
 
@@ -248,6 +255,14 @@ impl HybridDeployment {
         self.territory.transfer(world, &mut transfers);
     }
 
+    /// The central server is paid for even while it is down. Every byte that leaves a server is billed as egress.
+    fn bill(&self, tick: &mut Tick<'_>) {
+        let servers = self.hardware.server_scales[0] + self.record_cloud(tick);
+        let tick_s = 1.0 / tick.world.tick_hz();
+        let out_per_s = tick.readings.value(SERVER_OUT_BYTES_PER_S).map_or(0.0, |rate| rate.as_f64());
+        self.settings.prices.record(tick.readings, servers * tick_s / 3600.0, out_per_s * tick_s, 0.0);
+    }
+
     /// Charges for replication, and works out how many members each super-peer can carry.
     fn follow_load(&mut self, tick: &mut Tick<'_>) {
         let (world, prices, settings) = (tick.world, self.prices, &self.settings);
@@ -340,7 +355,7 @@ impl Deployment for HybridDeployment {
     }
 
     fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
-        self.bill_cloud(tick);
+        self.bill(tick);
         if !self.has_central() {
             return Ok(());
         }

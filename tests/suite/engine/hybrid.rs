@@ -151,3 +151,25 @@ fn under_churn_central_lets_regions_split_where_no_neighbour_is_light() {
     let [sparing, eager] = [0.5, 0.75].map(summary);
     assert!(sparing.metric("splits") > eager.metric("splits"));
 }
+
+#[test]
+fn the_central_server_is_paid_for_even_while_it_is_down() {
+    for architecture in ["Hybrid", "CloudAssisted"] {
+        let summary = start(&format!(
+            "({ONE_REGION}, players: (count: 30, sessions: Exponential(mean_s: 5)), hardware: (server_scales: [2]),
+              architecture: {architecture}(prices: (server_usd_per_hour: 360, egress_usd_per_gb: 1e6)),
+              hosting: (failures: [At(host: 0, fail_s: 4, recover_s: 8)]))"
+        ))
+        .run()
+        .unwrap();
+        let [hours, egress_gb, cost_usd, out_per_s] =
+            ["server_hours", "egress_gb", "cost_usd", "server_out_bytes_per_s"]
+                .map(|name| summary.metric(name).unwrap());
+        assert!((hours - 2.0 * 10.0 / 3600.0).abs() < 1e-12, "{architecture}: {hours}");
+        assert!(
+            out_per_s > 0.0 && (egress_gb * 1e9 - 10.0 * out_per_s).abs() < 1e-6,
+            "{architecture}: {egress_gb}"
+        );
+        assert!((cost_usd - 2.0 - out_per_s / 100.0).abs() < 1e-9, "{architecture}: {cost_usd}");
+    }
+}

@@ -13,7 +13,8 @@ fn while_peers_suffice_it_is_hybrid_and_pays_for_the_central_server_alone() {
     let hybrid = run(6.0, &settings("Hybrid()"));
     let cloud =
         run(6.0, &settings("CloudAssisted(prices: (server_usd_per_hour: 600, egress_usd_per_gb: 1000))"));
-    for (name, value) in hybrid.metrics.iter().filter(|(_, value)| value.is_some()) {
+    for (name, value) in hybrid.metrics.iter().filter(|(name, value)| value.is_some() && *name != "cost_usd")
+    {
         assert_eq!(&cloud.metrics[name], value, "{name}");
     }
     assert_eq!(get(&cloud, "cloud_servers_mean"), 0.0);
