@@ -111,6 +111,8 @@
 //! - **Stability.** What this documentation shows keeps working in later releases, and stored scenarios and results
 //!   keep loading. Settings and reports are `#[non_exhaustive]`: start from `Default`, and assign to fields.
 
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
 pub mod architecture;
 pub mod balance;
 mod block;

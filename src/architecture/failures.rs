@@ -131,9 +131,19 @@ impl Outages {
         }
     }
 
-    /// The highest host that a set time or a script names.
-    pub(crate) fn highest_host(&self) -> Option<HostId> {
-        self.coming.iter().map(|change| change.0.host).max()
+    /// Refuses an outage of a host beyond the last of `hosts`.
+    pub(crate) fn check_host(field: &str, host: HostId, hosts: u64) -> Checked {
+        require(u64::from(host) < hosts, field, || {
+            format!("names host {host}, but there are only hosts 0 to {}", hosts.saturating_sub(1))
+        })
+    }
+
+    /// What set times and scripts have still to come, in order: when, the host, and whether it fails or recovers.
+    pub(crate) fn at_set_times(&self) -> Vec<(f64, HostId, bool)> {
+        let mut changes: Vec<_> =
+            self.coming.iter().map(|it| it.0).filter(|it| it.random.is_none()).collect();
+        changes.sort_unstable();
+        changes.iter().map(|change| (f64::from_bits(change.at_bits), change.host, change.fails)).collect()
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -38,13 +38,15 @@ pub use positions::PositionsWriter;
 pub use record::{Observer, Recording, TickRow, Timing};
 pub use replay::ReplayRecorder;
 pub(crate) use replay::{Frame, REPLAY, Replay, Sign};
-pub use requirement::Requirement;
+
 pub use results::{Curve, PointResult, Results, RunResult, Status};
 pub use runner::{Event, Runner, Shard};
 pub use slurm::Slurm;
 pub(crate) use store::run_dir;
 pub use sweep::{Size, Sweep};
 pub use tables::Tally;
+
+pub use crate::metrics::Requirement;
 
 // For the command line, and no part of the stable interface.
 #[doc(hidden)]

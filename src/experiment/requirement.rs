@@ -1,42 +1,12 @@
-//! A bound on a metric.
+//! A bound on a metric, as text.
 
-use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::ExperimentError;
-use crate::metrics::Metric;
+use crate::metrics::{Metric, Requirement};
 use crate::scenario::parse_number;
-
-/// A bound such as `delay_p99_ms<=150`. The relation is one of `<=`, `<`, `>=` and `>`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-#[non_exhaustive]
-pub struct Requirement {
-    /// What is bounded.
-    pub metric: Metric,
-    /// The bound.
-    pub limit: f64,
-    /// Whether the bound is an upper one.
-    pub is_upper: bool,
-    /// Whether the bound itself passes.
-    pub is_inclusive: bool,
-}
-
-impl Requirement {
-    /// `metric<=limit`.
-    pub fn at_most(metric: Metric, limit: f64) -> Self {
-        Self { metric, limit, is_upper: true, is_inclusive: true }
-    }
-
-    /// Whether a value passes. A null never does.
-    pub fn is_met_by(&self, value: Option<f64>) -> bool {
-        value.is_some_and(|value| {
-            if value == self.limit { self.is_inclusive } else { (value < self.limit) == self.is_upper }
-        })
-    }
-}
 
 pub(super) fn metric_named(name: &str) -> Result<Metric, String> {
     Metric::named(name).ok_or_else(|| {
@@ -75,24 +45,15 @@ impl Requirement {
     }
 }
 
-impl fmt::Display for Requirement {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (side, equal) = (if self.is_upper { "<" } else { ">" }, if self.is_inclusive { "=" } else { "" });
-        write!(out, "{}{side}{equal}{}", self.metric.name(), self.limit)
+impl Serialize for Requirement {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
-impl TryFrom<String> for Requirement {
-    type Error = ExperimentError;
-
-    fn try_from(text: String) -> Result<Self, ExperimentError> {
-        text.parse()
-    }
-}
-
-impl From<Requirement> for String {
-    fn from(requirement: Requirement) -> Self {
-        requirement.to_string()
+impl<'de> Deserialize<'de> for Requirement {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }
 

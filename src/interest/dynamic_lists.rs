@@ -121,7 +121,7 @@ impl Scheme for DynamicListScheme {
         readings: &mut Readings,
     ) -> u64 {
         let (world, home) = (scene.world, |slot: Slot| (scene.seats.host[slot as usize], scene.layer(slot)));
-        world.edits().apply(&mut self.homes, NOWHERE);
+        scene.follow(&mut self.homes, NOWHERE);
         let has_entered =
             |slot: Slot| scene.layer(slot) != Seats::WAITING && self.homes[slot as usize] != home(slot);
         let period = ((self.settings.refresh_s * world.tick_hz()).round() as u64).max(1);

@@ -101,10 +101,9 @@ impl FalloffScheme {
 
     fn take_turns(&mut self, scene: &Scene<'_>) {
         let (world, cycle) = (scene.world, self.bands.last().map_or(1, |band| band.0));
-        world.edits().apply(&mut self.turns, 0);
-        for &slot in &world.edits().arrived {
-            let id = world.ids()[slot as usize];
-            self.turns[slot as usize] = (PHASE.bits(world.seed(), id.into(), 0) % u64::from(cycle)) as u32;
+        scene.follow(&mut self.turns, u32::MAX);
+        for (turn, &id) in self.turns.iter_mut().zip(world.ids()).filter(|(turn, _)| **turn == u32::MAX) {
+            *turn = (PHASE.bits(world.seed(), id.into(), 0) % u64::from(cycle)) as u32;
         }
         self.band_of.clear();
         for (turn, &sends) in self.turns.iter_mut().zip(scene.sends()) {

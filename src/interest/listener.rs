@@ -5,6 +5,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::demand::Demand;
 use super::nearby::Nearby;
 use super::scheme::Scheme;
 use super::{Interest, Scene};
@@ -31,6 +32,8 @@ pub(crate) struct Listener {
     /// The deliveries that each run of [`STEP`] slots sends.
     sent_by_step: Vec<u64>,
     deliveries: u64,
+    hidden: u64,
+    demand: Demand,
 }
 
 /// One task's sums.
@@ -52,6 +55,8 @@ impl Listener {
             hearing: Hearing::default(),
             sent_by_step: Vec::new(),
             deliveries: 0,
+            hidden: 0,
+            demand: Demand::new(interest),
         }
     }
 
@@ -74,7 +79,7 @@ impl Listener {
 
     /// Works out who hears what, and gives each host its players' updates, deliveries and copies.
     pub(crate) fn listen(&mut self, scene: &Scene<'_>, traffic: &mut Traffic, readings: &mut Readings) {
-        let hidden = self.scheme.hear(scene, &mut self.hearing, traffic, readings);
+        self.hidden = self.scheme.hear(scene, &mut self.hearing, traffic, readings);
         self.sent_by_step.resize(scene.world.len().div_ceil(STEP), 0);
         let tasks = self.sent_by_step.par_chunks_mut(CHUNK / STEP).enumerate().with_max_len(1);
         let sums: Vec<Sums> = tasks
@@ -87,7 +92,12 @@ impl Listener {
         self.deliveries = sums.iter().map(|sums| sums.heard).sum();
         traffic.most_heard = sums.iter().map(|sums| sums.most_heard).max().unwrap_or(0);
         readings.count(DELIVERIES, self.deliveries);
-        readings.ratio(HIDDEN_SHARE, hidden as f64, (hidden + self.deliveries) as f64);
+        readings.ratio(HIDDEN_SHARE, self.hidden as f64, (self.hidden + self.deliveries) as f64);
+    }
+
+    /// The deliveries that there would be if no gate held players or updates back. Call it after `listen`.
+    pub(crate) fn wanted(&mut self, scene: &Scene<'_>, hosts: usize) -> f64 {
+        self.demand.deliveries(scene, &self.hearing, [self.deliveries, self.hidden], hosts)
     }
 
     /// Fills `paths` with the ends of `wanted` deliveries, one from each equal share of them all, in random order.

@@ -113,9 +113,9 @@ impl ListScheme {
     fn follow(&mut self, scene: &Scene<'_>) {
         self.changes = 0;
         for departure in &scene.world.edits().departed {
-            self.leave(self.list_of[departure.slot as usize]);
+            self.leave(self.list_of.get(departure.slot as usize).copied().unwrap_or(UNLISTED));
         }
-        scene.world.edits().apply(&mut self.list_of, UNLISTED);
+        scene.follow(&mut self.list_of, UNLISTED);
         let home = |slot: usize| (scene.seats.host[slot], scene.layer(slot as Slot));
         let is_settled = |slot: usize| {
             self.lists.get(self.list_of[slot] as usize).is_some_and(|list| list.0 == home(slot))

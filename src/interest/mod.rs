@@ -3,6 +3,7 @@
 mod adjacent;
 mod chosen;
 mod copies;
+mod demand;
 mod dynamic_lists;
 mod everyone;
 mod falloff;

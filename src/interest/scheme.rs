@@ -39,6 +39,14 @@ impl<'a> Scene<'a> {
         self.seats.layer.get(slot as usize).copied().unwrap_or(0)
     }
 
+    /// Brings a scheme's column to this tick's slots. A scheme may start at any tick, and everyone is then new to it.
+    pub(super) fn follow<T: Copy + Send + Sync>(&self, column: &mut Vec<T>, fresh: T) {
+        match column.is_empty() {
+            true => column.resize(self.world.len(), fresh),
+            false => self.world.edits().apply(column, fresh),
+        }
+    }
+
     /// Whether layers keep any players apart.
     pub(super) fn is_layered(&self) -> bool {
         self.seats.layer.iter().any(|&layer| layer != 0 && layer != Seats::WAITING)

@@ -37,6 +37,8 @@ pub(super) enum Kind {
     Peak,
     /// The last tick's whole number: [`Readings::count`](super::Readings::count).
     Last,
+    /// Known only of the whole run, and not of a tick.
+    WholeRun,
     /// A quantile of the samples of another metric.
     Quantile(Metric, f64),
 }

@@ -1,12 +1,19 @@
 //! What a run measures: the catalogue of metrics, one tick's readings, and their summary.
 
 pub(crate) mod catalogue;
+mod drift;
+mod group;
 mod metric;
 mod readings;
+mod standard;
 mod summary;
 mod totals;
 
+pub(crate) use drift::Drift;
+pub use drift::Settling;
+pub use group::{Group, GroupId};
 pub use metric::{Metric, Value, Worse};
 pub use readings::Readings;
+pub use standard::{Breach, Requirement, Standard};
 pub use summary::{Limit, Summary};
 pub(crate) use totals::Totals;

@@ -21,7 +21,7 @@ impl Reading {
             Kind::Count | Kind::Last => return Some(Value::Count(self.count)),
             Kind::Rate => self.sum / seconds,
             Kind::Mean => self.sum / self.weight,
-            Kind::Total | Kind::Peak | Kind::Quantile(..) => self.sum,
+            Kind::Total | Kind::Peak | Kind::WholeRun | Kind::Quantile(..) => self.sum,
         };
         real.is_finite().then_some(Value::Real(real))
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Value;
+use super::{Group, GroupId, Settling, Value};
 
 /// The results of a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,15 @@ pub struct Summary {
     /// The resource that saturated first or, if none did, came nearest to it.
     #[serde(default)]
     pub limit: Option<Limit>,
+    /// The metrics by which the run fails its players, under the default [`Standard`](super::Standard).
+    #[serde(default)]
+    pub shortfalls: Vec<String>,
+    /// The metrics that had not settled, and so depend on the run's length.
+    #[serde(default)]
+    pub drifting: Vec<String>,
+    /// If any had not, the timing to try.
+    #[serde(default)]
+    pub settling: Option<Settling>,
     /// What the user should know about the input, such as a setting that had no effect.
     #[serde(default)]
     pub notes: Vec<String>,
@@ -29,6 +38,9 @@ pub struct Summary {
     pub plugged_in: Vec<String>,
     /// Every metric by name; `None` where it has no meaning in the run.
     pub metrics: BTreeMap<String, Option<Value>>,
+    /// Delay and loss for each network area and each class of player.
+    #[serde(default)]
+    pub groups: BTreeMap<GroupId, Group>,
 }
 
 /// The resource that limits a run.

@@ -228,7 +228,7 @@ impl Areas {
         classes: usize,
         notes: &mut Vec<String>,
     ) -> Result<Self, NetworkError> {
-        let listed = settings.areas.len();
+        let (listed, mut names) = (settings.areas.len(), Vec::new());
         let (count, one_way_ms) = match &settings.latency {
             Latency::Uniform(UniformLatency { within_ms, between_ms }) => {
                 let count = listed.max(1);
@@ -236,10 +236,16 @@ impl Areas {
                 (count, (0..count * count).map(delay).collect())
             }
             Latency::Matrix(rows) => (rows.one_way_ms.len(), rows.one_way_ms.concat()),
-            Latency::File(file) => from_file(file, &settings.areas, notes)?,
+            Latency::File(file) => {
+                let (sites, one_way_ms) = from_file(file, &settings.areas, notes)?;
+                names = sites;
+                (names.len(), one_way_ms)
+            }
         };
         under("network", check_servers(settings, count))?;
-        let list = if listed == 0 { vec![Area::default(); count] } else { settings.areas.clone() };
+        names.resize(count, String::new());
+        let unlisted = names.into_iter().map(|name| Area { name, ..Area::default() });
+        let list = if listed == 0 { unlisted.collect() } else { settings.areas.clone() };
         let running = |class| {
             let add = |sum: &mut f64, area: &Area| {
                 *sum += area.weight_for(class);
@@ -283,6 +289,19 @@ impl Areas {
         Site { area, latency_s: machine.latency_s, intact }
     }
 
+    /// The share of a class's players that are in an area.
+    pub(super) fn share(&self, area: usize, class: usize) -> f64 {
+        super::ratio(self.list[area].weight_for(class), self.running_weights[class][self.list.len() - 1])
+    }
+
+    /// An area's name, or its number if the name would not tell it from the others.
+    pub(super) fn label(&self, area: usize) -> String {
+        let name = &self.list[area].name;
+        let is_telling =
+            name.parse::<usize>().is_err() && self.list.iter().filter(|it| it.name == *name).count() == 1;
+        if is_telling && !name.is_empty() { name.clone() } else { area.to_string() }
+    }
+
     /// The mean of the areas' random loss over the players of a class.
     pub(super) fn mean_loss(&self, class: usize) -> f64 {
         let lost: f64 = self.list.iter().map(|area| area.weight_for(class) * area.loss_share).sum();
@@ -315,17 +334,17 @@ pub(super) struct Site {
     pub intact: f64,
 }
 
-/// The number of areas and the delays between them: those of the sites that `areas` names, or of all sites.
+/// The names of the areas and the delays between them: those of the sites that `areas` names, or of all sites.
 fn from_file(
     file: &LatencyFile,
     areas: &[Area],
     notes: &mut Vec<String>,
-) -> Result<(usize, Vec<f64>), NetworkError> {
+) -> Result<(Vec<String>, Vec<f64>), NetworkError> {
     let matrix = read_latency(&file.path, &file.format)?;
     notes.extend(matrix.warnings);
     let names = &matrix.names;
     if areas.is_empty() {
-        return Ok((names.len(), matrix.one_way_ms));
+        return Ok((matrix.names, matrix.one_way_ms));
     }
     let site_of = |(at, area): (usize, &Area)| {
         names.iter().position(|name| *name == area.name).ok_or_else(|| {
@@ -337,5 +356,8 @@ fn from_file(
     };
     let sites = areas.iter().enumerate().map(site_of).collect::<Result<Vec<_>, _>>()?;
     let pairs = sites.iter().flat_map(|from| sites.iter().map(move |to| from * names.len() + to));
-    Ok((sites.len(), pairs.map(|pair| matrix.one_way_ms[pair]).collect()))
+    Ok((
+        sites.iter().map(|&site| names[site].clone()).collect(),
+        pairs.map(|pair| matrix.one_way_ms[pair]).collect(),
+    ))
 }

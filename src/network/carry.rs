@@ -55,6 +55,15 @@ impl Network {
         readings.add(SERVER_IN_BYTES_PER_S, servers_in);
         readings.add(HOST_IN_BYTES_PER_S, servers_in + peers_in);
         readings.add(TOTAL_IN_BYTES_PER_S, players_in + servers_in + peers_in);
+        if sums.remote > 0.0 {
+            readings.ratio(UTILISATION_PLAYER_UPLINK, up.peak, 1.0);
+            let down_load = self.players.slowest_down_load(model, sums.deliveries_hz * each);
+            readings.ratio(UTILISATION_PLAYER_DOWNLINK, down_load, 1.0);
+        }
+        if !self.shared.queues.is_empty() {
+            readings.ratio(UTILISATION_SHARED_UPLINK, crossed.peaks[0], 1.0);
+            readings.ratio(UTILISATION_SHARED_DOWNLINK, crossed.peaks[1], 1.0);
+        }
         self.ledger.queued = 0.0;
         self.ledger += *ledger;
         if load.world.tick() >= self.warmup_ticks {

@@ -30,11 +30,18 @@ const SAMPLES_PER_PROBE: usize = 16;
 impl Network {
     /// How many deliveries to sample in a tick.
     pub(crate) fn samples_wanted(&self, players: usize) -> usize {
-        self.samples_per_tick.map_or((256 + players / 2000).min(4096), |samples| samples as usize)
+        let enough = (256 + players / 2000).max(self.groups.samples_wanted).min(4096);
+        self.samples_per_tick.map_or(enough, |samples| samples as usize)
     }
 
-    /// Records delay and loss. `paths` are a uniform sample of the tick's `deliveries`.
-    pub(crate) fn deliver(&mut self, load: &Load, paths: &[Path], deliveries: u64, readings: &mut Readings) {
+    /// Records delay and loss, and gives the deliveries that arrive. `paths` are a uniform sample of them all.
+    pub(crate) fn deliver(
+        &mut self,
+        load: &Load,
+        paths: &[Path],
+        deliveries: u64,
+        readings: &mut Readings,
+    ) -> f64 {
         let (tick, mut trips) = (load.world.tick(), std::mem::take(&mut self.trips));
         let draw = |(at, path)| self.trip(load, path, &mut DELIVERY.stream(self.seed, at as u64, tick));
         paths.par_iter().with_min_len(256).enumerate().map(draw).collect_into_vec(&mut trips);
@@ -50,8 +57,12 @@ impl Network {
         }
         let sampled = paths.len() as f64;
         readings.ratio(LOSS_SHARE, each * (sampled - arrived).max(0.0), each * sampled);
+        if tick >= self.warmup_ticks {
+            self.groups.add(&self.model, load, paths, &trips, each);
+        }
         self.trips = trips;
         self.probe(load, readings);
+        deliveries as f64 * if paths.is_empty() { 1.0 } else { (arrived / sampled).min(1.0) }
     }
 
     /// Follows the packets of a few players, drawn evenly, over one leg each, and their requests there and back.

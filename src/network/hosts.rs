@@ -12,10 +12,15 @@ use super::{CHUNK, Load, Model, Network};
 use crate::block::{places, prefetch};
 use crate::hosting::grow;
 use crate::hosting::{Host, HostId, HostKind, HostReport, HostState, HostTraffic, Resources};
-use crate::metrics::Readings;
 use crate::metrics::catalogue::network::*;
+use crate::metrics::{Metric, Readings};
 
 const IDLE: HostReport = HostReport { utilisation: [0.0; 3], forwarded_share: 0.0 };
+
+const BY_RESOURCE: [[Metric; 3]; 2] = [
+    [UTILISATION_SERVER_CPU, UTILISATION_SERVER_UPLINK, UTILISATION_SERVER_DOWNLINK],
+    [UTILISATION_PEER_CPU, UTILISATION_PEER_UPLINK, UTILISATION_PEER_DOWNLINK],
+];
 
 /// Sums over hosts. Arrays of two are for servers and super-peers, unless they say otherwise.
 #[derive(Clone, Copy, Default)]
@@ -27,6 +32,8 @@ pub(super) struct Sums {
     pub core: [f64; 2],
     pub due: [f64; 2],
     pub peaks: [Resources; 2],
+    /// The same over hosts of players alone; `None` while there is none of that kind.
+    game_peaks: [Option<Resources>; 2],
     players: f64,
     overloaded: f64,
     /// Over hosts of players: the busiest one's utilisation; capacity; and capacity times utilisation.
@@ -35,6 +42,7 @@ pub(super) struct Sums {
     used: Resources,
     pub remote: f64,
     pub updates_hz: f64,
+    pub deliveries_hz: f64,
     pub extras_up: Flow,
     pub extras_down: Flow,
 }
@@ -55,11 +63,18 @@ fn highest(resources: Resources) -> f64 {
     higher(higher(resources[0], resources[1]), resources[2])
 }
 
+#[inline(always)]
+fn raise(peaks: &mut Option<Resources>, utilisation: Resources) {
+    let known = peaks.unwrap_or_default();
+    *peaks = Some(std::array::from_fn(|at| higher(known[at], utilisation[at])));
+}
+
 impl Sums {
     fn merged(mut self, other: &Self) -> Self {
         self.ledger += other.ledger;
         for side in 0..2 {
             self.peaks[side] = std::array::from_fn(|at| self.peaks[side][at].max(other.peaks[side][at]));
+            other.game_peaks[side].iter().for_each(|peaks| raise(&mut self.game_peaks[side], *peaks));
         }
         Self {
             out: plus(self.out, other.out),
@@ -77,6 +92,7 @@ impl Sums {
             used: plus(self.used, other.used),
             remote: self.remote + other.remote,
             updates_hz: self.updates_hz + other.updates_hz,
+            deliveries_hz: self.deliveries_hz + other.deliveries_hz,
             extras_up: self.extras_up + other.extras_up,
             extras_down: self.extras_down + other.extras_down,
             ..self
@@ -171,6 +187,7 @@ impl Sums {
         let station = Station::new(model, id as HostId, host, traffic, memory);
         self.remote += station.remote;
         self.updates_hz += if station.remote > 0.0 { station.rates.updates_in } else { 0.0 };
+        self.deliveries_hz += if station.remote > 0.0 { station.rates.deliveries_out } else { 0.0 };
         self.extras_up += station.extras.from_players;
         if memory.kind.is_none() {
             inlet.due = station.due();
@@ -201,6 +218,7 @@ impl Sums {
         let busy = highest(utilisation);
         self.overloaded += f64::from(traffic.players * u32::from(busy > 1.0));
         if host.hosts_players {
+            raise(&mut self.game_peaks[side], utilisation);
             self.busiest = if busy > highest(self.busiest) { utilisation } else { self.busiest };
             self.capacity = plus(self.capacity, host.machine.capacity);
             self.used = std::array::from_fn(|at| self.used[at] + host.machine.capacity[at] * busy);
@@ -214,6 +232,12 @@ impl Sums {
         readings.add(HOST_TO_HOST_BYTES_PER_S, self.host_to_host);
         readings.peak(UTILISATION_PEAK, highest(self.peaks[0]).max(highest(self.peaks[1])));
         readings.ratio(OVERLOADED_SHARE, self.overloaded, self.players);
+        for (metrics, peaks) in BY_RESOURCE.into_iter().zip(self.game_peaks) {
+            metrics
+                .into_iter()
+                .zip(peaks.into_iter().flatten())
+                .for_each(|(metric, peak)| readings.ratio(metric, peak, 1.0));
+        }
         // Hosts weigh as much as they have of the resource that is scarcest on the busiest.
         let peak = highest(self.busiest);
         if let Some(scarce) = (0..3).find(|&at| peak > 0.0 && self.busiest[at] == peak) {

@@ -4,6 +4,7 @@ mod areas;
 mod background;
 mod carry;
 mod deliver;
+mod groups;
 mod hosts;
 mod inlet;
 mod law;
@@ -28,11 +29,13 @@ pub use requests::{Request, Requests, ServedBy};
 pub use settings::{Batched, CpuCosts, Forwarding, Immediate, NetworkSettings, Tcp, Transport, Udp};
 pub(crate) use trip::Trip;
 
+use std::collections::BTreeMap;
+
 use crate::formats::FileError;
 use crate::hosting::{
     Hardware, Hearing, Host, HostId, HostKind, HostReport, Machine, Prices, Seats, Traffic,
 };
-use crate::metrics::Limit;
+use crate::metrics::{Group, GroupId, Limit};
 use crate::random::Stream;
 use crate::validate::{Checked, Invalid, under};
 use crate::world::{TimeSettings, UpdateSettings, World};
@@ -153,6 +156,7 @@ pub(crate) struct Network {
     shared: shared::SharedLinks,
     ledger: ByteLedger,
     watch: limit::Watch,
+    groups: groups::Groups,
     trips: Vec<Trip>,
     notes: Vec<String>,
 }
@@ -208,6 +212,7 @@ impl Network {
             shared,
             ledger: ByteLedger::default(),
             watch: limit::Watch::default(),
+            groups: groups::Groups::new(&model),
             trips: Vec::new(),
             notes,
             model,
@@ -263,6 +268,11 @@ impl Network {
     /// The resource that saturated first after the warm-up or, if none did, came nearest to it.
     pub(crate) fn limit(&self) -> Option<Limit> {
         self.watch.limit()
+    }
+
+    /// How each area and each class of player has fared since the warm-up.
+    pub(crate) fn groups(&self) -> BTreeMap<GroupId, Group> {
+        self.groups.summary(&self.model)
     }
 
     pub(crate) fn ledger(&self) -> ByteLedger {

@@ -80,6 +80,12 @@ impl PlayerLinks {
         self.down.get(slot).copied().unwrap_or_default()
     }
 
+    /// The load on the slowest class's downlink, for a player that hears this many updates a second.
+    pub(super) fn slowest_down_load(&self, model: &Model, heard_hz: f64) -> f64 {
+        let used = model.classes.iter().filter(|(share, _)| *share > 0.0);
+        used.map(|(_, machine)| self.mean.down_load(model, machine, heard_hz)).fold(0.0, f64::max)
+    }
+
     /// Runs the downlinks for a tick.
     pub(super) fn advance_downlinks(&mut self, model: &Model, load: &Load, hosts: &[Memory]) -> Pooled {
         if load.seats.all_host {
@@ -91,8 +97,7 @@ impl PlayerLinks {
         if !self.down.is_empty() {
             load.world.edits().apply(&mut self.down, Backlog::default());
         } else if used().all(|machine| mean.is_safe(model, machine, most_hz)) {
-            let heard_hz = model.pace.sure_hz(load.traffic.most_heard);
-            let peak = used().map(|machine| mean.down_load(model, machine, heard_hz)).fold(0.0, f64::max);
+            let peak = self.slowest_down_load(model, model.pace.sure_hz(load.traffic.most_heard));
             return Pooled { peak: if load.world.len() > 0 { peak } else { 0.0 }, ..Pooled::default() };
         } else {
             self.down.resize(load.world.len(), Backlog::default());

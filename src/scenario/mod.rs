@@ -5,6 +5,7 @@ mod error;
 mod memory;
 mod overrides;
 mod presets;
+mod schedule;
 mod settings;
 pub(crate) mod source;
 pub(crate) mod syntax;

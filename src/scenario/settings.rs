@@ -85,6 +85,13 @@ impl Scenario {
         })?;
         self.balancer.iter().try_for_each(|policy| under("balancer", policy.validate()))?;
         under("hosting", self.hosting.validate())?;
+        let can_fail = self.hosting.failures.is_empty() || !self.architecture.blueprint().is_serverless();
+        require(can_fail, "hosting.failures", || {
+            let name = self.architecture.name();
+            format!(
+                "cannot strike {name}, which has no hosts but its players; use players.crash_share or a Disconnect event"
+            )
+        })?;
         self.network_spec().validate()
     }
 

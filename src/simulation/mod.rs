@@ -2,6 +2,7 @@
 
 mod error;
 mod observe;
+mod outlook;
 mod setup;
 mod stopwatch;
 
@@ -13,13 +14,15 @@ use crate::architecture::{BalanceError, Deployment, Tick};
 use crate::balance::{Scoring, record_bound};
 use crate::hosting::{Path, Traffic};
 use crate::interest::{Listener, Scene};
-use crate::metrics::{Readings, Summary, Totals};
+use crate::metrics::catalogue::network::SERVED_SHARE;
+use crate::metrics::{Drift, Readings, Summary, Totals};
 use crate::network::{Load, Network};
 use crate::world::World;
+use outlook::Outlook;
 use stopwatch::{Stage, Stopwatch};
 
 /// Rises whenever the same scenario can give other results, so that stored runs are not mixed with new ones.
-pub const MODEL_VERSION: u32 = 1;
+pub const MODEL_VERSION: u32 = 2;
 
 /// One run of a [`Scenario`](crate::Scenario). Its parallel work uses the current rayon pool.
 pub struct Simulation {
@@ -34,6 +37,8 @@ pub struct Simulation {
     ticks_done: u64,
     scoring: Scoring,
     totals: Totals,
+    drift: Drift,
+    outlook: Outlook,
     state_hash: u64,
     notes: Vec<String>,
     plugged_in: Vec<String>,
@@ -78,12 +83,14 @@ impl Simulation {
         stopwatch.lap(Stage::World);
 
         deployment.place(&mut Tick { world, network, listener, traffic, readings })?;
+        self.outlook.check(self.ticks_done, deployment.hosts(), &mut self.notes)?;
         stopwatch.lap(Stage::Place);
 
         let (seats, presence) = (deployment.seats(), deployment.presence());
         let scene = Scene { world, seats, presence, reports: network.reports(), level: self.level };
         listener.listen(&scene, traffic, readings);
         listener.sample(&scene, network.samples_wanted(world.len()), paths);
+        let wanted = listener.wanted(&scene, deployment.hosts().len());
         let hearing = listener.hearing();
         stopwatch.lap(Stage::Interest);
 
@@ -93,7 +100,8 @@ impl Simulation {
         let load =
             Load { world, hosts: deployment.hosts(), traffic, seats: deployment.connections(), hearing };
         network.carry(&load, readings);
-        network.deliver(&load, paths, listener.deliveries(), readings);
+        let arrived = network.deliver(&load, paths, listener.deliveries(), readings);
+        readings.ratio(SERVED_SHARE, arrived, wanted);
         stopwatch.lap(Stage::Network);
 
         deployment.balance(&mut Tick { world, network, listener, traffic, readings })?;
@@ -111,6 +119,7 @@ impl Simulation {
         if self.ticks_done >= self.warmup_ticks {
             self.totals.add(readings);
         }
+        self.drift.add(readings);
         stopwatch.lap(Stage::Metrics);
 
         if self.ticks_done + 1 == self.ticks {

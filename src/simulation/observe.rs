@@ -8,7 +8,7 @@ use super::Simulation;
 use crate::architecture::RegionReport;
 use crate::hex::{Cell, HexGrid};
 use crate::hosting::RegionId;
-use crate::metrics::{Metric, Summary};
+use crate::metrics::{Group, Metric, Standard, Summary, Value};
 use crate::network::ByteLedger;
 use crate::random::fold;
 use crate::stats::Histogram;
@@ -131,7 +131,15 @@ impl Simulation {
         // Added up, so that the order of the slots does not matter.
         let seats = self.world.ids().iter().zip(&self.deployment.seats().host);
         let seating = seats.fold(0_u64, |sum, (&id, &host)| sum.wrapping_add(fold(id.into(), host.into())));
+        let (groups, (drifting, settling)) = (self.network.groups(), self.drift.findings());
+        let value =
+            |metric| Group::worst(&groups, metric).map(Value::Real).or_else(|| self.totals.value(metric));
+        let shortfalls =
+            Standard::default().shortfalls(|name| value(Metric::named(name)?).map(Value::as_f64));
         Summary {
+            shortfalls: shortfalls.iter().map(|(bound, _)| bound.metric.name().to_owned()).collect(),
+            drifting: drifting.iter().map(|metric| metric.name().to_owned()).collect(),
+            settling,
             format: Summary::FORMAT,
             ticks: self.ticks_done,
             world_hash: format!("{:016x}", self.world.hash()),
@@ -139,9 +147,8 @@ impl Simulation {
             limit: self.network.limit(),
             notes: self.notes.clone(),
             plugged_in: self.plugged_in.clone(),
-            metrics: Metric::all()
-                .map(|metric| (metric.name().to_owned(), self.totals.value(metric)))
-                .collect(),
+            metrics: Metric::all().map(|metric| (metric.name().to_owned(), value(metric))).collect(),
+            groups,
         }
     }
 }

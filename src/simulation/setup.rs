@@ -2,6 +2,7 @@
 
 use fearless_simd::{Level, Simd};
 
+use super::outlook::{Outlook, drift_test};
 use super::stopwatch::Stopwatch;
 use super::{Simulation, SimulationError};
 use crate::Scenario;
@@ -98,12 +99,7 @@ impl SimulationBuilder<'_> {
             notes
                 .push(format!("{} has no regions to balance, so `balancer` is ignored", architecture.name()));
         }
-        if architecture.blueprint().is_serverless() && !scenario.hosting.failures.is_empty() {
-            notes.push(format!(
-                "{} has no hosts but its players, so `hosting.failures` is ignored; use `players.crash_share` or a Disconnect event",
-                architecture.name()
-            ));
-        }
+        let (outlook, drift) = (Outlook::new(scenario, &outages, &mut notes), drift_test(scenario, &outages));
         let preview = |seats: &Seats, presence: Option<&Presence>, hosts: usize| {
             let mut listener = Listener::new(&scenario.interest, seed);
             let mut traffic = Traffic::default();
@@ -112,7 +108,7 @@ impl SimulationBuilder<'_> {
             listener.listen(&scene, &mut traffic, &mut Readings::new(tick_hz));
             listener.into_hearing()
         };
-        let highest_failing = outages.highest_host();
+
         let deployment = architecture.blueprint().deploy(DeploymentSpec {
             seed,
             world: &world,
@@ -127,11 +123,6 @@ impl SimulationBuilder<'_> {
             outages,
             balancer: policy.map(|policy| self.balancer.unwrap_or_else(|| policy.start(seed))),
         })?;
-        if let Some(host) = highest_failing.filter(|&host| host as usize >= deployment.hosts().len()) {
-            let last = deployment.hosts().len().saturating_sub(1);
-            notes.push(format!("`hosting.failures` names host {host}, but the run starts with hosts 0 to {last}; a host that does not exist does not fail"));
-        }
-
         let mut traffic = Traffic::default();
         traffic.open(deployment.hosts().len());
         network.add_hosts(deployment.hosts().len());
@@ -147,6 +138,8 @@ impl SimulationBuilder<'_> {
             ticks_done: 0,
             scoring: Scoring::new(tick_hz, scenario.time.warmup_ticks()),
             totals: Totals::new(tick_hz),
+            drift,
+            outlook,
             state_hash: 0,
             notes,
             plugged_in: plugged_in.into_iter().flatten().map(String::from).collect(),

@@ -4,11 +4,13 @@ mod estimate;
 mod fit;
 mod histogram;
 mod rounded;
+mod trend;
 
 pub use estimate::Estimate;
 pub(crate) use estimate::student_t;
 pub(crate) use fit::growth_exponent;
 pub use histogram::Histogram;
+pub(crate) use trend::{transient, trend};
 
 // For the command line, and no part of the stable interface.
 #[doc(hidden)]

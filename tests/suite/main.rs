@@ -1,5 +1,8 @@
 //! The integration tests, as one binary.
 
+// The platform's maths is an independent check on libm's.
+#![allow(clippy::disallowed_methods)]
+
 mod arena;
 mod cli;
 mod docs;

@@ -137,7 +137,7 @@ fn a_world_may_empty_and_fill_again_and_its_bytes_add_up() {
 }
 
 #[test]
-fn bad_settings_are_refused_by_name_and_idle_ones_are_noted() {
+fn bad_settings_are_refused_by_name() {
     for (settings, field) in [
         ("architecture: SimMud(leaf_set: 5)", "architecture.leaf_set"),
         ("architecture: SimMud(backups: 9)", "architecture.backups"),
@@ -145,14 +145,11 @@ fn bad_settings_are_refused_by_name_and_idle_ones_are_noted() {
         ("architecture: FullMesh(sync: Bucket(bucket_ms: 0))", "architecture.sync.bucket_ms"),
         ("architecture: CloudAssisted(start_s: NaN)", "architecture.start_s"),
         ("architecture: SectorNodes(), interest: OwnRegion()", "interest"),
+        ("architecture: FullMesh(), hosting: (failures: [At(host: 1, fail_s: 1)])", "hosting.failures"),
     ] {
         let error = hexpeer::Scenario::from_ron(&format!("({settings})")).unwrap_err().to_string();
         assert!(error.contains(&format!(" {field}: ")), "{error}");
     }
-    let simulation = start(
-        "(players: (count: 5), architecture: FullMesh(), hosting: (failures: [At(host: 1, fail_s: 1)]))",
-    );
-    assert!(simulation.notes().iter().any(|note| note.contains("`hosting.failures` is ignored")));
 }
 
 #[test]

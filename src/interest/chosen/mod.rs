@@ -51,7 +51,7 @@ impl Chosen {
         let (world, group) = (scene.world, |slot| self.group(scene, slot, u32::MAX));
         let mut was: Vec<Slot> = (0..self.lists.len() as Slot).collect();
         let mut is_now = vec![NOBODY; was.len()];
-        world.edits().apply(&mut was, NOBODY);
+        scene.follow(&mut was, NOBODY);
         (0..)
             .zip(&was)
             .filter(|(_, old)| **old != NOBODY)

@@ -3,6 +3,7 @@
 metrics! {
     after super::interest::END;
     LOSS_SHARE "loss_share" Mean, Higher, "Share of deliveries that never arrive";
+    SERVED_SHARE "served_share" Mean, Lower, "Of the deliveries that would happen with everyone who wants to play in the game at full speed, those that arrive; hidden pairs are left out";
     DELAY_MEAN_MS "delay_mean_ms" Mean, Higher, "From sender to receiver, mean over deliveries that arrive";
     DELAY_P50_MS "delay_p50_ms" Quantile(DELAY_MEAN_MS, 0.5), Higher, "Median delay of deliveries that arrive";
     DELAY_P95_MS "delay_p95_ms" Quantile(DELAY_MEAN_MS, 0.95), Higher, "95th percentile of delay";
@@ -14,6 +15,22 @@ metrics! {
     UTILISATION_PEAK "utilisation_peak" Peak, Higher, "Highest offered load over capacity of any host's busiest resource at any tick";
     IMBALANCE_MEAN "imbalance_mean" Mean, Higher, "Highest host utilisation over the capacity-weighted mean, mean over ticks";
     OVERLOADED_SHARE "overloaded_share" Mean, Higher, "Share of player-ticks on a host whose utilisation is above 1";
+    UTILISATION_SERVER_CPU "utilisation_server_cpu" Mean, Higher, "Utilisation of the busiest CPU of any dedicated game server, mean over ticks";
+    UTILISATION_SERVER_UPLINK "utilisation_server_uplink" Mean, Higher, "Utilisation of the busiest uplink of any dedicated game server, mean over ticks";
+    UTILISATION_SERVER_DOWNLINK "utilisation_server_downlink" Mean, Higher, "Utilisation of the busiest downlink of any dedicated game server, mean over ticks";
+    UTILISATION_PEER_CPU "utilisation_peer_cpu" Mean, Higher, "Utilisation of the busiest CPU of any player's machine that hosts, mean over ticks";
+    UTILISATION_PEER_UPLINK "utilisation_peer_uplink" Mean, Higher, "Utilisation of the busiest uplink of any player's machine that hosts, mean over ticks";
+    UTILISATION_PEER_DOWNLINK "utilisation_peer_downlink" Mean, Higher, "Utilisation of the busiest downlink of any player's machine that hosts, mean over ticks";
+    UTILISATION_PLAYER_UPLINK "utilisation_player_uplink" Mean, Higher, "Utilisation of the slowest class's uplink, under the traffic of the mean player that does not host";
+    UTILISATION_PLAYER_DOWNLINK "utilisation_player_downlink" Mean, Higher, "Utilisation of the slowest class's downlink, under the traffic of the mean player that does not host";
+    UTILISATION_SHARED_UPLINK "utilisation_shared_uplink" Mean, Higher, "Utilisation of the busiest shared link out of an area, mean over ticks";
+    UTILISATION_SHARED_DOWNLINK "utilisation_shared_downlink" Mean, Higher, "Utilisation of the busiest shared link into an area, mean over ticks";
+    WORST_AREA_DELAY_MEAN_MS "worst_area_delay_mean_ms" WholeRun, Higher, "The highest mean delay, for deliveries to or from any one network area; empty in ticks.csv";
+    WORST_AREA_DELAY_P99_MS "worst_area_delay_p99_ms" WholeRun, Higher, "The highest 99th percentile of delay, for deliveries to or from any one network area; empty in ticks.csv";
+    WORST_AREA_LOSS_SHARE "worst_area_loss_share" WholeRun, Higher, "The highest share lost, for deliveries to or from any one network area; empty in ticks.csv";
+    WORST_CLASS_DELAY_MEAN_MS "worst_class_delay_mean_ms" WholeRun, Higher, "The highest mean delay, for deliveries to or from any one class of player; empty in ticks.csv";
+    WORST_CLASS_DELAY_P99_MS "worst_class_delay_p99_ms" WholeRun, Higher, "The highest 99th percentile of delay, for deliveries to or from any one class of player; empty in ticks.csv";
+    WORST_CLASS_LOSS_SHARE "worst_class_loss_share" WholeRun, Higher, "The highest share lost, for deliveries to or from any one class of player; empty in ticks.csv";
     DELAY_PROPAGATION_MS "delay_propagation_ms" Mean, Higher, "The part of delay_mean_ms that is latency and jitter";
     DELAY_TICK_WAIT_MS "delay_tick_wait_ms" Mean, Higher, "The part of delay_mean_ms that is waiting for a host's tick";
     DELAY_CPU_MS "delay_cpu_ms" Mean, Higher, "The part of delay_mean_ms that is in hosts' CPUs";
