@@ -1,16 +1,18 @@
 //! A plan in the making: who would own each patch, and what each region would carry.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::hex::Cell;
-use crate::hosting::{LoadView, Plan, RegionId};
+use crate::hosting::{LoadView, Plan, Ranking, RegionId};
 
 /// A patch takes its reported border load along, as it does when a view is amended.
 pub(super) struct Draft<'a> {
     pub view: &'a LoadView,
     owners: Vec<RegionId>,
     loads: Vec<f64>,
+    ranking: OnceCell<Ranking>,
     /// Each region's patches, as a doubly linked list.
     firsts: Vec<u32>,
     sizes: Vec<u32>,
@@ -44,6 +46,7 @@ impl<'a> Draft<'a> {
             view,
             owners: view.patches.iter().map(|patch| patch.region).collect(),
             loads: view.regions.iter().map(|region| region.load).collect(),
+            ranking: OnceCell::new(),
             firsts: vec![END; view.regions.len()],
             sizes: vec![0; view.regions.len()],
             links: vec![[END; 2]; view.patches.len()],
@@ -152,11 +155,30 @@ impl<'a> Draft<'a> {
         among.min_by(|&a, &b| self.utilisation(a).total_cmp(&self.utilisation(b)))
     }
 
+    /// All the open regions, the least utilised first.
+    pub fn by_utilisation(&self) -> impl DoubleEndedIterator<Item = RegionId> + '_ {
+        let rank = || self.view.open_regions().map(|region| (region, self.utilisation(region))).collect();
+        self.ranking.get_or_init(rank).iter()
+    }
+
+    pub fn lightest_of_all(&self) -> Option<RegionId> {
+        self.by_utilisation().next()
+    }
+
+    fn add_load(&mut self, region: RegionId, load: f64) {
+        let before = self.ranking.get().map(|_| self.utilisation(region));
+        self.loads[region as usize] += load;
+        if let Some(before) = before {
+            let after = self.utilisation(region);
+            self.ranking.get_mut().into_iter().for_each(|ranking| ranking.change(region, before, after));
+        }
+    }
+
     pub fn send(&mut self, patch: usize, to: RegionId) {
         let from = self.owners[patch];
         if from != to {
-            self.loads[from as usize] -= self.weight(patch);
-            self.loads[to as usize] += self.weight(patch);
+            self.add_load(from, -self.weight(patch));
+            self.add_load(to, self.weight(patch));
             self.unlink(patch);
             self.owners[patch] = to;
             self.link(patch);
@@ -237,7 +259,7 @@ impl<'a> Draft<'a> {
 
     /// Sheds down to `target`, filling the lightest regions anywhere up to it.
     pub fn shed_afar(&mut self, from: RegionId, target: f64) {
-        while let Some(to) = self.lightest(self.view.open_regions()) {
+        while let Some(to) = self.lightest_of_all() {
             let (excess, room) = (-self.room(from, target), self.room(to, target));
             if excess <= 0.0 || self.transfer(from, to, excess, room) == 0.0 {
                 break;

@@ -6,13 +6,15 @@ use std::collections::BTreeSet;
 use super::{Cause, Territory};
 use crate::architecture::BalanceError;
 use crate::balance::{Applicant, Balancer, Vacancies};
-use crate::hosting::{PlanError, Region, RegionId};
+use crate::hosting::{PlanError, Ranking, Region, RegionId};
 use crate::world::{Slot, World};
 
 /// The regions' players and capacities during one tick's admissions.
 pub(crate) struct Admissions {
     regions: Vec<Region>,
     with_room: BTreeSet<RegionId>,
+    /// The open regions by utilisation, once that is needed.
+    ranking: Option<Ranking>,
 }
 
 fn applicant(world: &World, slot: Slot) -> Applicant {
@@ -31,7 +33,7 @@ impl Admissions {
         };
         let regions: Vec<Region> = territory.players.iter().zip(capacities).map(region).collect();
         let has_room = |&id: &RegionId| regions[id as usize].load + 1.0 <= regions[id as usize].capacity;
-        Self { with_room: (0..regions.len() as RegionId).filter(has_room).collect(), regions }
+        Self { with_room: (0..regions.len() as RegionId).filter(has_room).collect(), regions, ranking: None }
     }
 
     /// The slots in the order in which they apply.
@@ -44,13 +46,16 @@ impl Admissions {
     pub(crate) fn open(&mut self, id: RegionId, capacity: f64) {
         self.regions.resize(self.regions.len().max(id as usize + 1), Region::default());
         self.regions[id as usize].capacity = capacity;
+        self.ranking = None;
         self.add(id, 0);
     }
 
     pub(crate) fn add(&mut self, id: RegionId, players: i32) {
         let region = &mut self.regions[id as usize];
+        let before = region.utilisation();
         region.players = region.players.saturating_add_signed(players);
         region.load = region.players.into();
+        self.ranking.iter_mut().for_each(|ranking| ranking.change(id, before, region.utilisation()));
         if region.load + 1.0 <= region.capacity {
             self.with_room.insert(id)
         } else {
@@ -60,7 +65,7 @@ impl Admissions {
 
     /// The region that a player is to join; `None` if one must be opened, or none is open.
     pub(crate) fn choose(
-        &self,
+        &mut self,
         balancer: &mut dyn Balancer,
         world: &World,
         slot: Slot,
@@ -76,7 +81,8 @@ impl Admissions {
             Some(id) if !self.regions[id as usize].is_open() => refuse(PlanError::ClosedRegion(id)),
             None if !can_open => {
                 let open = self.regions.iter().zip(0..).filter(|(region, _)| region.is_open());
-                Ok(open.min_by(|a, b| a.0.utilisation().total_cmp(&b.0.utilisation())).map(|(_, id)| id))
+                let rank = || open.map(|(region, id)| (id, region.utilisation())).collect();
+                Ok(self.ranking.get_or_insert_with(rank).iter().next())
             }
             chosen => Ok(chosen),
         }

@@ -1,5 +1,7 @@
 //! Microcells, by greedy placement and local search.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::balance::borders::Borders;
@@ -7,7 +9,7 @@ use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
-use crate::hosting::{LoadView, Plan, RegionId};
+use crate::hosting::{LoadView, Plan, Ranking, RegionId};
 use crate::validate::{Checked, Valid};
 
 /// Microcells (De Vleeschauwer and others 2005): greedy placement and local search, both counting border cost.
@@ -48,6 +50,10 @@ fn place(view: &LoadView) -> Plan {
     order.sort_by(|&a, &b| draft.weight(b).total_cmp(&draft.weight(a)));
     let (mut owners, mut loads) = (vec![None; order.len()], vec![0.0; view.regions.len()]);
     let share = 1.03 * view.mean_utilisation();
+    // Of hosts of one size, the one with least load is the lightest with any patch added.
+    let mut by_size = BTreeMap::<u64, Ranking>::new();
+    view.open_regions()
+        .for_each(|to| by_size.entry(draft.capacity(to).to_bits()).or_default().insert(to, 0.0));
     for patch in order {
         let after = |to: RegionId| (loads[to as usize] + draft.weight(patch)) / draft.capacity(to);
         let placed = || draft.around(patch).filter_map(|other| Some((owners[other]?, other)));
@@ -56,14 +62,20 @@ fn place(view: &LoadView) -> Plan {
         };
         let fits = |&to: &RegionId| after(to) <= share || draft.weight(patch) == 0.0;
         let near = placed().map(|near| near.0).filter(fits).max_by(|&a, &b| talk(a).total_cmp(&talk(b)));
-        owners[patch] = near.or_else(|| view.open_regions().min_by(|&a, &b| after(a).total_cmp(&after(b))));
-        owners[patch].iter().for_each(|&to| loads[to as usize] += draft.weight(patch));
+        let lightest = by_size.values().filter_map(|hosts| hosts.iter().next());
+        owners[patch] =
+            near.or_else(|| lightest.min_by(|&a, &b| after(a).total_cmp(&after(b)).then(a.cmp(&b))));
+        if let Some(to) = owners[patch] {
+            let before = loads[to as usize];
+            loads[to as usize] += draft.weight(patch);
+            by_size.entry(draft.capacity(to).to_bits()).or_default().change(to, before, loads[to as usize]);
+        }
     }
     Plan::towards(view, owners.into_iter().enumerate().filter_map(|(patch, to)| Some((patch, to?))))
 }
 
 fn best_move(draft: &Draft<'_>, borders: &Borders, from: RegionId, target: f64) -> Option<(usize, RegionId)> {
-    let (view, lightest) = (draft.view, draft.lightest(draft.view.open_regions()));
+    let (view, lightest) = (draft.view, draft.lightest_of_all());
     let mut best = (f64::INFINITY, None);
     for patch in draft.patches_of(from).filter(|&patch| draft.weight(patch) > 0.0) {
         for to in draft.regions_around(patch).into_iter().chain(lightest) {

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure};
-use crate::hosting::{LoadView, Plan, RegionId};
+use crate::hosting::{LoadView, Plan, Ranking, RegionId};
 use crate::validate::{Checked, Valid};
 
 /// ProGReGA, proportional greedy region growing (Bezerra and Geyer 2009).
@@ -63,14 +64,20 @@ fn utilisation(draft: &Draft<'_>, group: &[RegionId]) -> f64 {
     sum(&|region| draft.load(region)) / sum(&|region| draft.capacity(region))
 }
 
-fn gather(draft: &Draft<'_>, first: RegionId, target: f64) -> Vec<RegionId> {
-    let (mut group, mut near) = (vec![first], draft.landless());
-    while utilisation(draft, &group) > target {
-        near.extend(draft.neighbours(group[group.len() - 1]));
-        near.retain(|region| !group.contains(region));
-        let anywhere = || draft.lightest(draft.view.open_regions().filter(|region| !group.contains(region)));
-        let Some(next) = draft.lightest(near.iter().copied()).or_else(anywhere) else { break };
+/// Regions with no ground are taken first, from the end of `landless`.
+fn gather(draft: &Draft<'_>, first: RegionId, target: f64, landless: &mut Vec<RegionId>) -> Vec<RegionId> {
+    let (mut group, mut members, mut near) = (vec![first], HashSet::<_>::from([first]), Ranking::default());
+    let (mut load, mut capacity) = (draft.load(first), draft.capacity(first));
+    while load / capacity > target {
+        for region in draft.neighbours(group[group.len() - 1]).into_iter().filter(|id| !members.contains(id))
+        {
+            near.insert(region, draft.utilisation(region));
+        }
+        let anywhere = || draft.by_utilisation().find(|region| !members.contains(region));
+        let Some(next) = landless.pop().or_else(|| near.pop_least()).or_else(anywhere) else { break };
+        (load, capacity) = (load + draft.load(next), capacity + draft.capacity(next));
         group.push(next);
+        members.insert(next);
     }
     group
 }
@@ -78,7 +85,8 @@ fn gather(draft: &Draft<'_>, first: RegionId, target: f64) -> Vec<RegionId> {
 /// The patches of a group while they are shared out again.
 struct Growth<'a, 'b> {
     draft: &'b mut Draft<'a>,
-    free: Vec<bool>,
+    /// By patch.
+    free: &'b mut [bool],
     /// Edges out of the growing regions: the weight's bits, the free patch and the region.
     frontier: BinaryHeap<(u64, usize, RegionId)>,
 }
@@ -99,29 +107,31 @@ impl Growth<'_, '_> {
 }
 
 impl Progrega {
-    fn share_out(&self, draft: &mut Draft<'_>, mut group: Vec<RegionId>) {
+    /// `free` is scratch, by patch, and is left all false.
+    fn share_out(&self, draft: &mut Draft<'_>, mut group: Vec<RegionId>, free: &mut [bool]) {
         group.sort_by(|&a, &b| draft.capacity(b).total_cmp(&draft.capacity(a)));
         let mut patches: Vec<usize> = group.iter().flat_map(|&region| draft.patches_of(region)).collect();
         patches.sort_by(|&a, &b| draft.weight(b).total_cmp(&draft.weight(a)));
-        let (share, mut free) = (utilisation(draft, &group), vec![false; draft.view.patches.len()]);
+        let share = utilisation(draft, &group);
         let mut kept: BTreeMap<RegionId, Vec<usize>> = BTreeMap::new();
-        let mut wanted: Vec<f64> = draft.view.regions.iter().map(|region| share * region.capacity).collect();
+        // Regions go by their places in the group.
+        let places: HashMap<RegionId, u32> = group.iter().copied().zip(0..).collect();
+        let mut wanted: Vec<f64> = group.iter().map(|&region| share * draft.capacity(region)).collect();
         for &patch in &patches {
             let (home, weight) = (draft.owner(patch), draft.weight(patch));
-            free[patch] = !self.keep_fraction || weight > wanted[home as usize];
+            free[patch] = !self.keep_fraction || weight > wanted[places[&home] as usize];
             if !free[patch] {
-                wanted[home as usize] -= weight;
+                wanted[places[&home] as usize] -= weight;
                 kept.entry(home).or_default().push(patch);
             }
         }
         let (mut growth, mut unused) =
             (Growth { draft, free, frontier: BinaryHeap::new() }, BinaryHeap::new());
         let mut heaviest = patches.iter().copied().peekable();
-        for &region in &group {
+        for (&region, wanted) in group.iter().zip(&mut wanted) {
             for patch in kept.remove(&region).unwrap_or_default() {
                 growth.take(patch, region);
             }
-            let wanted = &mut wanted[region as usize];
             while *wanted > 0.0 {
                 while heaviest.next_if(|&patch| !growth.free[patch]).is_some() {}
                 let next = growth.next_along_edge().map(|edge| edge.0).or(heaviest.peek().copied());
@@ -134,16 +144,18 @@ impl Progrega {
         }
         // What is left joins the region that it interacts with most.
         growth.frontier = unused;
+        let mut by_need: Ranking = (0..).zip(wanted.iter().copied()).collect();
         while let Some((patch, region)) = growth.next_along_edge() {
-            let draft = &*growth.draft;
-            let fits = draft.weight(patch) <= 2.0 * wanted[region as usize] || draft.weight(patch) == 0.0;
-            let neediest =
-                group.iter().copied().max_by(|&a, &b| wanted[a as usize].total_cmp(&wanted[b as usize]));
-            let region = neediest.filter(|_| !fits).unwrap_or(region);
-            wanted[region as usize] -= growth.take(patch, region);
+            let (weight, own) = (growth.draft.weight(patch), places[&region]);
+            let fits = weight <= 2.0 * wanted[own as usize] || weight == 0.0;
+            let place = by_need.iter().next_back().filter(|_| !fits).unwrap_or(own);
+            let before = wanted[place as usize];
+            wanted[place as usize] -= growth.take(patch, group[place as usize]);
+            by_need.change(place, before, wanted[place as usize]);
         }
+        patches.iter().for_each(|&patch| free[patch] = false);
         for _ in 0..MOST_SWAP_PASSES {
-            if !swap_pass(draft, &group, &patches, 1.05 * share) {
+            if !swap_pass(draft, &places, &patches, 1.05 * share) {
                 break;
             }
         }
@@ -157,10 +169,10 @@ fn gain(draft: &Draft<'_>, patch: usize, to: RegionId) -> f64 {
 }
 
 /// Gives whether any pair of patches was swapped.
-fn swap_pass(draft: &mut Draft<'_>, group: &[RegionId], patches: &[usize], limit: f64) -> bool {
+fn swap_pass(draft: &mut Draft<'_>, group: &HashMap<RegionId, u32>, patches: &[usize], limit: f64) -> bool {
     let mut sides: BTreeMap<[RegionId; 2], Vec<(f64, usize)>> = BTreeMap::new();
     for &patch in patches {
-        for to in draft.regions_around(patch).into_iter().filter(|to| group.contains(to)) {
+        for to in draft.regions_around(patch).into_iter().filter(|to| group.contains_key(to)) {
             sides.entry([draft.owner(patch), to]).or_default().push((gain(draft, patch, to), patch));
         }
     }
@@ -193,7 +205,8 @@ impl Balancer for Valid<Progrega> {
     fn start(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let mut draft = Draft::new(view);
         if view.mean_utilisation() > 0.0 {
-            Progrega { keep_fraction: false, ..self.0 }.share_out(&mut draft, view.open_regions().collect());
+            let (group, free) = (view.open_regions().collect(), &mut vec![false; view.patches.len()]);
+            Progrega { keep_fraction: false, ..self.0 }.share_out(&mut draft, group, free);
         }
         Ok(draft.into_plan())
     }
@@ -205,11 +218,13 @@ impl Balancer for Valid<Progrega> {
             return Ok(Plan::default());
         };
         let (mut draft, mut settled) = (Draft::new(view), vec![false; view.regions.len()]);
+        let (mut landless, mut free) = (draft.landless(), vec![false; view.patches.len()]);
+        landless.reverse();
         for first in senders {
             if !settled[first as usize] && draft.utilisation(first) > overloaded {
-                let group = gather(&draft, first, target);
+                let group = gather(&draft, first, target, &mut landless);
                 group.iter().for_each(|&region| settled[region as usize] = true);
-                self.share_out(&mut draft, group);
+                self.share_out(&mut draft, group, &mut free);
             }
         }
         Ok(draft.into_plan())

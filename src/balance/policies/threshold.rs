@@ -78,17 +78,19 @@ impl Settings for Threshold {
 }
 
 impl Threshold {
-    fn known(&self, draft: &Draft<'_>, landless: &[RegionId], region: RegionId) -> Vec<RegionId> {
-        let all = draft.view.open_regions();
+    /// The open regions that one knows of; `None` for all.
+    fn known(&self, draft: &Draft<'_>, landless: &[RegionId], region: RegionId) -> Option<Vec<RegionId>> {
         match self.decider {
             Decider::Clusters => {
-                all.filter(|other| other / self.cluster_size == region / self.cluster_size).collect()
+                let first = region - region % self.cluster_size;
+                let end = first.saturating_add(self.cluster_size).min(draft.view.regions.len() as RegionId);
+                Some((first..end).filter(|&other| draft.capacity(other) > 0.0).collect())
             }
             // A host with no ground has no neighbours, so it makes itself known to all.
-            Decider::Neighbours if !landless.contains(&region) => {
-                [&draft.neighbours(region), landless].concat()
+            Decider::Neighbours if landless.binary_search(&region).is_err() => {
+                Some([&draft.neighbours(region), landless].concat())
             }
-            Decider::Centre | Decider::Neighbours => all.collect(),
+            Decider::Centre | Decider::Neighbours => None,
         }
     }
 }
@@ -111,7 +113,11 @@ impl Balancer for Valid<Threshold> {
         let landless = draft.landless();
         if self.initiator != Initiator::Receiver {
             for from in senders {
-                if let Some(to) = draft.lightest(self.known(&draft, &landless, from).into_iter()) {
+                let lightest = match self.known(&draft, &landless, from) {
+                    Some(known) => draft.lightest(known.into_iter()),
+                    None => draft.lightest_of_all(),
+                };
+                if let Some(to) = lightest {
                     hand_over(&mut draft, from, to, target);
                 }
             }
@@ -121,8 +127,12 @@ impl Balancer for Valid<Threshold> {
                 view.open_regions().filter(|&to| draft.utilisation(to) < target).collect();
             draft.sort_lightest_first(&mut light);
             for to in light {
-                let known = self.known(&draft, &landless, to).into_iter();
-                let heaviest = known.max_by(|&a, &b| draft.utilisation(a).total_cmp(&draft.utilisation(b)));
+                let heaviest = match self.known(&draft, &landless, to) {
+                    Some(known) => known
+                        .into_iter()
+                        .max_by(|&a, &b| draft.utilisation(a).total_cmp(&draft.utilisation(b))),
+                    None => draft.by_utilisation().next_back(),
+                };
                 if let Some(from) = heaviest.filter(|&from| draft.utilisation(from) > overloaded) {
                     hand_over(&mut draft, from, to, target);
                 }
