@@ -8,13 +8,15 @@ mod draft;
 mod overload;
 mod policies;
 mod policy;
+mod recovery;
 mod scoring;
 
 pub use balancer::{Applicant, Balancer, Ownership, PolicyFailure, Vacancies};
 pub use command::{CommandError, PolicyCommand};
 pub use policies::*;
 pub use policy::Policy;
-pub(crate) use scoring::{Scoring, record_bound};
+pub(crate) use recovery::Scoring;
+pub(crate) use scoring::record_bound;
 
 #[cfg(test)]
 mod tests;

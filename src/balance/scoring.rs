@@ -1,15 +1,9 @@
-//! How far a run is from the best possible, and how long trouble lasts.
+//! How far a run is from the best possible.
 
 use crate::hosting::{Host, HostKind, HostState, Prices, Traffic};
 use crate::metrics::Readings;
-use crate::metrics::catalogue::balance::{RECOVERY_S, UNRECOVERED, UTILISATION_BOUND};
+use crate::metrics::catalogue::balance::UTILISATION_BOUND;
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
-use crate::metrics::catalogue::network::OVERLOADED_SHARE;
-
-/// The share of players, overloaded or unserved, above which a tick is troubled.
-const TROUBLED_SHARE: f64 = 0.01;
-/// A host that hovers around its capacity has not recovered.
-const CALM_S: f64 = 5.0;
 
 /// No assignment of players to hosts has a lower peak utilisation than this: the load without border costs over
 /// all capacity, or the heaviest player's load over the largest host. `None` without capacity.
@@ -52,32 +46,6 @@ pub(crate) fn record_bound(
     }
 }
 
-pub(crate) struct Scoring {
-    tick_hz: f64,
-    warmup_ticks: u64,
-    /// The first and the latest tick of the last spell of trouble.
-    spell: Option<(u64, u64)>,
-}
-
-impl Scoring {
-    pub(crate) fn new(tick_hz: f64, warmup_ticks: u64) -> Self {
-        Self { tick_hz, warmup_ticks, spell: None }
-    }
-
-    /// Called once the tick's overloaded and unserved shares are recorded.
-    pub(crate) fn record_recovery(&mut self, readings: &mut Readings) {
-        let share = |metric| readings.value(metric).map_or(0.0, |value| value.as_f64());
-        let (tick, mut lasted) = (readings.tick(), 0);
-        let goes_on = |&(_, latest): &(u64, u64)| ((tick - latest) as f64) - 1.0 < CALM_S * self.tick_hz;
-        if tick >= self.warmup_ticks && share(OVERLOADED_SHARE) + share(UNSERVED_SHARE) > TROUBLED_SHARE {
-            let first = self.spell.filter(goes_on).map_or(tick, |(first, _)| first);
-            (self.spell, lasted) = (Some((first, tick)), tick + 1 - first);
-        }
-        readings.peak(RECOVERY_S, lasted as f64 / self.tick_hz);
-        readings.count(UNRECOVERED, self.spell.filter(goes_on).is_some().into());
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -107,21 +75,5 @@ mod tests {
         }
         assert!(close > 100, "{close} of 200");
         assert_eq!(peak_bound(1.0, 1.0, []), None);
-    }
-
-    #[test]
-    fn a_spell_spans_short_calms_and_leaves_out_the_warm_up() {
-        let (mut scoring, mut readings, mut longest) = (Scoring::new(2.0, 4), Readings::new(2.0), Vec::new());
-        for tick in 0..30 {
-            readings.begin(tick);
-            readings.ratio(OVERLOADED_SHARE, if [2, 3, 4, 14, 25].contains(&tick) { 0.5 } else { 0.01 }, 1.0);
-            scoring.record_recovery(&mut readings);
-            longest.extend(readings.value(RECOVERY_S).map(|value| value.as_f64()).filter(|&s| s > 0.0));
-            assert_eq!(readings.value(UNRECOVERED).map(|value| value.as_f64()), Some(f64::from(tick >= 4)));
-        }
-        assert_eq!(longest, [0.5, 5.5, 0.5]);
-        readings.begin(36);
-        scoring.record_recovery(&mut readings);
-        assert_eq!(readings.value(UNRECOVERED).map(|value| value.as_f64()), Some(0.0));
     }
 }
