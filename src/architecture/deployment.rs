@@ -1,12 +1,15 @@
 //! What the tick asks of an architecture.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::{HostingSettings, Outages};
 use crate::balance::{Balancer, Policy, PolicyFailure};
-use crate::hosting::{Hardware, Hearing, Host, Path, PlanError, Presence, RegionId, Seats, Traffic};
+use crate::hosting::{
+    Hardware, Hearing, Host, HostId, HostReport, Path, PlanError, Presence, RegionId, Seats, Traffic,
+};
 use crate::interest::Listener;
-use crate::metrics::Readings;
+use crate::metrics::{Metric, Readings};
 use crate::network::Network;
 use crate::validate::Checked;
 use crate::world::World;
@@ -73,6 +76,14 @@ pub(crate) struct Tick<'a> {
     pub readings: &'a mut Readings,
 }
 
+impl Tick<'_> {
+    /// Records the utilisation of the busiest of some hosts, once the network has carried the tick.
+    pub(super) fn record_busiest(&mut self, metric: Metric, hosts: Range<HostId>) {
+        let reports = &self.network.reports()[hosts.start as usize..hosts.end as usize];
+        self.readings.ratio(metric, reports.iter().map(HostReport::busiest).fold(0.0, f64::max), 1.0);
+    }
+}
+
 /// An architecture's settings.
 pub(crate) trait Blueprint {
     /// `most_players` is unknown for a trace until it has been read.
@@ -84,6 +95,12 @@ pub(crate) trait Blueprint {
     /// Every player is its own host, so interest must be a radius, and there is no other host to fail.
     fn is_serverless(&self) -> bool {
         false
+    }
+
+    /// The hosts of all tiers that a run of this many players can have, if that is known beforehand.
+    #[expect(dead_code)]
+    fn most_hosts(&self, _players: u64) -> Option<u64> {
+        None
     }
 
     /// Makes the first partition of the world's players.

@@ -57,6 +57,12 @@ pub trait Balancer: Send {
         true
     }
 
+    /// Whether super-peers' regions split and merge by themselves. If not, those of the first partition are all there
+    /// will be. With ownership by player they always do.
+    fn lets_regions_reshape(&self) -> bool {
+        true
+    }
+
     /// What decides a player's region.
     fn ownership(&self) -> Ownership {
         Ownership::ByPlace

@@ -14,5 +14,6 @@ mod network;
 mod peers;
 mod reports;
 mod servers;
+mod settling;
 mod stored;
 mod world;

@@ -122,6 +122,8 @@ impl HybridDeployment {
         let Some(mut cloud) = self.cloud.take_if(|_| can_decide) else { return };
         let CloudAssisted { super_peer_use: offered, fill_share, .. } = cloud.settings;
         let time_s = world.time_s();
+        // A fixed region cannot split, however large it is.
+        let least = if self.is_fixed { f64::INFINITY } else { cloud.settings.least_members.into() };
         let mut is_busy = vec![false; self.posts.len()];
         merges.iter().for_each(|(&light, &taker)| {
             [light, taker].into_iter().for_each(|id| is_busy[id as usize] = true)
@@ -139,10 +141,7 @@ impl HybridDeployment {
                 .clone
                 .holder()
                 .map_or(0.0, |_| carries(&self.hardware.super_peer_machine(post.clone_class)));
-            let (least, server_share) = (
-                f64::from(cloud.settings.least_members),
-                players / carries(&self.hardware.server_machine(at as u32)),
-            );
+            let server_share = players / carries(&self.hardware.server_machine(at as u32));
             if post.is_rented() {
                 if clone_carries < RETURN_MARGIN * least.min(players) && players > 1.0 {
                     post.heavy_at_s = time_s;
@@ -169,7 +168,8 @@ impl HybridDeployment {
         for (id, share) in needy {
             let [x, y] = place(id);
             let away = |other: RegionId| libm::hypot(place(other)[0] - x, place(other)[1] - y);
-            let with_room = rented.iter_mut().filter(|(_, taken)| taken + share <= fill_share);
+            let with_room =
+                rented.iter_mut().filter(|(_, taken)| !self.is_fixed && taken + share <= fill_share);
             if let Some((taker, taken)) = with_room.min_by(|a, b| away(a.0).total_cmp(&away(b.0))) {
                 *taken += share;
                 merges.insert(id, *taker);
@@ -180,7 +180,7 @@ impl HybridDeployment {
                 rented.push((id, share));
                 started.push(id);
             } else {
-                unplaced += (share / fill_share).min(1.0);
+                unplaced += if self.is_fixed { 1.0 } else { (share / fill_share).min(1.0) };
                 continue;
             }
             self.counts.takeovers += 1;

@@ -3,6 +3,7 @@
 mod cloud;
 mod messages;
 mod partition;
+mod rejoin;
 mod reshape;
 mod roles;
 
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::deployment::Blueprint;
-use super::regions::{Admissions, Coordinator, Measure, Territory};
+use super::regions::{Admissions, Coordinator, Measure, Territory, Transfer};
 use super::{
     BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, ServerPrices, Tick,
 };
@@ -26,6 +27,7 @@ use crate::hosting::{
 };
 use crate::metrics::catalogue::hosting::{FAILOVERS, MERGES, SPLITS};
 use crate::metrics::catalogue::network::SERVER_OUT_BYTES_PER_S;
+use crate::metrics::catalogue::servers::UTILISATION_CENTRAL_SERVER;
 use crate::validate::{Checked, positive, require, share, under, within};
 use crate::world::{PlayerId, World};
 pub use cloud::CloudAssisted;
@@ -121,6 +123,8 @@ struct HybridDeployment {
     payload_bytes: u32,
     /// How fit each hardware class is to host.
     fitness: Vec<f64>,
+    /// Regions neither split nor merge.
+    is_fixed: bool,
     hosts: Vec<Host>,
     posts: Vec<Post>,
     closed: Vec<RegionId>,
@@ -149,6 +153,7 @@ impl HybridDeployment {
             prices: spec.network.prices(),
             payload_bytes: spec.payload_bytes,
             fitness: roles::fitness(&hardware.players),
+            is_fixed: coordinator.is_by_place() && !coordinator.balancer.lets_regions_reshape(),
             hosts: vec![Host {
                 kind: HostKind::Server(0),
                 state: HostState::Working,
@@ -249,10 +254,14 @@ impl HybridDeployment {
                 && from != HostState::Down
                 && to == HostState::Working
         });
+        self.transfer(world, &mut transfers);
+    }
+
+    fn transfer(&mut self, world: &World, transfers: &mut [Transfer]) {
+        self.territory.transfer(world, transfers);
         if self.territory.atlas.is_some() {
-            transfers.iter().for_each(|transfer| self.posts[transfer.to as usize].cells.push(transfer.cell));
+            transfers.iter().for_each(|transfer| self.note_cells(transfer.to, &[transfer.cell]));
         }
-        self.territory.transfer(world, &mut transfers);
     }
 
     /// The central server is paid for even while it is down. Every byte that leaves a server is billed as egress.
@@ -321,6 +330,7 @@ impl Deployment for HybridDeployment {
             self.territory.follow(world);
             self.admit(world)?;
             self.carry_out_plan(world);
+            self.rejoin_cells(world);
             self.vacate_roles(world);
         }
         self.follow_outages(world);
@@ -356,6 +366,7 @@ impl Deployment for HybridDeployment {
 
     fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
         self.bill(tick);
+        tick.record_busiest(UTILISATION_CENTRAL_SERVER, CENTRAL..CENTRAL + 1);
         if !self.has_central() {
             return Ok(());
         }

@@ -13,6 +13,14 @@ impl HybridDeployment {
         let grid = world.grid();
         let mut cells: Vec<Block> = (0..grid.cells() as Cell).map(|cell| Block::new(grid, cell, 0)).collect();
         world.cells().iter().for_each(|&cell| cells[cell as usize].weight += 1);
+        if self.is_fixed {
+            // No region can be added later, so the players still to come are expected evenly over the world.
+            let (absent, count) =
+                (world.nominal_players().saturating_sub(world.len() as u64), cells.len() as u64);
+            for (at, block) in (0..).zip(&mut cells) {
+                block.weight += (absent * (at + 1) / count - absent * at / count) as u32;
+            }
+        }
         self.found_regions(world, &mut cells);
         self.territory.seat_by_place(world, &world.edits().arrived);
     }

@@ -23,7 +23,8 @@ impl HybridDeployment {
                 _ if post.super_peer.is_open(world.time_s()) || post.handover.is_some() => true,
                 _ => {
                     post.super_peer.holder().is_some()
-                        && (players > post.capacity || players > 1 && post.clone.is_open(world.time_s()))
+                        && (players > post.capacity && !self.is_fixed
+                            || players > 1 && post.clone.is_open(world.time_s()))
                 }
             }
         };
@@ -63,7 +64,7 @@ impl HybridDeployment {
         }
         let post = &self.posts[region as usize];
         let (Some(super_peer), Some(clone)) = (post.super_peer.holder(), post.clone.holder()) else { return };
-        if members.len() <= post.capacity as usize || !self.has_central() {
+        if members.len() <= post.capacity as usize || self.is_fixed || !self.has_central() {
             return;
         }
         let (capacity, member_need) = (post.capacity, post.member_need);
@@ -148,7 +149,17 @@ impl HybridDeployment {
     ) {
         let Some(atlas) = &mut self.territory.atlas else { return };
         cells.iter().for_each(|&cell| atlas.transfer(&Transfer { cell, ranks: ranks.clone(), from, to }));
-        self.posts[to as usize].cells.extend(cells);
+        self.note_cells(to, cells);
+    }
+
+    /// Adds to a region's list of cells. The list is pruned before it takes more memory.
+    pub(super) fn note_cells(&mut self, region: RegionId, cells: &[Cell]) {
+        let list = &self.posts[region as usize].cells;
+        if list.len() + cells.len() > list.capacity() {
+            let kept = self.owned_cells(region).len();
+            self.posts[region as usize].cells.reserve(kept + cells.len());
+        }
+        self.posts[region as usize].cells.extend(cells);
     }
 
     /// Prunes a region's list of cells to those that it still owns some of.
@@ -163,7 +174,7 @@ impl HybridDeployment {
     /// Each light region looks once a second for its emptiest neighbour that has room for it.
     fn plan_merges(&mut self, world: &World) -> BTreeMap<RegionId, RegionId> {
         let (mut merges, mut takers) = (BTreeMap::new(), std::collections::BTreeSet::new());
-        if self.territory.atlas.is_none() || !self.has_central() || world.tick() == 0 {
+        if self.territory.atlas.is_none() || self.is_fixed || !self.has_central() || world.tick() == 0 {
             return merges;
         }
         let period = (world.tick_hz() as usize).max(1);

@@ -69,6 +69,13 @@ impl Atlas {
         (owner != DIVIDED).then_some((ALL_RANKS, owner)).into_iter().chain(parts.into_iter().flatten())
     }
 
+    /// The cells that have several parts, in order.
+    pub(crate) fn divided_cells(&self) -> Vec<Cell> {
+        let mut cells: Vec<Cell> = self.divided.keys().copied().collect();
+        cells.sort_unstable();
+        cells
+    }
+
     /// The ranks that one region owns in a cell, in order.
     pub(crate) fn holdings(&self, cell: Cell, region: RegionId) -> impl Iterator<Item = Range<u64>> + '_ {
         let end = move |first: u64| {

@@ -4,14 +4,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-
 use super::survey::{Survey, Surveyor};
 use super::{Measure, Territory, Transfer};
 use crate::architecture::deployment::has_come;
 use crate::architecture::{BalanceError, HostingSettings, Tick};
 use crate::balance::{Balancer, Ownership, PolicyFailure};
 use crate::hosting::{Hearing, Host, HostId, HostState, LoadView, Messages, Plan};
+use crate::metrics::catalogue::world::UPDATES;
 use crate::world::World;
 
 pub(crate) struct Coordinator {
@@ -109,9 +108,8 @@ impl Coordinator {
             return Ok(());
         }
         let world = tick.world;
-        // The sheets also have the updates that a throttle held back.
-        let sheets = tick.traffic.hosts.par_iter().with_min_len(4096);
-        self.sent[0] += sheets.map(|host| host.updates_in + host.updates_own).sum::<u64>();
+        // These are the demand: they include the updates that a throttle or a login queue holds back.
+        self.sent[0] += tick.readings.value(UPDATES).map_or(0, |updates| updates.as_f64() as u64);
         self.sent[1] += world.len() as u64;
         if world.tick().is_multiple_of(self.period_ticks) {
             let [updates, player_ticks] = std::mem::take(&mut self.sent);
@@ -148,7 +146,7 @@ impl Coordinator {
     fn show(&mut self, survey: Survey, measured_at_s: f64, world: &World, capacities: &[f64]) {
         let mut view = LoadView::new(*world.grid(), capacities.iter().copied(), survey.patches);
         (view.measured_at_s, view.reach_m, view.copy_load) = (measured_at_s, self.reach_m, survey.copy_load);
-        view.regions_split = matches!(self.measure, Measure::Players);
+        view.regions_split = matches!(self.measure, Measure::Players) && self.balancer.lets_regions_reshape();
         self.view = Some((view, survey.ranks));
     }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{ALL_RANKS, Territory, rank};
 use crate::hex::Cell;
-use crate::hosting::{Hearing, Patch, Prices, RegionId, Resources, Tally, merge_tallies};
+use crate::hosting::{Hearing, Patch, Prices, RegionId, Resources, Seats, Tally, merge_tallies};
 use crate::world::World;
 
 /// Players in one task, and the fewest patches.
@@ -14,8 +14,6 @@ const CHUNK: usize = 1 << 15;
 const PATCHES: usize = 4096;
 /// A patch is shown in pieces if its load is above this share of the smallest capacity.
 const LARGEST_SHARE: f64 = 0.125;
-/// Regions of players' machines are small and many, so only those at least this full have their patches divided.
-const FULL_SHARE: f64 = 0.75;
 
 /// The unit of load.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +23,8 @@ pub(crate) enum Measure {
     Work {
         prices: Prices,
         reference: Resources,
+        /// The share of it that a player takes however little it does, where logins are capped.
+        seat: f64,
     },
 }
 
@@ -61,13 +61,14 @@ impl Surveyor<'_> {
         let (patches, ranks) = cells.flat_map_iter(parts).unzip();
         let mut survey = Survey { patches, ranks, copy_load: 0.0 };
         self.weigh(&mut survey);
-        if self.divide(&mut survey) {
+        // A super-peer's region is a place of a few cells. Pieces of those would scatter it, a little with every move.
+        if matches!(self.measure, Measure::Work { .. }) && self.divide(&mut survey) {
             self.weigh(&mut survey);
         }
         survey
     }
 
-    /// Players, their audiences and their copies, by patch.
+    /// Players, their audiences and their copies, by patch, as they would be with nobody in a login queue.
     fn count(&self, survey: &Survey) -> Vec<[u64; 3]> {
         let (world, by_player) = (self.world, self.territory.atlas.is_none());
         let mut starts = vec![0_u32; world.grid().cells() + 1];
@@ -94,28 +95,39 @@ impl Surveyor<'_> {
             for (slot, &cell) in (number * CHUNK..).zip(cells) {
                 let counts =
                     self.hearing.map_or([0; 2], |hearing| [hearing.audience[slot], hearing.copies[slot]]);
-                tally.add(patch_of(slot, cell), [1, counts[0].into(), counts[1].into()]);
+                let waits = self.territory.seats.layer.get(slot) == Some(&Seats::WAITING);
+                tally.add(patch_of(slot, cell), [1, counts[0].into(), counts[1].into(), waits.into()]);
             }
             tally.finish()
         };
-        let mut counts = vec![[0; 3]; survey.patches.len()];
+        let mut counts = vec![[0; 4]; survey.patches.len()];
         let found: Vec<_> =
             world.cells().par_chunks(CHUNK).enumerate().with_max_len(1).map(count_chunk).collect();
         merge_tallies(&mut counts, found.iter(), |sums, found| {
             *sums = std::array::from_fn(|at| sums[at] + found[at])
         });
-        counts
+        // Each waiting player would both hear and be heard like those in the game around it.
+        let with_waiting = |[players, audience, copies, waiting]: [u64; 4]| match waiting {
+            0 => [players, audience, copies],
+            _ => {
+                let scale = players as f64 / (players - waiting).max(1) as f64;
+                [players, (audience as f64 * scale * scale) as u64, copies]
+            }
+        };
+        counts.into_iter().map(with_waiting).collect()
     }
 
     fn weigh(&self, survey: &mut Survey) {
         let counts = self.count(survey);
         let [player, listener, copy] = self.loads_each(&counts);
+        let seat = if let Measure::Work { seat, .. } = self.measure { seat } else { 0.0 };
         survey.copy_load = if self.updates_per_s > 0.0 { copy / self.updates_per_s } else { 0.0 };
         survey.patches.par_iter_mut().zip(counts).with_min_len(PATCHES).for_each(
             |(patch, [players, audience, copies])| {
                 patch.players = players as u32;
                 patch.updates_per_s = players as f64 * self.updates_per_s;
-                patch.load = players as f64 * player + audience as f64 * listener;
+                patch.load =
+                    (players as f64 * player + audience as f64 * listener).max(players as f64 * seat);
                 patch.border_load = copies as f64 * copy;
             },
         );
@@ -123,7 +135,7 @@ impl Surveyor<'_> {
 
     /// The load of a player, of one more in its audience, and of one more host that needs its updates.
     fn loads_each(&self, counts: &[[u64; 3]]) -> [f64; 3] {
-        let Measure::Work { prices, reference } = self.measure else { return [1.0, 0.0, 0.0] };
+        let Measure::Work { prices, reference, .. } = self.measure else { return [1.0, 0.0, 0.0] };
         let (rate, totals) =
             (self.updates_per_s, [0, 1, 2].map(|at| counts.iter().map(|count| count[at]).sum::<u64>()));
         let loads = [0, 1, 2].map(|resource| {
@@ -144,17 +156,7 @@ impl Surveyor<'_> {
         let load: f64 = survey.patches.iter().map(Patch::total_load).sum();
         let smallest = smallest * (load / self.capacities.iter().sum::<f64>()).max(1.0);
         let pieces = |patch: &Patch| {
-            let (players, capacity) =
-                (self.territory.players[patch.region as usize], self.capacities[patch.region as usize]);
-            let unit = match self.measure {
-                Measure::Players if capacity == 0.0 || f64::from(players) < FULL_SHARE * capacity => {
-                    f64::INFINITY
-                }
-                Measure::Players => capacity,
-                Measure::Work { .. } => smallest,
-            };
-            (((patch.load + patch.border_load) / (LARGEST_SHARE * unit)).ceil() as u64)
-                .min(patch.players.into())
+            ((patch.total_load() / (LARGEST_SHARE * smallest)).ceil() as u64).min(patch.players.into())
         };
         if survey.patches.par_iter().with_min_len(PATCHES).all(|patch| pieces(patch) <= 1) {
             return false;

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::fleet::{Fleet, Member};
+use super::parties::forget_absent;
 use crate::hosting::{Hardware, HostId, HostKind, Machine};
 use crate::network::Network;
 use crate::random::Purpose;
@@ -79,6 +80,7 @@ impl Chooser {
         if open.is_empty() {
             return Vec::new();
         }
+        self.parties.iter_mut().for_each(|parties| forget_absent(parties, world));
         let entry = |id: HostId, players: &[u32]| {
             Reverse(((f64::from(players[id as usize] + 1) / fleet.members[id as usize].scale).to_bits(), id))
         };

@@ -1,20 +1,21 @@
 //! A tier of databases, which hold the players' records (Moraal 3.2.4).
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::desk::{Desk, Load};
 use super::fleet::Fleet;
 use super::login_queue::Lobby;
 use super::stalls::Stalls;
 use super::{Servers, ticks_in};
 use crate::architecture::regions::{Cause, Territory, slots_where};
 use crate::architecture::{DeploymentSpec, Tick};
-use crate::hosting::{HostId, Messages};
-use crate::metrics::catalogue::servers::RECORD_WAIT_MEAN_MS;
+use crate::hosting::{HostId, Messages, Seats};
+use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
+use crate::metrics::catalogue::servers::{RECORD_WAIT_MEAN_MS, UTILISATION_DATABASE};
 use crate::validate::{Checked, positive, within};
-use crate::world::PlayerId;
+use crate::world::{PlayerId, Slot};
 
 /// Servers that each hold some players' records, with no replica. They are numbered on from the proxies.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,23 +50,6 @@ impl DatabaseTier {
         positive("save_period_s", self.save_period_s, 1e6)?;
         within("record_bytes", self.record_bytes, 1, 1 << 30)
     }
-}
-
-/// A player whose record has been asked for.
-struct Wanted {
-    id: PlayerId,
-    /// The transactions that must be done for its own to be.
-    ticket: u64,
-    asked_s: f64,
-    round_trip_s: f64,
-}
-
-/// One database's queue.
-#[derive(Default)]
-struct Desk {
-    asked: u64,
-    done: f64,
-    wanted: VecDeque<Wanted>,
 }
 
 pub(super) struct Databases {
@@ -121,7 +105,11 @@ impl Databases {
                 Cause::Walked | Cause::Moved if !fleet.works(change.from) => {
                     self.ask(tick, fleet, change.id, change.to, true)
                 }
-                Cause::Left => self.ask(tick, fleet, change.id, change.from, false),
+                Cause::Left => {
+                    self.ask(tick, fleet, change.id, change.from, false);
+                    self.desk_of(change.id).cancel_load(change.id);
+                }
+                Cause::Crashed => self.desk_of(change.id).cancel_load(change.id),
                 _ => {}
             }
         }
@@ -141,41 +129,53 @@ impl Databases {
             } else {
                 0.0
             };
-            let before = desk.done;
-            desk.done = (before + rate * tick_s).min(desk.asked as f64);
-            let served = desk.wanted.partition_point(|wanted| wanted.ticket as f64 <= desk.done);
-            for wanted in desk.wanted.drain(..served) {
-                let until_s = now_s + (wanted.ticket as f64 - before) / rate + wanted.round_trip_s;
-                stalls.hold(wanted.id, until_s);
-                tick.readings.ratio(RECORD_WAIT_MEAN_MS, 1e3 * (until_s - wanted.asked_s), 1.0);
+            for (id, load, done) in desk.work(rate * tick_s) {
+                let until_s = now_s + done / rate + load.round_trip_s;
+                stalls.hold(id, until_s);
+                tick.readings.ratio(RECORD_WAIT_MEAN_MS, 1e3 * (until_s - load.asked_s), 1.0);
             }
-            desk.wanted.iter().for_each(|wanted| stalls.hold(wanted.id, now_s + tick_s));
+            desk.loading().for_each(|id| stalls.hold(id, now_s + tick_s));
         }
     }
 
+    /// A player that has waited all this tick for its record is unserved. The pool and the proxies count those whose
+    /// host in either of `seats` is down.
+    pub(super) fn record(&self, tick: &mut Tick<'_>, fleet: &Fleet, seats: [&Seats; 2]) {
+        tick.record_busiest(UTILISATION_DATABASE, self.ids.clone());
+        if self.desks.iter().any(|desk| desk.loading().next().is_some()) {
+            let waiting = slots_where(tick.world.ids(), |id| self.desks[self.number_of(id)].is_loading(id));
+            let has_hosts = |&&slot: &&Slot| seats.iter().all(|seats| fleet.works(seats.host[slot as usize]));
+            tick.readings.ratio(UNSERVED_SHARE, waiting.iter().filter(has_hosts).count() as f64, 0.0);
+        }
+    }
+
+    fn number_of(&self, id: PlayerId) -> usize {
+        id as usize % self.desks.len()
+    }
+
+    fn desk_of(&mut self, id: PlayerId) -> &mut Desk {
+        let at = self.number_of(id);
+        &mut self.desks[at]
+    }
+
     fn ask(&mut self, tick: &mut Tick<'_>, fleet: &Fleet, id: PlayerId, server: HostId, is_load: bool) {
-        if !fleet.works(server) {
+        let (at, database) = (self.number_of(id), self.ids.start + self.number_of(id) as HostId);
+        // A player that is still without its record has nothing to save.
+        if !fleet.works(server) || !is_load && self.desks[at].is_loading(id) {
             return;
         }
-        let at = id as usize % self.desks.len();
-        let (desk, database) = (&mut self.desks[at], self.ids.start + at as HostId);
         tick.traffic.between_hosts(server, database, self.messages[usize::from(!is_load)]);
         if fleet.works(database) {
             tick.traffic.between_hosts(database, server, self.messages[usize::from(is_load)]);
         }
         // A save to a database that is down is lost; a load waits for it.
-        desk.asked += u64::from(is_load || fleet.works(database));
         if is_load {
             let [a, b] = [server, database].map(|id| &fleet.hosts[id as usize]);
-            let round_trip_s =
+            let [there_s, back_s] =
                 [(a, b), (b, a)].map(|(a, b)| tick.network.latency_s(a.kind, &a.machine, b.kind, &b.machine));
-            let (ticket, asked_s) = (desk.asked, tick.world.time_s());
-            desk.wanted.push_back(Wanted {
-                id,
-                ticket,
-                asked_s,
-                round_trip_s: round_trip_s[0] + round_trip_s[1],
-            });
+            self.desks[at].load(id, Load { asked_s: tick.world.time_s(), round_trip_s: there_s + back_s });
+        } else if fleet.works(database) {
+            self.desks[at].save(id);
         }
     }
 }

@@ -77,17 +77,12 @@ pub(super) fn relieve_fullest(territory: &mut Territory, world: &World, fleet: &
     territory.transfer(world, &mut transfers);
 }
 
-/// Gives a recovered server what it owned in the partition `home`.
-pub(super) fn return_home(territory: &mut Territory, world: &World, home: &Atlas, to: HostId) {
-    let Some(atlas) = &territory.atlas else { return };
-    let mut transfers = Vec::new();
-    for cell in 0..world.grid().cells() as Cell {
-        for (own, _) in home.parts(cell).filter(|part| part.1 == to) {
-            for (held, from) in atlas.parts(cell) {
-                let ranks = held.start.max(own.start)..held.end.min(own.end);
-                transfers.extend((!ranks.is_empty()).then_some(Transfer { cell, ranks, from, to }));
-            }
-        }
+/// Gives one server all the ground and players of another.
+pub(super) fn hand_down(territory: &mut Territory, world: &World, from: HostId, to: HostId) {
+    for transfer in share_cells(territory, world, from, &[(to, 1.0)]) {
+        territory.atlas.iter_mut().for_each(|atlas| atlas.transfer(&transfer));
     }
-    territory.transfer(world, &mut transfers);
+    for slot in slots_where(&territory.seats.host, |host| host == from) {
+        territory.hand_off(world, slot, to, Cause::Moved);
+    }
 }

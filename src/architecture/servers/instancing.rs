@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::parties::forget_absent;
 use super::stalls::Stalls;
 use crate::architecture::Tick;
 use crate::architecture::regions::Admissions;
@@ -136,6 +137,7 @@ impl Copies {
             }
         }
         Admissions::queue(world, entering).into_iter().for_each(|slot| self.enter(world, slot));
+        forget_absent(&mut self.parties, world);
         tick.readings.ratio(EXTRA_COPIES_MEAN, self.extra.into(), 1.0);
     }
 

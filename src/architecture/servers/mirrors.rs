@@ -59,11 +59,15 @@ impl Replicas {
         let open: Vec<usize> = (0..news.len()).filter(|&id| fleet.members[id].is_open()).collect();
         let is_starting = |id: usize| fleet.members[id].is_sound() && !self.is_current[id];
         let starting = open.iter().filter(|&&id| is_starting(id)).count() as u64;
+        // A mirror that starts also needs the states of the clients that it takes in this tick.
+        let mut held = territory.players.clone();
+        for change in territory.changes.iter().filter(|change| change.cause == Cause::Moved) {
+            held[change.from as usize] += u32::from(is_starting(change.to as usize));
+        }
         let (mut all_news, mut all_states) = (Messages::default(), Messages::default());
         for &id in &open {
             let is_source = fleet.members[id].is_sound() && !is_starting(id);
-            let states =
-                Messages::of(u64::from(is_source) * u64::from(territory.players[id]), self.state_bytes);
+            let states = Messages::of(u64::from(is_source) * u64::from(held[id]), self.state_bytes);
             traffic.hosts[id].to_hosts += Messages::times(news[id], open.len() as u64 - 1);
             traffic.hosts[id].to_hosts += Messages::times(states, starting);
             all_news += news[id];

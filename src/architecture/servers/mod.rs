@@ -1,8 +1,10 @@
 //! Architectures on dedicated servers. docs/servers.md says what each models.
 
 mod choice;
+mod claims;
 mod database;
 mod design;
+mod desk;
 mod elastic;
 mod fleet;
 mod forecast;

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::LoginQueue;
 use crate::architecture::Tick;
-use crate::architecture::regions::Territory;
-use crate::hosting::{HostReport, Tally, Traffic};
+use crate::architecture::regions::{Measure, Territory};
+use crate::hosting::{HostReport, Prices, Resources, Tally, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{GAME_SPEED_MEAN, WITHHELD_SHARE};
 use crate::random::{Purpose, fold};
@@ -63,6 +63,16 @@ impl Default for Throttle {
 }
 
 impl Overload {
+    /// The load that a balancer is to weigh, in which a server is full where this rule starts to hold players back.
+    pub(super) fn measure(self, prices: Prices, server: Resources) -> Measure {
+        let (usable, seat) = match self {
+            Self::QueueAndDrop(_) => (1.0, 0.0),
+            Self::LowerRate(throttle) | Self::SlowTime(throttle) => (throttle.utilisation, 0.0),
+            Self::LoginQueue(queue) => (1.0, 1.0 / f64::from(queue.players_per_server)),
+        };
+        Measure::Work { prices, reference: server.map(|rate| usable * rate), seat }
+    }
+
     pub(super) fn validate(self) -> Checked {
         match self {
             Self::QueueAndDrop(_) => Ok(()),

@@ -1,5 +1,7 @@
 //! How often the members of a party cannot see each other.
 
+use hashbrown::{HashMap, HashSet};
+
 use crate::architecture::regions::slots_where;
 use crate::hosting::Seats;
 use crate::metrics::Readings;
@@ -10,6 +12,14 @@ use crate::world::World;
 /// In a larger world, whole parties are sampled so that about this many players are watched.
 const WATCHED_PLAYERS: u64 = 20_000;
 const UNWATCHED: u32 = u32::MAX;
+
+/// Drops from a table by party those with nobody online, once they must be the greater part of it.
+pub(super) fn forget_absent<T>(table: &mut HashMap<u32, T>, world: &World) {
+    if table.len() > 2 * world.len() {
+        let online: HashSet<u32> = world.ids().iter().filter_map(|&id| world.party_of(id)).collect();
+        table.retain(|party, _| online.contains(party));
+    }
+}
 
 #[derive(Default)]
 pub(super) struct PartyWatch {

@@ -82,7 +82,7 @@ impl Pool {
             },
             proxies,
             databases,
-            seating: Seating::new(sharing, chooser, &fleet, &mut spec)?,
+            seating: Seating::new(design, chooser, &fleet, &mut spec)?,
             fleet,
             outages: spec.outages,
         })
@@ -92,11 +92,11 @@ impl Pool {
     fn follow_fleet(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
         let Self { fleet, seating, .. } = self;
         for id in fleet.follow_outages(&mut self.outages, tick.world.time_s()) {
-            seating.welcome_back(tick.world, id);
+            seating.welcome_back(tick, fleet, id);
         }
         if let Some(scaler) = &mut self.scaler {
             let resized = scaler.resize(tick, fleet, &seating.territory.players);
-            resized.ready.into_iter().for_each(|id| seating.welcome(tick.world, fleet, id));
+            resized.ready.into_iter().for_each(|id| seating.welcome(tick, fleet, id));
             resized.ending.into_iter().try_for_each(|id| seating.evacuate(tick, fleet, id))?;
         }
         tick.readings.count(FAILOVERS, 0);
@@ -217,6 +217,7 @@ impl Deployment for Pool {
         let (seats, hearing) = (&self.seating.territory.seats, tick.listener.hearing());
         self.bill(tick);
         self.proxies.iter().for_each(|proxies| proxies.record(tick, &self.fleet, seats));
+        self.databases.iter().for_each(|tier| tier.record(tick, &self.fleet, [seats, self.connections()]));
         if self.sharing == Sharing::Mirrors {
             let load =
                 Load { world: tick.world, hosts: &self.fleet.hosts, traffic: tick.traffic, seats, hearing };

@@ -12,6 +12,7 @@ use crate::architecture::Tick;
 use crate::hosting::{Hearing, HostId, HostReport, HostState, HostTraffic, Messages, Path, Seats, Tally};
 use crate::metrics::catalogue::hosting::{FAILOVERS, UNSERVED_SHARE};
 use crate::metrics::catalogue::network::OVERLOADED_SHARE;
+use crate::metrics::catalogue::servers::UTILISATION_PROXY;
 use crate::validate::Checked;
 use crate::world::PlayerId;
 
@@ -160,6 +161,7 @@ impl Proxies {
 
     /// The network counts players on overloaded proxies, and the pool those on failed game servers. This adds the rest.
     pub(super) fn record(&self, tick: &mut Tick<'_>, fleet: &Fleet, seats: &Seats) {
+        tick.record_busiest(UTILISATION_PROXY, self.ids.clone());
         let count_only = |is_bad: Vec<bool>, these: &[HostId], not_those: &[HostId]| {
             let pairs = these.par_iter().zip(not_those).with_min_len(CHUNK);
             let count =

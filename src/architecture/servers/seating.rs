@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::choice::Chooser;
-use super::design::Sharing;
+use super::claims::Claims;
+use super::design::{Design, Sharing};
 use super::fleet::{Fleet, Health, Member};
-use super::{Borders, ground};
-use crate::architecture::regions::{Admissions, Atlas, Cause, Coordinator, Measure, Territory, slots_where};
+use super::{Borders, Servers, ground};
+use crate::architecture::regions::{Admissions, Cause, Coordinator, Territory, slots_where};
 use crate::architecture::{BalanceError, DeploymentSpec, Tick};
 use crate::balance::PolicyFailure;
 use crate::hosting::{HostId, Messages};
@@ -17,24 +18,26 @@ pub(super) struct Seating {
     pub territory: Territory,
     coordinator: Option<Coordinator>,
     chooser: Option<Chooser>,
-    /// The first partition, to which a recovered server returns under a policy that never plans.
-    home: Option<Atlas>,
+    /// Only where servers can fail. Shards keep their players, and a policy that owns by player never moves any.
+    claims: Option<Claims>,
+    is_elastic: bool,
 }
 
 impl Seating {
     /// Makes the first partition.
     pub(super) fn new(
-        sharing: Sharing,
+        Design { sharing, overload, servers, .. }: Design,
         chooser: Option<Chooser>,
         fleet: &Fleet,
         spec: &mut DeploymentSpec<'_>,
     ) -> Result<Self, BalanceError> {
+        let is_elastic = matches!(servers, Servers::Elastic(_));
         let (world, servers, mut hosting) = (spec.world, fleet.game().len(), spec.hosting.clone());
         if let Sharing::Zones(Borders::Hard(hard)) = sharing {
             hosting.handoff_stall_ms += 1e3 * hard.loading_s;
         }
         let reference = fleet.hosts[0].machine.capacity.map(|rate| rate / fleet.members[0].scale);
-        let measure = Measure::Work { prices: spec.network.prices(), reference };
+        let measure = overload.measure(spec.network.prices(), reference);
         // Nothing is copied across a hard border, so the balancer is told of no reach. A policy that prices borders
         // then assumes one cell, which stands in for the hidden pairs and loading screens.
         let reach_m = spec.reach_m.filter(|_| !sharing.is_walled());
@@ -48,17 +51,20 @@ impl Seating {
             ground::share_out_world(atlas, world, &fleet.game_where(Member::is_open));
         }
         territory.seat_by_place(world, &world.edits().arrived);
-        let mut seating = Self { territory, coordinator, chooser, home: None };
+        let mut seating = Self { territory, coordinator, chooser, claims: None, is_elastic };
         seating.admit((world, spec.network, fleet), &world.edits().arrived, Cause::Joined)?;
-        let Self { territory, coordinator, home, .. } = &mut seating;
+        let Self { territory, coordinator, claims, .. } = &mut seating;
         if let Some(coordinator) = coordinator {
             let presence = (!sharing.is_walled()).then_some(&territory.presence);
             let hearing = (spec.preview)(&territory.seats, presence, servers);
             coordinator.start(world, territory, Some(&hearing), spec.updates_per_s, &fleet.capacities())?;
             territory.transfer(world, &mut coordinator.take_transfers().0);
-            let returns_home = !coordinator.balancer.needs_reports() && !spec.outages.is_empty();
-            *home = territory.atlas.as_ref().filter(|_| returns_home).cloned();
         }
+        *claims = match sharing {
+            _ if spec.outages.is_empty() => None,
+            Sharing::Mirrors => Some(Claims::on_clients(world)),
+            _ => is_by_place.then(|| Claims::on_ground(world)),
+        };
         territory.settle();
         Ok(seating)
     }
@@ -96,9 +102,13 @@ impl Seating {
                 chosen.push(server);
             }
         }
-        // If no server is open, players wait unserved at one that is down.
-        let stranded = fleet.game().iter().position(|member| member.health == Health::Stranded).unwrap_or(0);
-        chosen.resize(queue.len(), stranded as HostId);
+        // If no server is open, players wait unserved at those that are down.
+        if chosen.is_empty() {
+            let stranded = fleet.game_where(|member| member.health == Health::Stranded);
+            let waits_at =
+                |&slot: &Slot| stranded.get(world.ids()[slot as usize] as usize % stranded.len().max(1));
+            chosen = queue.iter().map(|slot| waits_at(slot).map_or(0, |server| server.0)).collect();
+        }
         for (slot, server) in queue.into_iter().zip(chosen) {
             match cause {
                 Cause::Joined => self.territory.seat(world, slot, server),
@@ -118,6 +128,7 @@ impl Seating {
         let world = tick.world;
         if world.tick() > 0 {
             self.territory.follow(world);
+            self.claims.iter_mut().for_each(|claims| claims.follow(world));
             self.admit((world, tick.network, fleet), &world.edits().arrived, Cause::Joined)?;
         }
         let may_ask = world.tick() > 0 && self.territory.atlas.is_none() && self.coordinator.is_some();
@@ -144,6 +155,21 @@ impl Seating {
         fleet: &Fleet,
         from: HostId,
     ) -> Result<(), BalanceError> {
+        // An elastic pool has a spare if a server recovers after it has been replaced.
+        let is_spare = |&(id, scale): &(HostId, f64)| {
+            self.is_elastic
+                && self.territory.players[id as usize] == 0
+                && scale >= fleet.members[from as usize].scale
+        };
+        if let Some((spare, _)) = fleet.game_where(Member::is_sound).into_iter().find(is_spare) {
+            ground::hand_down(&mut self.territory, tick.world, from, spare);
+            return Ok(());
+        }
+        if let Some(claims) =
+            self.claims.as_mut().filter(|_| fleet.members[from as usize].health == Health::Evacuated)
+        {
+            claims.stake(&self.territory, tick.world, from);
+        }
         if self.territory.atlas.is_some() {
             ground::evacuate(&mut self.territory, tick.world, fleet, from);
             return Ok(());
@@ -152,13 +178,17 @@ impl Seating {
         self.admit((tick.world, tick.network, fleet), &players, Cause::Moved)
     }
 
-    /// With ownership by place, a newly rented server gets some ground. Otherwise it fills with logins.
-    pub(super) fn welcome(&mut self, world: &World, fleet: &Fleet, fresh: HostId) {
-        ground::relieve_fullest(&mut self.territory, world, fleet, fresh);
+    /// A newly rented server takes a lost one's place. Failing that it gets some ground, or fills with logins.
+    pub(super) fn welcome(&mut self, tick: &Tick<'_>, fleet: &Fleet, fresh: HostId) {
+        if !self.welcome_back(tick, fleet, fresh) {
+            ground::relieve_fullest(&mut self.territory, tick.world, fleet, fresh);
+        }
     }
 
-    pub(super) fn welcome_back(&mut self, world: &World, recovered: HostId) {
-        self.home.iter().for_each(|home| ground::return_home(&mut self.territory, world, home, recovered));
+    /// Gives a server what it or another has lost, and tells whether there was such a loss.
+    pub(super) fn welcome_back(&mut self, tick: &Tick<'_>, fleet: &Fleet, server: HostId) -> bool {
+        let (scene, chooser) = ((tick.world, tick.network, fleet), self.chooser.as_mut());
+        self.claims.as_mut().is_some_and(|claims| claims.settle(scene, &mut self.territory, chooser, server))
     }
 
     pub(super) fn charge_for_reports(&self, tick: &mut Tick<'_>, fleet: &Fleet) {

@@ -204,6 +204,12 @@ impl<Settings: Pooled> Blueprint for Settings {
         self.policy()
     }
 
+    fn most_hosts(&self, players: u64) -> Option<u64> {
+        let Design { servers, proxies, database, .. } = self.design();
+        let tiers = [Some(servers), proxies.map(|tier| tier.servers), database.map(|tier| tier.servers)];
+        Some(tiers.into_iter().flatten().map(|servers| servers.count(players)).sum())
+    }
+
     fn deploy(&self, spec: DeploymentSpec<'_>) -> Result<Box<dyn Deployment>, BalanceError> {
         Ok(Box::new(Pool::new(self.design(), spec)?))
     }

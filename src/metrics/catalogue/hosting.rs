@@ -4,7 +4,7 @@ metrics! {
     after super::network::END;
     HOSTS_MEAN "hosts_mean" Mean, Higher, "Hosts in use, mean over ticks";
     REGIONS_FINAL "regions_final" Last, Either, "Regions at the last tick";
-    UNSERVED_SHARE "unserved_share" Mean, Higher, "Share of player-ticks with no working host";
+    UNSERVED_SHARE "unserved_share" Mean, Higher, "Share of player-ticks with no working host, or still without their record from a database";
     HANDOFFS_WALKED "handoffs_walked" Count, Higher, "Players that changed region by crossing a border";
     HANDOFFS_MOVED "handoffs_moved" Count, Higher, "Players moved to another region by a balancer, a split, a merge or a failure";
     SPLITS "splits" Count, Higher, "Regions split in two";

@@ -23,4 +23,7 @@ metrics! {
     WAITING_SHARE "waiting_share" Mean, Higher, "Share of player-ticks in a login queue; such players neither send nor hear";
     LOGIN_WAIT_MEAN_S "login_wait_mean_s" Mean, Higher, "Time in the login queue, over players that were let in";
     RECORD_WAIT_MEAN_MS "record_wait_mean_ms" Mean, Higher, "Time that a player waited for its record from the database tier, after a login or a failure";
+    UTILISATION_PROXY "utilisation_proxy" Mean, Higher, "Utilisation of the busiest proxy's busiest resource, mean over ticks";
+    UTILISATION_DATABASE "utilisation_database" Mean, Higher, "Utilisation of the busiest database's busiest resource, mean over ticks";
+    UTILISATION_CENTRAL_SERVER "utilisation_central_server" Mean, Higher, "Utilisation of the busiest resource of the server that super-peers register with, mean over ticks";
 }

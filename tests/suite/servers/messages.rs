@@ -117,7 +117,7 @@ fn mirrors_copy_everything_and_send_all_state_to_one_that_recovers() {
         .has(5..=7, &[5 * UPDATE, 4 * 2 * UPDATE])
         .has(8..=8, &[5 * UPDATE + CONTROL, 5 * UPDATE, 4 * UPDATE + CONTROL])
         .has(9..=11, &[5 * UPDATE, 5 * UPDATE, 4 * UPDATE])
-        .has(12..=12, &[5 * UPDATE, 5 * 2 * UPDATE + 5 * STATE, 4 * UPDATE])
+        .has(12..=12, &[5 * UPDATE + CONTROL, 5 * 2 * UPDATE + 5 * STATE, 4 * UPDATE + CONTROL])
         .suffers(5..=7, 0.2, 1.0);
 }
 
@@ -155,10 +155,11 @@ fn proxies_pass_every_packet_on_and_hide_a_change_of_server() {
 fn a_database_takes_saves_and_restores_the_players_of_a_lost_server() {
     let architecture = format!("Zoned(servers: Fixed(2), {DATABASE})");
     let steady = [5 * UPDATE, 3 * UPDATE + 5 * TRANSACTION, 4 * UPDATE];
+    // In second 8, three players are saved and the other two loaded.
     Outage::of(&LINE, &architecture, 1)
         .is_otherwise(steady)
         .has(5..=7, &[5 * UPDATE, 2 * UPDATE + 3 * TRANSACTION])
-        .has(8..=8, &[5 * UPDATE, (5 + 2) * TRANSACTION, 4 * UPDATE + 2 * CONTROL])
+        .has(8..=8, &[5 * UPDATE, (3 + 2) * TRANSACTION, 4 * UPDATE + 2 * CONTROL])
         .suffers(5..=7, 0.4, 0.5);
     // Without the database, saves get no answer and play goes on.
     Outage::of(&LINE, &architecture, 2)
@@ -178,7 +179,11 @@ fn logins_and_logouts_cost_what_each_architecture_says() {
         ("Sharded(servers: Fixed(1))", 0, 0),
         ("Mirrored(servers: Fixed(3))", 2 * STATE, 2 * CONTROL),
         ("Zoned(servers: Fixed(2), proxies: ())", 2 * CONTROL, CONTROL),
-        (&format!("Zoned(servers: Fixed(2), {DATABASE})"), TRANSACTION, TRANSACTION),
+        (
+            "Zoned(servers: Fixed(2), database: (save_period_s: 1e6, record_bytes: 1170))",
+            TRANSACTION,
+            TRANSACTION,
+        ),
     ] {
         let bytes = bytes(&scenario(&mobility, architecture, ""));
         let extra = |second: usize, usual: usize| [0, 1, 2].map(|at| bytes[second][at] - bytes[usual][at]);
