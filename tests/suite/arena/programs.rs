@@ -1,7 +1,13 @@
 //! `--policy-command`, with small shell scripts and the Python example.
 
+use std::process::Stdio;
+use std::time::Duration;
+
 use super::TOWN;
 use crate::cli::sandbox::Sandbox;
+
+/// Answers every message with no moves.
+const IDLE: &str = r#"while read -r line; do echo '{"moves": []}'; done"#;
 
 /// Enters `command` beside `Static`. Gives the exit status, and the command's row of runs.csv.
 fn enter(
@@ -59,6 +65,9 @@ fn a_crash_a_hang_or_a_bad_plan_fails_that_run_alone_and_says_why() {
         ("read -r line; exit 3".into(), "ended without a reply (exit status: 3)"),
         (r#"read -r line; echo '{"moves": []}'"#.into(), "ended without a reply"),
         ("exec sleep 600".into(), "timed out"),
+        (format!("{IDLE}; exec sleep 600"), "timed out"),
+        (format!("{IDLE}; exit 4"), "failed after its last reply (exit status: 4)"),
+        (format!("{IDLE}; seq 30000"), "wrote \"1\" unasked"),
         (r#"while read -r line; do echo '{"moves": []}'; echo '{"moves": []}'; done"#.into(), "unasked"),
         (replying("thinking..."), "replied \"thinking...\""),
         (replying(r#"{"moves": [[0, -1]]}"#), "was due"),
@@ -80,6 +89,60 @@ fn a_crash_a_hang_or_a_bad_plan_fails_that_run_alone_and_says_why() {
     }
     let (status, run) = enter(&Sandbox::new(), "./absent", 60);
     assert!(status == 1 && run["error"].contains("cannot start"), "{run:?}");
+}
+
+#[test]
+fn a_program_has_the_timeout_to_save_its_model() {
+    let sandbox = Sandbox::new();
+    sandbox.write("policy.sh", &format!("{IDLE}; sleep 2; echo whole > model"));
+    assert_eq!(enter(&sandbox, "sh policy.sh", 60).0, 0);
+    assert_eq!(sandbox.read("model"), "whole\n");
+}
+
+#[test]
+fn a_stored_error_is_short_and_printable_and_holds_nothing_of_the_command_line() {
+    let long = "x".repeat(1_000_000);
+    let replies = [
+        format!(r#"{{"moves": "{long}"}}"#),
+        format!(r#"{{"\u001b[2J\ufffe\n{long}": 1}}"#),
+        format!("\u{1b}[2J\u{fffe}\u{9b}\r{long}"),
+    ];
+    let cases = replies.iter().map(|reply| ("env KEY=hush sh policy.sh", reply.as_str()));
+    for (command, reply) in cases.chain([("KEY=hush sh policy.sh", "")]) {
+        let sandbox = Sandbox::new();
+        sandbox.write("reply", &format!("{reply}\n"));
+        sandbox.write("policy.sh", "while read -r line; do cat reply; done");
+        let (status, run) = enter(&sandbox, command, 60);
+        let error = &run["error"];
+        assert!(status == 1 && (50..400).contains(&error.len()), "{}", error.len());
+        assert!(error.chars().all(|it| (' '..='~').contains(&it)) && !error.contains("hush"), "{error:?}");
+    }
+}
+
+/// The program and its child hold hexpeer's standard error, which ends only when all three have.
+#[cfg(unix)]
+#[test]
+fn a_program_and_its_children_end_with_hexpeer_even_if_that_is_killed() {
+    for is_killed in [false, true] {
+        let sandbox = Sandbox::new();
+        sandbox.write("town.ron", TOWN);
+        let rest = if is_killed { "sleep 100" } else { IDLE };
+        sandbox.write("policy.sh", &format!("trap '' HUP INT TERM; sleep 100 & touch started; {rest}"));
+        let mut command =
+            sandbox.command("compare town.ron --policies Static --policy-timeout-s 100 --out out");
+        command.args(["--policy-command", "sh policy.sh"]).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut hexpeer = command.spawn().unwrap();
+        while !sandbox.path("started").exists() {
+            assert!(hexpeer.try_wait().unwrap().is_none() || sandbox.path("started").exists());
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        if is_killed {
+            hexpeer.kill().unwrap();
+        }
+        let (ended, end) = std::sync::mpsc::channel();
+        std::thread::spawn(move || ended.send(hexpeer.wait_with_output().unwrap().status));
+        assert_eq!(end.recv_timeout(Duration::from_secs(50)).unwrap().success(), !is_killed);
+    }
 }
 
 #[test]

@@ -1,26 +1,40 @@
 //! A policy in any language: a program that reads views and writes plans as JSON lines (docs/policies.md).
 
+mod process;
+
+use std::fmt;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Balancer, PolicyFailure};
 use crate::hosting::{LoadView, Plan, PlanError, RegionId};
+use process::Process;
 
 const LONGEST_REPLY_BYTES: u64 = 64 << 20;
+const EXCERPT_CHARS: usize = 80;
+const POLL: Duration = Duration::from_millis(5);
 
 /// A program to run as a policy. It is not a scenario setting, so that no file can start one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct PolicyCommand {
     words: Vec<String>,
     timeout: Duration,
 }
 
-/// Why a policy's program failed.
+/// Leaves out the command line, which may hold secrets.
+impl fmt::Debug for PolicyCommand {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("PolicyCommand").field("timeout", &self.timeout).finish_non_exhaustive()
+    }
+}
+
+/// Why a policy's program failed. These are stored with results, so none holds a word of the command line, or more
+/// than a short, printable excerpt of what the program wrote.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum CommandError {
@@ -28,8 +42,10 @@ pub enum CommandError {
     #[error("the policy command is empty or has an unclosed quote")]
     Unreadable,
     /// The program could not be started.
-    #[error("cannot start the policy command `{0}`: {1}")]
-    Start(String, io::Error),
+    #[error(
+        "cannot start the policy command: {0}; it runs without a shell, so its first word must be a program"
+    )]
+    Start(io::Error),
     /// It ended while a reply was due.
     #[error("the policy command ended without a reply ({0})")]
     Ended(ExitStatus),
@@ -38,11 +54,20 @@ pub enum CommandError {
         "the policy command timed out: no reply within {0:?}; it must end each reply with a newline and flush"
     )]
     Hung(Duration),
+    /// It did not end in time once its input had.
+    #[error("the policy command timed out: it did not end within {0:?} of the end of its input")]
+    Lingered(Duration),
+    /// It answered every message, and then ended in failure.
+    #[error("the policy command failed after its last reply ({0})")]
+    Failed(ExitStatus),
+    /// The system could not say how it ended.
+    #[error("cannot wait for the policy command: {0}")]
+    Wait(io::Error),
     /// Its reply is not a plan.
-    #[error("the policy command replied {0:?}, where {{\"moves\": [[patch, region], ...]}} was due: {1}")]
+    #[error("the policy command replied \"{0}\", where {{\"moves\": [[patch, region], ...]}} was due: {1}")]
     Reply(String, String),
     /// It wrote a line that nothing had asked for.
-    #[error("the policy command wrote {0:?} unasked; it must answer each message with exactly one line")]
+    #[error("the policy command wrote \"{0}\" unasked; it must answer each message with exactly one line")]
     Unasked(String),
     /// It speaks another version of the protocol.
     #[error("the policy command speaks protocol {0}, and this release speaks {v}", v = PolicyCommand::PROTOCOL)]
@@ -56,20 +81,20 @@ impl PolicyCommand {
     /// The version of the messages.
     pub const PROTOCOL: u32 = 1;
 
-    /// Splits a command line into words as a shell would, without running one. Each reply is due within `timeout`.
+    /// Splits a command line into words as a shell would, without running one. Each reply is due within `timeout`,
+    /// and so is the program's end once its input has ended.
     pub fn new(line: &str, timeout: Duration) -> Result<Self, CommandError> {
         let words = shlex::split(line).filter(|words| !words.is_empty()).ok_or(CommandError::Unreadable)?;
         Ok(Self { words, timeout })
     }
 
-    /// Starts the program for one run. It shares this process's standard error, and is ended with the balancer.
+    /// Starts the program for one run. It shares this process's standard error. It ends with the balancer; on Unix
+    /// so do its children, and all of them end if this process is killed.
     pub fn start(&self, seed: u64) -> Result<Box<dyn Balancer>, CommandError> {
-        let mut child = Command::new(&self.words[0])
-            .args(&self.words[1..])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .map_err(|error| CommandError::Start(self.words[0].clone(), error))?;
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = Process::start(&mut command).map_err(CommandError::Start)?;
+        let child = &mut process.child;
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::sync_channel(1));
         // A program that stops reading blocks a write as surely as one that stops writing blocks a read.
@@ -87,12 +112,12 @@ impl PolicyCommand {
                 }
             }
         });
-        Ok(Box::new(Program { child, requests: Some(requests), replies, timeout: self.timeout, seed }))
+        Ok(Box::new(Program { process, requests: Some(requests), replies, timeout: self.timeout, seed }))
     }
 }
 
 struct Program {
-    child: Child,
+    process: Process,
     requests: Option<Sender<String>>,
     replies: Receiver<Vec<u8>>,
     timeout: Duration,
@@ -114,8 +139,20 @@ fn message(kind: &str, view: &LoadView) -> serde_json::Value {
     })
 }
 
-fn excerpt(line: &[u8]) -> String {
-    String::from_utf8_lossy(&line[..line.len().min(80)]).trim().into()
+/// The start of a text, with whatever is not printable escaped.
+fn excerpt(text: &[u8]) -> String {
+    let start = String::from_utf8_lossy(&text[..text.len().min(4 * EXCERPT_CHARS)]);
+    let mut shown = String::new();
+    for next in start.trim().chars() {
+        if shown.chars().count() >= EXCERPT_CHARS {
+            return shown + "...";
+        }
+        match next {
+            '"' | '\'' | '\\' => shown.push(next),
+            _ => shown.extend(next.escape_debug()),
+        }
+    }
+    shown
 }
 
 impl Program {
@@ -127,11 +164,15 @@ impl Program {
         let sent = self.requests.as_ref().map(|requests| requests.send(format!("{message}\n")));
         let line = match self.replies.recv_timeout(self.timeout) {
             Ok(line) if matches!(sent, Some(Ok(()))) => line,
-            Err(mpsc::RecvTimeoutError::Timeout) => return Err(CommandError::Hung(self.timeout)),
-            _ => return Err(self.end().map_or(CommandError::Hung(self.timeout), CommandError::Ended)),
+            Err(mpsc::RecvTimeoutError::Timeout) => {
+                self.process.kill();
+                return Err(CommandError::Hung(self.timeout));
+            }
+            _ => return Err(CommandError::Ended(self.end()?.0)),
         };
+        // The parser's own message quotes the reply too.
         let reply: Reply = serde_json::from_slice(&line)
-            .map_err(|error| CommandError::Reply(excerpt(&line), error.to_string()))?;
+            .map_err(|error| CommandError::Reply(excerpt(&line), excerpt(error.to_string().as_bytes())))?;
         if let Some(other) = reply.protocol.filter(|&version| version != PolicyCommand::PROTOCOL) {
             return Err(CommandError::Protocol(other));
         }
@@ -141,17 +182,27 @@ impl Program {
         Ok(plan)
     }
 
-    /// Closes the program's input and gives it a second to finish before it is killed.
-    fn end(&mut self) -> io::Result<ExitStatus> {
+    /// Closes the program's input and gives it the timeout to finish, as it may have a model to save.
+    /// Returns how it ended, and the first line that it wrote meanwhile.
+    fn end(&mut self) -> Result<(ExitStatus, Option<Vec<u8>>), CommandError> {
         self.requests = None;
-        for _ in 0..200 {
-            if let Some(status) = self.child.try_wait()? {
-                return Ok(status);
+        let (start, mut unasked) = (Instant::now(), None);
+        let ended = loop {
+            match self.process.child.try_wait() {
+                Ok(Some(status)) => break Ok(status),
+                Ok(None) if start.elapsed() < self.timeout => {}
+                Ok(None) => break Err(CommandError::Lingered(self.timeout)),
+                Err(error) => break Err(CommandError::Wait(error)),
             }
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        self.child.kill()?;
-        self.child.wait()
+            // Its output is drained, so that a full pipe does not hold it up.
+            match self.replies.recv_timeout(POLL) {
+                Ok(line) => unasked = unasked.or(Some(line)),
+                Err(mpsc::RecvTimeoutError::Disconnected) => std::thread::sleep(POLL),
+                Err(mpsc::RecvTimeoutError::Timeout) => {}
+            }
+        };
+        self.process.kill();
+        Ok((ended?, unasked))
     }
 }
 
@@ -174,11 +225,13 @@ impl Balancer for Program {
     }
 
     fn finish(&mut self) -> Result<(), PolicyFailure> {
-        self.end()?;
-        match self.replies.recv_timeout(Duration::from_secs(1)) {
-            Ok(line) => Err(CommandError::Unasked(excerpt(&line)).into()),
-            Err(_) => Ok(()),
+        let (status, unasked) = self.end()?;
+        if !status.success() {
+            return Err(CommandError::Failed(status).into());
         }
+        // Its last words may still be in the pipe.
+        let unasked = unasked.or_else(|| self.replies.recv_timeout(Duration::from_secs(1)).ok());
+        unasked.map_or(Ok(()), |line| Err(CommandError::Unasked(excerpt(&line)).into()))
     }
 
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
