@@ -1,6 +1,7 @@
 //! The peer-to-peer architectures, against theory and cases worked by hand.
 
 mod cloud;
+mod lasting;
 mod sectors;
 mod simmud;
 mod sync;

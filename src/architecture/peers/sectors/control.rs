@@ -115,6 +115,7 @@ impl Sectors {
     fn tell_controllers(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node, sector: Cell) {
         tick.post.by_node[node as usize].sent += swarm.notices(self.interested(sector) as u64);
         self.notices[sector as usize] += 1;
+        self.noticed.push(sector);
     }
 
     fn request(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node, sector: Cell) {

@@ -73,6 +73,10 @@ struct Sectors {
     /// This tick's messages to all nodes and, by sector, to all its controllers.
     broadcasts: u64,
     notices: Vec<u64>,
+    /// The sectors that have such notices.
+    noticed: Vec<Cell>,
+    /// By cell: the updates of its players while they are counted, and otherwise 0.
+    updates: Vec<u64>,
     loss: LocalLoss,
 }
 
@@ -91,6 +95,8 @@ impl Sectors {
             waiting_until_s: HashMap::new(),
             broadcasts: 0,
             notices: vec![0; grid.cells()],
+            noticed: Vec::new(),
+            updates: vec![0; grid.cells()],
             loss: LocalLoss::default(),
         };
         (0..).zip(spec.world.cells()).for_each(|(node, &cell)| sectors.seat(node, cell));
@@ -112,7 +118,7 @@ impl Overlay for Sectors {
         self.kept.resize(swarm.hosts.len(), Vec::new());
         self.waiting_until_s.retain(|_, until_s| *until_s > world.time_s());
         self.broadcasts = 0;
-        self.notices.fill(0);
+        self.noticed.drain(..).for_each(|sector| self.notices[sector as usize] = 0);
         [SECTOR_REQUESTS, SECTOR_BROADCASTS, STATES_LOST]
             .into_iter()
             .for_each(|metric| tick.readings.count(metric, 0));
@@ -137,16 +143,17 @@ impl Overlay for Sectors {
     fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
         let (swarm, sends) =
             (scene.swarm, |node: Node| scene.swarm.slot(node).map_or(0, |slot| scene.world.sends()[slot]));
-        let updates: Vec<u64> = self
-            .members
-            .iter()
-            .map(|members| members.iter().map(|&node| u64::from(sends(node))).sum())
-            .collect();
+        // Each cell with players has one in the first place of its list.
+        let is_first = |&&(cell, place): &&(Cell, u32)| cell != NOWHERE && place == 0;
+        let occupied: Vec<Cell> = self.seats.iter().filter(is_first).map(|seat| seat.0).collect();
+        for cell in occupied.iter().map(|&cell| cell as usize) {
+            self.updates[cell] = self.members[cell].iter().map(|&node| u64::from(sends(node))).sum();
+        }
         copies.fill(Copies::default());
-        for (cell, members) in (0..).zip(&self.members).filter(|(_, members)| !members.is_empty()) {
+        for (cell, members) in occupied.iter().map(|&cell| (cell, &self.members[cell as usize])) {
             let near =
                 |by_cell: &[u64]| around(&self.grid, cell).map(|other| by_cell[other as usize]).sum::<u64>();
-            let (others, heard) = (self.interested(cell) as u64 - 1, near(&updates));
+            let (others, heard) = (self.interested(cell) as u64 - 1, near(&self.updates));
             let notices = swarm.notices(self.broadcasts + near(&self.notices));
             for &node in members {
                 let own = u64::from(sends(node));
@@ -155,6 +162,7 @@ impl Overlay for Sectors {
                 post.by_node[node as usize].received += notices;
             }
         }
+        occupied.into_iter().for_each(|cell| self.updates[cell as usize] = 0);
         self.loss.spread(scene, copies, |_, copies| copies.sent as f64);
     }
 

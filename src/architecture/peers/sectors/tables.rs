@@ -1,5 +1,7 @@
 //! Sector tables, and the chain of requests that follows them to a sector's controller.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashMap;
 
 use crate::architecture::peers::swarm::Node;
@@ -18,10 +20,12 @@ pub(super) struct Address {
 pub(super) struct Tables {
     /// By sector: the controller that tables named at tick 0.
     first: Vec<Option<Address>>,
-    /// By sector: those that they named from later ticks on.
+    /// By sector: those that they named from later ticks on, less some that no table holds any more.
     later: HashMap<Cell, Vec<(u64, Option<Address>)>>,
     /// By node: the tick at which it joined, and what it has learned since.
     nodes: Vec<(u64, HashMap<Cell, Address>)>,
+    /// The same ticks in order, for the nodes that joined after the start.
+    joins: BTreeSet<(u64, Node)>,
 }
 
 /// What a node that is asked for a sector turns out to be.
@@ -34,17 +38,29 @@ pub(super) enum Answer {
 
 impl Tables {
     pub(super) fn new(first: Vec<Option<Address>>, nodes: usize) -> Self {
-        Self { first, later: HashMap::new(), nodes: vec![Default::default(); nodes] }
+        Self { first, later: HashMap::new(), nodes: vec![Default::default(); nodes], joins: BTreeSet::new() }
     }
 
     pub(super) fn join(&mut self, node: Node, tick: u64) {
         self.nodes.resize_with(self.nodes.len().max(node as usize + 1), Default::default);
+        self.joins.remove(&(self.nodes[node as usize].0, node));
+        self.joins.insert((tick, node));
         self.nodes[node as usize] = (tick, HashMap::new());
     }
 
     /// Newcomers are told of this controller from now on.
     pub(super) fn publish(&mut self, sector: Cell, tick: u64, controller: Option<Address>) {
-        self.later.entry(sector).or_default().push((tick, controller));
+        let changes = self.later.entry(sector).or_default();
+        if changes.len() == changes.capacity() {
+            // A change is in the tables of the nodes that joined before the next one, and in no other.
+            let ends: Vec<u64> = changes.iter().skip(1).map(|change| change.0).chain([tick]).collect();
+            let mut ends = ends.into_iter();
+            changes.retain(|&(from, _)| {
+                ends.next().is_some_and(|end| self.joins.range((from, 0)..(end, 0)).next().is_some())
+            });
+            changes.reserve_exact(changes.len() + 1);
+        }
+        changes.push((tick, controller));
     }
 
     pub(super) fn learn(&mut self, node: Node, sector: Cell, controller: Address) {
@@ -99,6 +115,26 @@ mod tests {
         let mut asked = Vec::new();
         let found = tables.follow(address(0), 0, answer, &mut asked);
         (found.map(|found| found.node), asked.iter().map(|asked| asked.node).collect())
+    }
+
+    #[test]
+    fn tables_keep_what_was_true_when_each_node_joined_and_do_not_grow_with_time() {
+        let draws = crate::random::Purpose::named("changes of tables");
+        let (mut tables, mut known, mut controller) = (Tables::new(vec![None], 8), [None; 8], None);
+        for tick in 1..5000 {
+            for change in 0..draws.bits(1, tick, 0) % 3 {
+                controller = Some(Address { node: change as Node, id: tick as PlayerId });
+                tables.publish(0, tick, controller);
+            }
+            // Node 0 stays from the start.
+            let node = 1 + draws.bits(2, tick, 0) as usize % 40;
+            if node < 8 {
+                tables.join(node as Node, tick);
+                known[node] = controller;
+            }
+            assert_eq!(std::array::from_fn(|node| tables.entry(node as Node, 0)), known);
+            assert!(tables.later.get(&0).map_or(0, Vec::len) <= 16);
+        }
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! Joins, departures and walks: how they change the ring and the trees, and the messages that they cost.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::multicast::Duties;
+use super::publish::Published;
 use super::ring::{Key, Ring};
 use super::state::Custody;
 use super::tree::{Router, Tree};
@@ -26,8 +27,8 @@ const LOOKUPS: u64 = 64;
 const ENTRY_BYTES: u64 = 22;
 
 /// What happens to one tree in a tick.
-#[derive(Default)]
 struct Orders<'a> {
+    cell: Cell,
     leaving: &'a [(Cell, Node)],
     joining: &'a [(Cell, Node)],
     has_new_root: bool,
@@ -39,6 +40,23 @@ struct Orders<'a> {
 fn take<'a, T>(sorted: &mut &'a [T], cell: Cell, cell_of: impl Fn(&T) -> Cell) -> &'a [T] {
     let len = sorted.iter().take_while(|entry| cell_of(entry) == cell).count();
     sorted.split_off(..len).unwrap_or_default()
+}
+
+/// The orders for each cell that any of these names. All are in the order of the cells.
+fn orders<'a>(
+    [mut leaving, mut joining]: [&'a [(Cell, Node)]; 2],
+    [mut moved, mut broken]: [&[Cell]; 2],
+) -> Vec<Orders<'a>> {
+    let next = || {
+        let walked = [leaving, joining].map(|list| list.first().map(|entry| entry.0));
+        let cell =
+            walked.into_iter().chain([moved, broken].map(|list| list.first().copied())).flatten().min()?;
+        let [leaving, joining] = [&mut leaving, &mut joining].map(|list| take(list, cell, |entry| entry.0));
+        let [has_new_root, is_broken] =
+            [&mut moved, &mut broken].map(|list| !take(list, cell, |&cell| cell).is_empty());
+        Some(Orders { cell, leaving, joining, has_new_root, is_broken })
+    };
+    std::iter::from_fn(next).collect()
 }
 
 impl Scribe {
@@ -57,7 +75,8 @@ impl Scribe {
             trees: (0..cells).map(|_| None).collect(),
             roots: vec![NO_ROOT; cells],
             deaf_until_s: HashMap::new(),
-            published: Default::default(),
+            occupied: Vec::new(),
+            published: Published::new(cells),
             duties: Duties::new(cells, settings.survey_ticks(world)),
         };
         let everyone = scribe.by_id(&swarm.seats.host);
@@ -165,50 +184,51 @@ impl Scribe {
         gone.iter().for_each(|&node| gone_bits[node as usize / 64] |= 1 << (node % 64));
         let is_gone = |node: Node| gone_bits[node as usize / 64] >> (node % 64) & 1 == 1;
         let broken = if gone.is_empty() { Vec::new() } else { self.duties.trees_with(&gone_bits) };
-        let Self { ring, custody, ids, trees, roots, .. } = self;
-        let mend =
-            |cell: Cell, tree: &mut Option<Box<Tree>>, orders: Orders<'_>, told: &mut Vec<[Node; 2]>| {
-                if let Some(standing) = tree {
-                    orders.leaving.iter().for_each(|&(_, node)| standing.leave(node, told));
-                }
-                tree.take_if(|tree| tree.members == 0);
-                if tree.is_none() && orders.joining.is_empty() {
-                    return;
-                }
-                let (key, root) =
-                    (custody.key(cell), || custody.holders(ring, cell).next().unwrap_or(NO_ROOT));
-                let router = &mut Router { route: &|node| ring.route(ids[node as usize], key), told };
-                match tree {
-                    Some(tree) if orders.has_new_root => tree.move_root(root(), router),
-                    Some(tree) if orders.is_broken => tree.repair(is_gone, router),
-                    _ => {}
-                }
-                for &(_, node) in orders.joining {
-                    tree.get_or_insert_with(|| Box::new(Tree::new(root()))).join(node, router);
-                }
-            };
-        const CELLS: usize = 256;
-        let parts = trees.par_chunks_mut(CELLS).zip(roots.par_chunks_mut(CELLS)).enumerate().with_max_len(4);
-        let told = parts.flat_map_iter(|(part, (trees, roots))| {
-            let (first, mut told, mut edges) = ((part * CELLS) as Cell, Vec::new(), Vec::new());
-            let [mut leaving, mut joining] =
-                [&leaving, &joining].map(|list| &list[list.partition_point(|entry| entry.0 < first)..]);
-            let [mut moved, mut broken] =
-                [moved, &broken].map(|list| &list[list.partition_point(|&cell| cell < first)..]);
-            for (cell, (tree, root)) in (first..).zip(trees.iter_mut().zip(roots)) {
-                let [leaving, joining] =
-                    [&mut leaving, &mut joining].map(|list| take(list, cell, |entry| entry.0));
-                let [has_new_root, is_broken] =
-                    [&mut moved, &mut broken].map(|list| !take(list, cell, |&cell| cell).is_empty());
-                if has_new_root || is_broken || !leaving.is_empty() || !joining.is_empty() {
-                    mend(cell, tree, Orders { leaving, joining, has_new_root, is_broken }, &mut edges);
-                    *root = tree.as_ref().map_or(NO_ROOT, |tree| tree.root());
-                    told.extend(edges.drain(..).map(|edge| (cell, edge)));
-                }
+        let Self { ring, custody, ids, trees, roots, occupied, .. } = self;
+        let mend = |tree: &mut Option<Box<Tree>>, orders: &Orders<'_>, told: &mut Vec<[Node; 2]>| {
+            if let Some(standing) = tree {
+                orders.leaving.iter().for_each(|&(_, node)| standing.leave(node, told));
             }
-            told
+            tree.take_if(|tree| tree.members == 0);
+            if tree.is_none() && orders.joining.is_empty() {
+                return;
+            }
+            let (key, root) =
+                (custody.key(orders.cell), || custody.holders(ring, orders.cell).next().unwrap_or(NO_ROOT));
+            let router = &mut Router { route: &|node| ring.route(ids[node as usize], key), told };
+            match tree {
+                Some(tree) if orders.has_new_root => tree.move_root(root(), router),
+                Some(tree) if orders.is_broken => tree.repair(is_gone, router),
+                _ => {}
+            }
+            for &(_, node) in orders.joining {
+                tree.get_or_insert_with(|| Box::new(Tree::new(root()))).join(node, router);
+            }
+        };
+        let orders = orders([&leaving, &joining], [moved, &broken]);
+        let mut taken: Vec<_> = orders.iter().map(|orders| trees[orders.cell as usize].take()).collect();
+        const TREES: usize = 128;
+        let parts = taken.par_chunks_mut(TREES).zip(orders.par_chunks(TREES)).with_max_len(4);
+        let told = parts.map(|(trees, orders)| {
+            let (mut told, mut edges, mut roots) = (Vec::new(), Vec::new(), Vec::new());
+            for (tree, orders) in trees.iter_mut().zip(orders) {
+                mend(tree, orders, &mut edges);
+                roots.push(tree.as_ref().map_or(NO_ROOT, |tree| tree.root()));
+                told.extend(edges.drain(..).map(|edge| (orders.cell, edge)));
+            }
+            (told, roots)
         });
-        told.collect()
+        let (told, new_roots): (Vec<_>, Vec<_>) = told.unzip();
+        for ((Orders { cell, .. }, tree), root) in orders.into_iter().zip(taken).zip(new_roots.concat()) {
+            if roots[cell as usize] == NO_ROOT && root != NO_ROOT {
+                occupied.push(cell);
+            }
+            (trees[cell as usize], roots[cell as usize]) = (tree, root);
+        }
+        occupied.retain(|&cell| roots[cell as usize] != NO_ROOT);
+        // The stable sort merges the two runs in one pass.
+        occupied.sort();
+        told.concat()
     }
 
     /// The nodes take turns; each gets as many keep-alives as it sends.
@@ -240,12 +260,16 @@ impl Scribe {
                 (self.ids[swarm.seats.host[slot] as usize], self.custody.key(world.cells()[slot]));
             tick.readings.ratio(LOOKUP_HOPS_MEAN, self.ring.route(id, key).count() as f64, 1.0);
         }
-        let is_down = |&root: &Node| root != NO_ROOT && swarm.slot(root).is_none();
-        let is_down: Vec<bool> = self.roots.par_iter().with_min_len(4096).map(is_down).collect();
-        let cells = if is_down.contains(&true) { world.cells() } else { &[] };
-        let unserved = |cells: &[Cell]| cells.iter().filter(|&&cell| is_down[cell as usize]).count();
+        let is_down = |&cell: &Cell| swarm.slot(self.roots[cell as usize]).is_none();
+        let down: Vec<Cell> = self.occupied.par_iter().with_min_len(4096).copied().filter(is_down).collect();
+        let cells = if down.is_empty() { &[] } else { world.cells() };
+        let down: HashSet<Cell> = down.into_iter().collect();
+        // Slots are in rough spatial order, so one look-up serves a run of them.
+        let unserved = |cells: &[Cell]| -> usize {
+            cells.chunk_by(Cell::eq).filter(|run| down.contains(&run[0])).map(<[Cell]>::len).sum()
+        };
         let unserved: usize = cells.par_chunks(1 << 16).map(unserved).sum();
         tick.readings.ratio(UNSERVED_SHARE, unserved as f64, world.len() as f64);
-        tick.readings.count(REGIONS_FINAL, self.roots.iter().filter(|&&root| root != NO_ROOT).count() as u64);
+        tick.readings.count(REGIONS_FINAL, self.occupied.len() as u64);
     }
 }

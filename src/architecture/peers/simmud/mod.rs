@@ -128,6 +128,8 @@ struct Scribe {
     trees: Vec<Option<Box<Tree>>>,
     /// By cell: its tree's root, or [`NO_ROOT`].
     roots: Vec<Node>,
+    /// The cells that have a tree, in order. A tick looks at no others, so empty ground costs it nothing.
+    occupied: Vec<Cell>,
     /// Players that are still joining a tree, and hear nothing yet.
     deaf_until_s: HashMap<PlayerId, f64>,
     published: Published,
@@ -137,16 +139,15 @@ struct Scribe {
 impl Scribe {
     fn back_up(&self, scene: &Scene<'_>, post: &mut Post) {
         let (swarm, world) = (scene.swarm, scene.world);
-        let changes = |&(key, cell): &(Key, Cell)| {
+        let changes = |&cell: &Cell| {
             let unit = BACKED_UP.unit(swarm.seed, cell.into(), world.tick());
             let count =
                 dither(self.published.own[cell as usize] as f64 * self.settings.object_update_share, unit);
             let holders = if count > 0 { self.settings.backups as usize + 1 } else { 0 };
-            let backups = self.ring.nearest(key).take(holders).skip(1);
+            let backups = self.ring.nearest(self.custody.key(cell)).take(holders).skip(1);
             backups.map(move |place| (self.roots[cell as usize], self.ring.node(place), count))
         };
-        // In the order of their keys, the regions go through the ring once.
-        let regions = self.custody.regions.par_iter().with_min_len(512);
+        let regions = self.occupied.par_iter().with_min_len(512);
         let mut sent: Vec<_> = regions.flat_map_iter(changes).collect();
         sent.retain(|&(root, ..)| swarm.slot(root).is_some());
         post.send_all(&sent, |&(root, backup, count)| {

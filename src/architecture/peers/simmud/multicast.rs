@@ -163,22 +163,27 @@ impl Scribe {
     }
 
     fn list_duties(&mut self, turn: usize, swarm: &Swarm) {
-        let Self { duties, trees, published, .. } = self;
-        let (first, runs) = (turn * duties.cells_in_turn, swarm.passes.len().div_ceil(RUN));
-        let trees = &trees[first..trees.len().min(first + duties.cells_in_turn)];
-        let share = trees.len().div_ceil((2 * rayon::current_num_threads()).min(runs).clamp(1, MOST_TASKS));
+        let Self { duties, trees, occupied, published, .. } = self;
+        let before =
+            |turn: usize| occupied.partition_point(|&cell| (cell as usize) < turn * duties.cells_in_turn);
+        let (cells, runs) = (&occupied[before(turn)..before(turn + 1)], swarm.passes.len().div_ceil(RUN));
+        let share =
+            cells.len().div_ceil((2 * rayon::current_num_threads()).min(runs).clamp(1, MOST_TASKS)).max(1);
         duties.added[turn].clear();
-        duties.turns[turn].resize_with(trees.len().div_ceil(share), List::default);
-        let tasks = trees.par_chunks(share).zip(&mut duties.turns[turn]).enumerate().with_max_len(1);
-        tasks.for_each(|(task, (trees, list))| {
+        duties.turns[turn].resize_with(cells.len().div_ceil(share), List::default);
+        let tasks = cells.par_chunks(share).zip(&mut duties.turns[turn]).with_max_len(1);
+        tasks.for_each(|(cells, list)| {
             list.runs.resize_with(runs, Vec::new);
             list.runs.iter_mut().for_each(Vec::clear);
             list.large.clear();
             let mut scratch = Vec::new();
-            for (at, tree) in trees.iter().enumerate() {
-                let cell = (first + task * share + at) as Cell;
-                trees.get(at + 1).into_iter().flatten().for_each(|next| next.prefetch());
-                let Some(tree) = tree else { continue };
+            for (at, &cell) in cells.iter().enumerate() {
+                cells
+                    .get(at + 1)
+                    .into_iter()
+                    .flat_map(|&next| &trees[next as usize])
+                    .for_each(|next| next.prefetch());
+                let Some(tree) = &trees[cell as usize] else { continue };
                 let (updates, [_, lost]) =
                     (published.updates[cell as usize], published.crossing[cell as usize]);
                 let arriving = 1.0 - lost as f32 / LOSS_STEPS / updates.max(1) as f32;

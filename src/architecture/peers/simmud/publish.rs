@@ -5,10 +5,9 @@ use rayon::prelude::*;
 
 use super::{NO_ROOT, Scribe};
 use crate::architecture::peers::overlay::{Scene, lost_steps};
-use crate::architecture::peers::swarm::Node;
 use crate::block::{BLOCK, prefetch_block};
 use crate::hex::{AROUND, Cell};
-use crate::hosting::{Tallied, Tally, merge_tallies};
+use crate::hosting::{Tallied, Tally};
 
 const CHUNK: usize = 1 << 15;
 
@@ -21,6 +20,31 @@ pub(super) struct Published {
     pub own: Vec<u64>,
     /// By cell: those that cross a link to its coordinator, and those lost there.
     pub crossing: Vec<[u64; 2]>,
+    /// The only cells whose counts may be above 0.
+    counted: Vec<Cell>,
+    /// By cell, for those with players: a bit for each cell around it that has a coordinator.
+    served: Vec<u8>,
+}
+
+impl Published {
+    pub(super) fn new(cells: usize) -> Self {
+        let (updates, own, crossing) = (vec![0; cells], vec![0; cells], vec![[0; 2]; cells]);
+        Self { updates, own, crossing, served: vec![0; cells], ..Self::default() }
+    }
+
+    /// Replaces the last tick's counts with these, which are 0 outside the occupied cells.
+    fn count(&mut self, occupied: &[Cell], found: Vec<Tallied<3>>) {
+        for cell in self.counted.drain(..).map(|cell| cell as usize) {
+            (self.updates[cell], self.own[cell], self.crossing[cell]) = Default::default();
+        }
+        self.counted.extend(occupied);
+        for (cell, [updates, lost, own]) in found.into_iter().flatten() {
+            let (cell, [crossed, dropped]) = (cell as usize, self.crossing[cell as usize]);
+            self.updates[cell] += updates;
+            self.own[cell] += own;
+            self.crossing[cell] = [crossed + updates, dropped + lost];
+        }
+    }
 }
 
 /// A player's updates, and those that its own machine drops.
@@ -33,33 +57,31 @@ fn offered(scene: &Scene<'_>, slot: usize) -> [u64; 2] {
 impl Scribe {
     pub(super) fn publish(&mut self, scene: &Scene<'_>) {
         let mut coordinators = std::mem::take(&mut self.published.coordinators);
-        let served = |home: usize| {
+        let served = |&home: &Cell| {
             let is_served =
                 |cell: Option<Cell>| cell.is_some_and(|cell| self.roots[cell as usize] != NO_ROOT);
             self.reach
-                .around(home as Cell)
+                .around(home)
                 .into_iter()
                 .rev()
                 .fold(0, |bits, cell| bits << 1 | u8::from(is_served(cell)))
         };
-        let served: Vec<u8> = (0..self.roots.len()).into_par_iter().with_min_len(4096).map(served).collect();
+        let served: Vec<u8> = self.occupied.par_iter().with_min_len(4096).map(served).collect();
+        self.occupied
+            .iter()
+            .zip(served)
+            .for_each(|(&cell, bits)| self.published.served[cell as usize] = bits);
         coordinators.resize(scene.world.len(), 0);
         let run = |(task, coordinators)| match self.reach.is_short() {
             true => {
-                dispatch!(scene.world.level(), simd => self.send_beside(simd, scene, &served, task * CHUNK, coordinators))
+                dispatch!(scene.world.level(), simd => self.send_beside(simd, scene, task * CHUNK, coordinators))
             }
             false => self.send_afar(scene, task * CHUNK, coordinators),
         };
         let found: Vec<_> = coordinators.par_chunks_mut(CHUNK).enumerate().with_max_len(1).map(run).collect();
 
-        let mut sums = vec![[0; 3]; self.roots.len()];
-        merge_tallies(&mut sums, found.iter(), |sums, total| *sums = total);
-        self.published = Published {
-            coordinators,
-            updates: sums.iter().map(|sums| sums[0]).collect(),
-            own: sums.iter().map(|sums| sums[2]).collect(),
-            crossing: sums.iter().map(|sums| [sums[0], sums[1]]).collect(),
-        };
+        self.published.coordinators = coordinators;
+        self.published.count(&self.occupied, found);
         self.spare_coordinators(scene);
     }
 
@@ -85,7 +107,6 @@ impl Scribe {
         &self,
         simd: S,
         scene: &Scene<'_>,
-        served: &[u8],
         first: usize,
         coordinators: &mut [u32],
     ) -> Tallied<3> {
@@ -98,7 +119,7 @@ impl Scribe {
             let touched = self.reach.touched_by(&world.xs_m()[first..], &world.ys_m()[first..]);
             for ((slot, coordinators), touched) in (first..).zip(coordinators).zip(touched) {
                 let home = world.cells()[slot];
-                let touched = touched & u32::from(served[home as usize]);
+                let touched = touched & u32::from(self.published.served[home as usize]);
                 let lanes = mask64x8::from_bitmask(simd, touched.into());
                 for (sums, amount) in
                     by_home.sums(home).as_chunks_mut().0.iter_mut().zip(offered(scene, slot))
@@ -123,16 +144,17 @@ impl Scribe {
     fn spare_coordinators(&mut self, scene: &Scene<'_>) {
         let world = scene.world;
         // The look-ups miss the cache, and overlap in a loop of their own.
-        let region = |&root: &Node| self.regions.get(root as usize).copied();
-        let homes: Vec<Option<Cell>> = self.roots.par_iter().with_min_len(4096).map(region).collect();
-        let sender = |(cell, &home): (usize, &Option<Cell>)| {
-            let home = home.filter(|&home| self.reach.may_touch(home, cell as Cell))?;
-            let slot = scene.swarm.slot(self.roots[cell]).filter(|&slot| world.sends()[slot] > 0)?;
+        let region = |&cell: &Cell| self.regions[self.roots[cell as usize] as usize];
+        let homes: Vec<Cell> = self.occupied.par_iter().with_min_len(4096).map(region).collect();
+        let sender = |(&cell, &home): (&Cell, &Cell)| {
+            let root = self.reach.may_touch(home, cell).then_some(self.roots[cell as usize])?;
+            let slot = scene.swarm.slot(root).filter(|&slot| world.sends()[slot] > 0)?;
             self.reach
-                .touches(home, [world.xs_m()[slot], world.ys_m()[slot]], cell as Cell)
-                .then_some((cell, slot))
+                .touches(home, [world.xs_m()[slot], world.ys_m()[slot]], cell)
+                .then_some((cell as usize, slot))
         };
-        let senders: Vec<_> = homes.par_iter().enumerate().with_min_len(1024).filter_map(sender).collect();
+        let senders: Vec<_> =
+            self.occupied.par_iter().zip(&homes).with_min_len(1024).filter_map(sender).collect();
         for (cell, slot) in senders {
             let ([updates, lost], crossing) = (offered(scene, slot), &mut self.published.crossing[cell]);
             *crossing = [crossing[0] - updates, crossing[1] - lost];

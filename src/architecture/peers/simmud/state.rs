@@ -14,7 +14,7 @@ pub(super) struct Custody {
     /// The coordinator and the backups.
     holders: usize,
     /// Every region, in the order of the keys.
-    pub regions: Vec<(Key, Cell)>,
+    regions: Vec<(Key, Cell)>,
 }
 
 /// What a change of the ring did to the regions.
