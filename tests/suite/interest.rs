@@ -36,6 +36,18 @@ fn three_players_in_a_row_give_the_deliveries_worked_by_hand() {
 }
 
 #[test]
+fn the_seed_decides_which_of_a_players_updates_go_far() {
+    // Two players hear one in four of each other's updates, so in one tick each sends far with a chance of a quarter.
+    let (_folder, mobility) = standing(&[[0.0, 0.0], [60.0, 0.0]]);
+    let fields = format!(
+        "time: (duration_s: 1, tick_hz: 1), updates: (send: EveryTick), {mobility}, architecture: ClientServer(),
+         interest: Falloff(bands: [(radius_m: 10), (radius_m: 70, every: 4)])"
+    );
+    let total: f64 = (0..200).map(|seed| metric(&format!("seed: {seed}, {fields}"), "deliveries")).sum();
+    assert!((70.0..130.0).contains(&total), "{total}");
+}
+
+#[test]
 fn a_changed_list_goes_to_the_host_and_to_the_clone() {
     // The third player comes within 50 m of the second at 5 s, and of nobody else.
     let (_folder, mobility) =

@@ -89,8 +89,10 @@ impl Rules {
             Interest::Falloff(falloff) => {
                 let mut radius_m = BTreeMap::new();
                 for player in everyone {
-                    let turn =
-                        self.sending_ticks.entry(player.id).or_insert(PHASE.bits(0, player.id.into(), 0) % 6);
+                    let turn = self
+                        .sending_ticks
+                        .entry(player.id)
+                        .or_insert(PHASE.bits(bench.world.seed(), player.id.into(), 0) % 6);
                     *turn += u64::from(player.sends > 0);
                     let bands = falloff.bands.iter().filter(|band| turn.is_multiple_of(band.every.into()));
                     radius_m.insert(player.id, bands.map(|band| band.radius_m).fold(0.0, f64::max));
