@@ -1,6 +1,7 @@
 //! What the subcommands that do many runs share.
 
 use std::path::Path;
+use std::time::Duration;
 
 use hexpeer::experiment::{Event, ExperimentError, Runner, Shard, Slurm, Sweep, Tally};
 use hexpeer::scenario::parse_number;
@@ -60,6 +61,12 @@ pub struct BatchArgs {
     /// The most tasks in the array; each then does several runs [default: 1000]
     #[arg(long, value_name = "N", requires = "slurm", value_parser = count)]
     slurm_tasks: Option<u64>,
+    /// The most tasks that run at once [default: as many as the cluster allows]
+    #[arg(long, value_name = "N", requires = "slurm", value_parser = count)]
+    slurm_at_once: Option<u64>,
+    /// How long the shared file system may take to show a new file [default: 90]
+    #[arg(long, value_name = "SECONDS", requires = "slurm")]
+    slurm_latency_s: Option<u32>,
     /// Options for sbatch, such as -- --partition=short --cpus-per-task=4
     #[arg(last = true, value_name = "SBATCH_OPTION", requires = "slurm")]
     sbatch: Vec<String>,
@@ -79,6 +86,9 @@ pub fn execute(args: &BatchArgs, sweep: &Sweep, folder: &Path) -> Result<Option<
         let mut slurm = Slurm::default();
         slurm.options.clone_from(&args.sbatch);
         slurm.most_tasks = args.slurm_tasks.map_or(slurm.most_tasks, |tasks| tasks as usize);
+        slurm.most_at_once = args.slurm_at_once.map(|tasks| tasks as usize);
+        slurm.latency =
+            args.slurm_latency_s.map_or(slurm.latency, |seconds| Duration::from_secs(seconds.into()));
         slurm.run(&runner, sweep, folder)
     } else {
         runner.run(sweep, folder)
