@@ -4,6 +4,9 @@ use std::fs;
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
+/// `ulimit` counts address space, and lists that grow and the allocator both map more than they fill.
+const MAPPED_FOR_EACH_BYTE: u64 = 2;
+
 /// The most memory that this process has held. Only Linux says.
 pub(super) fn peak_memory_bytes() -> Option<u64> {
     let text = fs::read_to_string("/proc/self/status").ok()?;
@@ -13,7 +16,7 @@ pub(super) fn peak_memory_bytes() -> Option<u64> {
 
 /// The memory that is free for use, within the limits of this process and of every control group around it.
 pub(super) fn available_memory_bytes() -> Option<u64> {
-    free_bytes().into_iter().chain(process_limit_bytes()).min()
+    free_bytes().into_iter().chain(process_limit_bytes().map(|bytes| bytes / MAPPED_FOR_EACH_BYTE)).min()
 }
 
 fn free_bytes() -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use super::Scenario;
 use crate::architecture::{Architecture, Servers, VoronoiRouting};
-use crate::balance::Policy;
+use crate::balance::{Ownership, Policy};
 use crate::formats::text_bytes;
 use crate::validate::{Invalid, require};
 use crate::world::{BYTES_A_TEXT_BYTE, Extent, Mobility, TraceSizes};
@@ -106,8 +106,9 @@ impl Scenario {
     fn bytes_a_player_and_a_cell(&self) -> (u64, u64) {
         // A policy that goes by place is shown every cell.
         let balanced_cell = match self.policy() {
-            Some(Policy::Adaptive(_)) => 200,
-            _ => 160,
+            Some(Policy::Adaptive(_)) => 240,
+            Some(policy) if policy.start(self.seed).ownership() == Ownership::ByPlayer => 16,
+            _ => 170,
         };
         match &self.architecture {
             Architecture::ClientServer(_) | Architecture::Mirrored(_) => (170, 12),
@@ -116,11 +117,11 @@ impl Scenario {
             Architecture::Hybrid(_) | Architecture::CloudAssisted(_) => (200, balanced_cell),
             // Every player is a host, with queues and links of its own.
             Architecture::FullMesh(_) => (1000, 20),
-            Architecture::SimMud(_) => (1300, 160),
+            Architecture::SimMud(_) => (1300, 80),
             Architecture::SectorNodes(_) => (1300, 100),
             Architecture::Voronoi(voronoi) => match voronoi.routing {
-                VoronoiRouting::DirectLinks(_) => (2200, 20),
-                VoronoiRouting::AoiCast(_) => (2300, 20),
+                VoronoiRouting::DirectLinks(_) => (1900, 20),
+                VoronoiRouting::AoiCast(_) => (2000, 20),
             },
         }
     }
@@ -128,9 +129,10 @@ impl Scenario {
     /// The hosts that are not counted with the players, and the setting behind each lot.
     fn hosts(&self, players: u64) -> Vec<(u64, &'static str)> {
         let pool = |servers: Servers, field| (servers.count(players), field);
-        // Regions are about two thirds full.
-        let regions =
-            |capacity: u32| (players * 3 / 2 / u64::from(capacity.max(1)), "architecture.region_capacity");
+        // Regions are about two thirds full, and each has a super-peer and a clone.
+        let regions = |capacity: u32| {
+            (players.saturating_mul(3) / u64::from(capacity.max(1)), "architecture.region_capacity")
+        };
         match &self.architecture {
             Architecture::Zoned(zoned) => {
                 let proxies = zoned.proxies.map(|tier| pool(tier.servers, "architecture.proxies.servers"));
