@@ -105,7 +105,8 @@
 //!
 //! - **Same seed, same bytes**, at any thread count and vector width. Parallel work uses the current rayon pool.
 //! - **Paired worlds.** One seed gives every architecture and balancer the very same players.
-//! - **Counts are exact.** Delay and loss are estimated from a sample of the deliveries.
+//! - **Updates and deliveries are counted exactly.** Delay and loss are estimated from a sample of the deliveries, and
+//!   so is some of the traffic of the peer overlays.
 //! - **No made-up zeros.** A metric with no meaning in a run is `None`.
 //! - **Typed errors.** The library does not print, exit, or panic on input, and has no `unsafe` code.
 //! - **Stability.** What this documentation shows keeps working in later releases, and stored scenarios and results
@@ -128,6 +129,8 @@ pub mod report;
 pub mod scenario;
 pub mod simulation;
 pub mod stats;
+#[doc(hidden)]
+pub mod text;
 mod validate;
 pub mod world;
 

@@ -98,7 +98,6 @@ pub(crate) trait Blueprint {
     }
 
     /// The hosts of all tiers that a run of this many players can have, if that is known beforehand.
-    #[expect(dead_code)]
     fn most_hosts(&self, _players: u64) -> Option<u64> {
         None
     }

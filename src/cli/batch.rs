@@ -72,6 +72,13 @@ pub struct BatchArgs {
     sbatch: Vec<String>,
 }
 
+impl BatchArgs {
+    /// The resources, unless an option asks for more than runs on this machine.
+    pub fn resources_alone(&self) -> Option<&Resources> {
+        (!self.dry_run && self.shard.is_none() && !self.slurm).then_some(&self.resources)
+    }
+}
+
 /// Does the runs that `folder` lacks and says how they went. After a dry run there is no tally.
 pub fn execute(args: &BatchArgs, sweep: &Sweep, folder: &Path) -> Result<Option<Tally>, ExperimentError> {
     let meter = Meter::new();

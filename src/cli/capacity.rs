@@ -1,11 +1,12 @@
 //! `hexpeer capacity`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use hexpeer::experiment::{Capacity, CapacitySearch, Event, ExperimentError, Manifest, Requirement};
+use hexpeer::experiment::{CapacitySearch, Event, ExperimentError, Requirement};
 
 use super::batch::Resources;
 use super::options::{Changes, count};
+use super::programs::Programs;
 use super::progress::Meter;
 use super::{Outcome, hooks, output, status};
 
@@ -13,8 +14,8 @@ const EXAMPLES: &str = "\
 Example:
   hexpeer capacity default --set architecture=ClientServer --require 'delay_p99_ms<=150' --out out/capacity
 
-Delay covers only what arrives, so loss_share<=0.01 and unserved_share<=0.01 are required too, unless you bound
-those metrics yourself. The exit status is 1 if no count passes.";
+Delay covers only what arrives, so lost, unserved, queued, withheld and slowed players are bounded at 1% each, and
+served_share at 0.95, unless you bound them yourself. The exit status is 1 if no count passes.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -35,12 +36,14 @@ pub struct Args {
     /// Stop when a count that passes and one that fails are this share apart
     #[arg(long, value_name = "SHARE", default_value_t = 0.001)]
     precision: f64,
-    /// Replications of each count, all of which must pass
-    #[arg(long, value_name = "N", default_value = "1", value_parser = count)]
+    /// Replications near the limit, all of which must pass
+    #[arg(long, value_name = "N", default_value_t = CapacitySearch::SEEDS, value_parser = count)]
     seeds: u64,
     /// Keep capacity.json and the runs in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
     #[command(flatten)]
     resources: Resources,
 }
@@ -49,24 +52,22 @@ pub fn run(args: Args) -> Outcome {
     let mut search = CapacitySearch::new(args.changes.draft(&args.scenario)?, args.require);
     (search.least, search.most, search.precision, search.seeds) =
         (args.min, args.max, args.precision, args.seeds);
-    search.command = output::command_line();
+    search.policy = args.programs.one()?;
+    execute(&search, args.out.as_deref(), &args.resources)
+}
+
+/// Searches, and says what it found. Without a folder, nothing is kept.
+pub fn execute(search: &CapacitySearch, out: Option<&Path>, resources: &Resources) -> Outcome {
     let scratch;
-    let folder = match &args.out {
+    let folder = match out {
         Some(folder) => folder,
         None => {
             scratch = tempfile::tempdir().map_err(ExperimentError::io(&std::env::temp_dir()))?;
             scratch.path()
         }
     };
-    let is_sweep = |manifest: Manifest| !manifest.command.starts_with("hexpeer capacity");
-    if Manifest::load(folder).is_ok_and(is_sweep) && Capacity::load(folder).is_err() {
-        return Err(ExperimentError::Refused(format!(
-            "{} holds a sweep; choose another folder",
-            folder.display()
-        )));
-    }
     let meter = Meter::new();
-    let mut runner = args.resources.runner(&meter);
+    let mut runner = resources.runner(&meter);
     // How many counts remain is not known, so a line for each stands in for a bar.
     runner.listener = Box::new(|event| {
         if let Event::Notice(text) = event {
@@ -75,7 +76,8 @@ pub fn run(args: Args) -> Outcome {
     });
     let capacity = search.run(&runner, folder)?;
     say!("{}", capacity.finding);
-    if args.out.is_some() {
+    output::notes(&capacity.notes);
+    if out.is_some() {
         say!("Results are in {}", folder.join("capacity.json").display());
         hooks::write_report(folder)?;
     }

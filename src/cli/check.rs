@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use hexpeer::experiment::check::{self, Outcome as Found, Verdict};
 use hexpeer::experiment::{ExperimentError, Results};
+use hexpeer::scenario::Difference;
+use hexpeer::text::one_line;
 
 use super::{Outcome, hooks, output, status};
 
@@ -15,6 +17,7 @@ Examples:
 It writes check.json, check.md and check.xml (JUnit) into DIR.";
 
 const MOST_ROWS: usize = 60;
+const MOST_CHARS: usize = 100;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -34,12 +37,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let mut results = Results::load(&args.folder)?;
-    for text in &args.tolerance {
-        let (metric, amount) = text.split_once('=').unwrap_or(("all", text));
-        let set = results.manifest.tolerances.set(metric, amount);
-        set.map_err(|reason| ExperimentError::Refused(format!("--tolerance {text}: {reason}")))?;
-    }
+    let results = Results::load(&args.folder)?;
+    // A tolerance that is typed for this one check stands on both sides, and is never accepted.
+    let tolerant = |mut results: Results| {
+        for text in &args.tolerance {
+            let (metric, amount) = text.split_once('=').unwrap_or(("all", text));
+            let set = results.manifest.tolerances.set(metric, amount);
+            set.map_err(|reason| ExperimentError::Refused(format!("--tolerance {text}: {reason}")))?;
+        }
+        Ok::<_, ExperimentError>(results)
+    };
+    let checked = tolerant(results.clone())?;
     if args.baseline.is_none() && results.manifest.expect.is_empty() {
         let reason =
             "there is nothing to check: give --baseline DIR, or write `expect` in the experiment file";
@@ -49,6 +57,7 @@ pub fn run(args: Args) -> Outcome {
         let replaced = Results::load(folder).and_then(|old| Verdict::reach(&results, Some(&old)));
         check::accept(&results, folder)?;
         if let Ok(verdict) = replaced {
+            print_settings(&verdict);
             let [worse, better] =
                 [Found::Failed, Found::Improved].map(|outcome| verdict.with(outcome).count());
             say!("Against the old baseline, {worse} comparisons failed and {better} improved.");
@@ -62,28 +71,42 @@ pub fn run(args: Args) -> Outcome {
         );
         return Err(ExperimentError::Refused(reason));
     }
-    let baseline = args.baseline.as_deref().map(Results::load).transpose()?;
-    let verdict = Verdict::reach(&results, baseline.as_ref())?;
+    let baseline = args.baseline.as_deref().map(|folder| tolerant(Results::load(folder)?)).transpose()?;
+    let mut verdict = Verdict::reach(&checked, baseline.as_ref())?;
+    verdict.notes.extend(args.tolerance.iter().map(|text| format!("checked with --tolerance {text}")));
     print(&verdict);
     verdict.save(&args.folder, baseline.as_ref())?;
     hooks::write_report(&args.folder)?;
     status(verdict.passed)
 }
 
-fn print(verdict: &Verdict) {
-    // Failures come last, where the end of a log shows them.
-    for (outcome, title) in Found::ALL.into_iter().rev() {
-        let listed =
-            verdict.with(outcome).filter(|finding| outcome != Found::Passed || finding.point.is_none());
-        let rows: Vec<_> =
-            listed.map(|it| vec![format!("  {}", it.place), it.subject.clone(), it.detail.clone()]).collect();
-        if !rows.is_empty() {
-            say!("{title}:");
-            output::table(&rows[..rows.len().min(MOST_ROWS)]);
-        }
-        if rows.len() > MOST_ROWS {
-            say!("  and {} more, in check.json", rows.len() - MOST_ROWS);
-        }
+fn print_settings(verdict: &Verdict) {
+    let row = |it: &Difference| {
+        vec![
+            format!("  {}", it.key),
+            format!("{} -> {}", one_line(&it.before, MOST_CHARS), one_line(&it.after, MOST_CHARS)),
+        ]
+    };
+    print_rows("Settings that differ from the baseline's", verdict.settings.iter().map(row).collect());
+}
+
+fn print_rows(heading: &str, rows: Vec<Vec<String>>) {
+    if !rows.is_empty() {
+        say!("{heading}:");
+        output::table(&rows[..rows.len().min(MOST_ROWS)]);
     }
+    if rows.len() > MOST_ROWS {
+        say!("  and {} more, in check.json", rows.len() - MOST_ROWS);
+    }
+}
+
+fn print(verdict: &Verdict) {
+    print_settings(verdict);
+    // Failures come last, where the end of a log shows them.
+    for cause in Found::ALL.into_iter().rev().flat_map(|(outcome, _)| verdict.causes(outcome)) {
+        let row = |[what, found, place]: [String; 3]| vec![format!("  {what}"), format!("{found}, {place}")];
+        print_rows(&cause.heading, cause.rows.into_iter().map(row).collect());
+    }
+    output::notes(&verdict.notes);
     say!("{}", verdict.headline());
 }

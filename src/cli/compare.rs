@@ -1,16 +1,15 @@
 //! `hexpeer compare`
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use hexpeer::balance::PolicyCommand;
-use hexpeer::experiment::compare::Comparison;
+use hexpeer::experiment::compare::{Comparison, Leaderboard};
 use hexpeer::experiment::{Experiment, ExperimentError};
 use hexpeer::scenario::split_values;
 
 use super::batch::{self, BatchArgs};
 use super::options::{Changes, count};
-use super::{Outcome, hooks, output, status};
+use super::programs::Programs;
+use super::{Outcome, hooks, status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,15 +26,12 @@ pub struct Args {
     experiment: PathBuf,
     #[command(flatten)]
     changes: Changes,
-    /// Names from `hexpeer list policies`, with or without settings [default: the experiment's, or all]
+    /// Names from `hexpeer list policies`, with or without settings [default: the experiment's, or all; on
+    /// one scenario, none beside a --policy-command]
     #[arg(long, value_name = "A,B,...|all")]
     policies: Vec<String>,
-    /// Also enter this program as a policy; it speaks JSON lines, and is started without a shell
-    #[arg(long, value_name = "CMD")]
-    policy_command: Vec<String>,
-    /// How long a policy command may take over one reply
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
-    policy_timeout_s: Duration,
+    #[command(flatten)]
+    programs: Programs,
     /// The policy that differences are taken from [default: Static, or else the first]
     #[arg(long, value_name = "POLICY")]
     baseline: Option<String>,
@@ -49,32 +45,32 @@ pub struct Args {
     batch: BatchArgs,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (1e-3..=1e6).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected seconds, from 0.001 to 1000000")
-}
-
 pub fn run(args: Args) -> Outcome {
     let mut experiment = Experiment::load(&args.experiment)?;
-    experiment.command = output::command_line();
+
     experiment.set.extend(args.changes.overrides());
     experiment.seeds = args.seeds.unwrap_or(experiment.seeds);
+    let is_arena = !experiment.axes.is_empty();
     let mut comparison = Comparison::new(experiment);
     comparison.baseline = args.baseline;
-    if args.policies.is_empty() {
+    let programs = args.programs.all()?;
+    if args.policies.is_empty() && (programs.is_empty() || is_arena) {
         comparison.enter_listed();
     }
     for policy in args.policies.iter().flat_map(|list| split_values(list)) {
         comparison.enter(policy);
     }
-    for line in &args.policy_command {
-        let command = PolicyCommand::new(line, args.policy_timeout_s)
-            .map_err(|error| ExperimentError::Refused(error.to_string()))?;
-        comparison.enter_custom(line, move |scenario| Ok(command.start(scenario.seed)?));
-    }
+    programs.into_iter().for_each(|policy| _ = comparison.enter_policy(policy));
     let folder = args.out.unwrap_or_default();
     let Some(tally) = batch::execute(&args.batch, &comparison.plan()?, &folder)? else { return status(true) };
-    let leaderboard = comparison.rank(&folder)?;
+    print(&folder)?;
+    hooks::write_report(&folder)?;
+    status(tally.failed == 0)
+}
+
+/// Prints a folder's leaderboard.
+pub fn print(folder: &Path) -> Result<(), ExperimentError> {
+    let leaderboard = Leaderboard::load(folder)?;
     say!("\n{leaderboard}\n\nThe leaderboard is in {}", folder.join("leaderboard.csv").display());
     if leaderboard.workloads.len() > 1 {
         say!(
@@ -82,6 +78,5 @@ pub fn run(args: Args) -> Outcome {
             leaderboard.workloads.len()
         );
     }
-    hooks::write_report(&folder)?;
-    status(tally.failed == 0)
+    Ok(())
 }

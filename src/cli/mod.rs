@@ -11,6 +11,7 @@ mod hooks;
 mod list;
 mod merge;
 mod options;
+mod programs;
 mod progress;
 mod report;
 mod run;

@@ -1,8 +1,9 @@
 //! Options that several subcommands share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use hexpeer::scenario::{Draft, Override, ScenarioError, parse_number};
+use hexpeer::experiment::{ExperimentError, Rerun};
+use hexpeer::scenario::{Draft, Override, parse_number};
 
 #[derive(clap::Args)]
 pub struct Changes {
@@ -12,6 +13,9 @@ pub struct Changes {
     /// The seed, in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// In rerunning a result: a folder in which to look for its input files
+    #[arg(long, value_name = "DIR")]
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Changes {
@@ -20,11 +24,9 @@ impl Changes {
         self.set.iter().cloned().chain(seed).collect()
     }
 
-    /// Loads a scenario and applies the changes.
-    pub fn draft(&self, scenario: &Path) -> Result<Draft, ScenarioError> {
-        let mut draft = Draft::load(scenario)?;
-        self.overrides().iter().try_for_each(|change| draft.apply(change))?;
-        Ok(draft)
+    /// Loads a scenario, or a stored run's, and applies the changes.
+    pub fn draft(&self, scenario: &Path) -> Result<Draft, ExperimentError> {
+        Rerun::scenario(scenario, &self.overrides(), &self.inputs)
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use hexpeer::experiment::ExperimentError;
+use hexpeer::text::{one_line, printable};
 
 /// Prints a line of results. Unlike `println!` it survives a closed pipe, as in `hexpeer list metrics | head`.
 macro_rules! say {
@@ -19,7 +20,7 @@ macro_rules! tell {
 static LOST: OnceLock<String> = OnceLock::new();
 
 pub fn say(line: Arguments<'_>) {
-    if let Err(error) = writeln!(io::stdout(), "{line}")
+    if let Err(error) = writeln!(io::stdout(), "{}", printable(&line.to_string()))
         && error.kind() != io::ErrorKind::BrokenPipe
     {
         LOST.get_or_init(|| format!("standard output: {error}"));
@@ -27,7 +28,7 @@ pub fn say(line: Arguments<'_>) {
 }
 
 pub fn tell(line: Arguments<'_>) {
-    writeln!(io::stderr(), "{line}").ok();
+    writeln!(io::stderr(), "{}", printable(&line.to_string())).ok();
 }
 
 /// Fails if a result could not be printed.
@@ -40,7 +41,11 @@ pub fn table(rows: &[Vec<String>]) {
     let width = |column: usize| rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
     let widths: Vec<_> = (0..).map_while(width).collect();
     for row in rows {
-        let cells: Vec<_> = row.iter().zip(&widths).map(|(text, &width)| format!("{text:width$}")).collect();
+        let cells: Vec<_> = row
+            .iter()
+            .zip(&widths)
+            .map(|(text, &width)| format!("{:width$}", one_line(text, usize::MAX)))
+            .collect();
         say!("{}", cells.join("  ").trim_end());
     }
 }
@@ -52,9 +57,7 @@ pub fn bytes(amount: f64) -> String {
     format!("{} {unit}", hexpeer::stats::rounded(amount / size))
 }
 
-/// The command as it was typed, quoted for a POSIX shell.
-pub fn command_line() -> String {
-    let words =
-        std::env::args_os().skip(1).map(|word| hexpeer::experiment::shell_word(&word.to_string_lossy()));
-    ["hexpeer".to_owned()].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+/// Prints what must be said beside a result.
+pub fn notes(notes: impl IntoIterator<Item = impl AsRef<str>>) {
+    notes.into_iter().for_each(|note| say!("Note: {}", one_line(note.as_ref(), usize::MAX)));
 }

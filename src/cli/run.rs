@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use hexpeer::experiment::{
-    ExperimentError, Observer, Pool, PositionsWriter, RUN_FILES, Recording, ReplayRecorder, Runner, TickRow,
-    Timing, shell_word,
+    CustomPolicy, ExperimentError, Observer, Pool, PositionsWriter, Recording, Remarks, ReplayRecorder,
+    Runner, TickRow, Timing, shell_word,
 };
-use hexpeer::metrics::{Limit, Summary};
+use hexpeer::metrics::{Limit, Standard, Summary};
+use hexpeer::scenario::Draft;
 use hexpeer::simulation::Simulation;
 use hexpeer::stats::rounded;
 
 use super::options::{Changes, Threads};
 use super::output::{self, bytes};
+use super::programs::Programs;
 use super::progress::Meter;
 use super::{Outcome, hooks, status};
 
@@ -24,11 +26,13 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A RON file, or a name from `hexpeer list presets`
+    /// A RON file, a name from `hexpeer list presets`, or the folder of a run to do again
     #[arg(default_value = "default")]
     scenario: PathBuf,
     #[command(flatten)]
     changes: Changes,
+    #[command(flatten)]
+    programs: Programs,
     #[command(flatten)]
     threads: Threads,
     /// The memory that the run may use, such as 8G [default: 90% of what is free]
@@ -41,63 +45,66 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     positions: Option<PathBuf>,
     /// Replace earlier results
-    #[arg(long, alias = "force")]
+    #[arg(long)]
     overwrite: bool,
 }
 
 pub fn run(args: Args) -> Outcome {
     let draft = args.changes.draft(&args.scenario)?;
+    let place = Place { out: args.out, positions: args.positions, overwrite: args.overwrite };
+    let budget_bytes = args.memory.unwrap_or_else(|| Runner::default().memory_bytes);
+    execute(&draft, args.programs.one()?, &place, (args.threads.count(), budget_bytes))
+}
+
+/// Where a run's files go.
+#[derive(Default)]
+pub struct Place {
+    pub out: Option<PathBuf>,
+    pub positions: Option<PathBuf>,
+    pub overwrite: bool,
+}
+
+pub fn execute(
+    draft: &Draft,
+    policy: Option<CustomPolicy>,
+    args: &Place,
+    (threads, budget_bytes): (usize, u64),
+) -> Outcome {
     let scenario = draft.validated()?;
-    let earlier = args.out.iter().flat_map(|folder| RUN_FILES.map(|file| folder.join(file)));
+    let earlier = args.out.iter().map(|folder| folder.join("summary.json"));
     if let Some(file) = earlier.chain(args.positions.clone()).find(|file| file.is_file() && !args.overwrite) {
         let reason = format!("{} exists; choose another place, or add --overwrite", file.display());
         return Err(ExperimentError::Refused(reason));
     }
-    let budget_bytes = args.memory.unwrap_or_else(|| Runner::default().memory_bytes);
     scenario.fits_in(budget_bytes).map_err(|invalid| draft.locate(&invalid))?;
-    let (folder, (summary, timing)) = Pool::new(args.threads.count())?.run(scenario.players.count, || {
-        let mut recording = Recording::new(&scenario, None).map_err(|error| match &error {
+    let (folder, had_report, (summary, timing)) = Pool::new(threads)?.run(scenario.players.count, || {
+        let balancer = policy.map(|policy| policy.start(&scenario)).transpose()?;
+        let mut recording = Recording::new(&scenario, balancer).map_err(|error| match &error {
             ExperimentError::Simulation(cause) => {
                 cause.invalid().map(|it| draft.locate(it).into()).unwrap_or(error)
             }
             _ => error,
         })?;
-        if let Some(folder) = args.positions.as_ref().and_then(|file| file.parent()) {
-            fs::create_dir_all(folder).map_err(unusable(folder))?;
-        }
-        let folder = match &args.out {
-            Some(folder) => clear(folder).map(|()| folder.clone()).map_err(unusable(folder))?,
-            None => new_folder(draft.source_name()).map_err(unusable(Path::new("out")))?,
-        };
         if let Some(file) = &args.positions {
-            let writer =
-                PositionsWriter::create(file).map_err(|error| ExperimentError::Refused(error.to_string()));
-            recording.observe(Box::new(writer?));
+            recording.observe(Box::new(PositionsWriter::create(file, &scenario)?));
         }
+        let folder = args.out.clone().map_or_else(|| new_folder(draft.source_name()), Ok);
+        let folder =
+            folder.map_err(|error| ExperimentError::Refused(format!("cannot write to out: {error}")))?;
         recording.observe(Box::new(ReplayRecorder::detailed()));
         recording.observe(Box::new(Meter::new()));
         recording.alone_in_process();
-        recording.run(&folder).map(|results| (folder, results))
+        let had_report = hexpeer::report::is_in(&folder);
+        recording.run(&folder).map(|results| (folder, had_report, results))
     })?;
     print(&summary, &timing);
     say!("\nResults are in {}", folder.display());
-    // A report of the results that this run replaced must not outlive them.
-    if folder.join("report.html").is_file() {
+    if had_report {
         hooks::write_report(&folder)?;
     } else {
         say!("For charts and a replay: hexpeer report {}", shell_word(&folder.to_string_lossy()));
     }
     status(true)
-}
-
-fn unusable(folder: &Path) -> impl Fn(io::Error) -> ExperimentError {
-    move |error| ExperimentError::Refused(format!("cannot write to {}: {error}", folder.display()))
-}
-
-/// Old files go first, so that an interrupted run never leaves a mix of two.
-fn clear(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    RUN_FILES.iter().map(|file| folder.join(file)).filter(|file| file.exists()).try_for_each(fs::remove_file)
 }
 
 fn new_folder(name: &str) -> io::Result<PathBuf> {
@@ -123,19 +130,32 @@ impl Observer for Meter {
 }
 
 /// What a run's busiest resource did, as the end of a sentence.
-pub fn describe(limit: &Limit) -> String {
+fn describe(limit: &Limit, summary: &Summary) -> String {
     let load = format!("{}% of capacity", rounded(limit.utilisation * 100.0));
     match limit.saturated_at_s {
         Some(time_s) => {
             format!("{} saturated at {} s, and peaked at {load}", limit.resource, rounded(time_s))
         }
+        None if !summary.shortfalls.is_empty() => {
+            format!("the busiest resource was {}, at {load}", limit.resource)
+        }
         None => format!("nothing saturated; {} came nearest, at {load}", limit.resource),
     }
 }
 
+/// What the delay leaves out, and the verdict on it.
+fn service(summary: &Summary) -> String {
+    let overloaded =
+        summary.metric("overloaded_share").map(|share| format!("{}% overloaded", rounded(share * 100.0)));
+    let parts: Vec<_> =
+        Standard::service_in_words(|name| summary.metric(name)).into_iter().chain(overloaded).collect();
+    let verdict = if summary.shortfalls.is_empty() { "" } else { "FAILS its players: " };
+    if parts.is_empty() { "none".into() } else { format!("{verdict}{}", parts.join(", ")) }
+}
+
 fn print(summary: &Summary, timing: &Timing) {
     type Style = fn(f64) -> String;
-    let percent: Style = |share| format!("{}%", rounded(share * 100.0));
+
     let ms: Style = |delay| format!("{} ms", rounded(delay));
     let rate: Style = |rate| format!("{}/s", bytes(rate));
     let row = |title: &str, parts: &[(&str, Style, &str)]| {
@@ -159,15 +179,7 @@ fn print(summary: &Summary, timing: &Timing) {
             "Delay",
             &[("delay_p50_ms", ms, "median"), ("delay_p95_ms", ms, "p95"), ("delay_p99_ms", ms, "p99")],
         ),
-        row(
-            "Service",
-            &[
-                ("loss_share", percent, "lost"),
-                ("hidden_share", percent, "hidden"),
-                ("overloaded_share", percent, "overloaded"),
-                ("unserved_share", percent, "unserved"),
-            ],
-        ),
+        vec!["Service".into(), service(summary)],
         row(
             "Traffic",
             &[
@@ -187,10 +199,10 @@ fn print(summary: &Summary, timing: &Timing) {
         ),
         row("Handoffs", &[("handoffs_walked", rounded, "walked"), ("handoffs_moved", rounded, "moved")]),
     ];
-    rows.extend(summary.limit.iter().map(|limit| vec!["Limit".into(), describe(limit)]));
+    rows.extend(summary.limit.iter().map(|limit| vec!["Limit".into(), describe(limit, summary)]));
     let (time, speed) = (rounded(timing.setup_s + timing.loop_s), rounded(timing.player_ticks_per_s / 1e6));
     let cost = format!("{} ticks in {time} s, {speed} million player-ticks a second", summary.ticks);
     rows.push(vec!["Speed".into(), cost + &memory.unwrap_or_default()]);
-    rows.extend(summary.notes.iter().map(|note| vec!["Note".into(), note.clone()]));
+    rows.extend(Remarks::of(summary).lines().into_iter().map(|note| vec!["Note".into(), note]));
     output::table(&rows);
 }

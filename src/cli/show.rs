@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use hexpeer::scenario::Draft;
+
 use super::options::Changes;
 use super::{Outcome, status};
 
@@ -16,6 +18,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    say!("{}", args.changes.draft(&args.scenario)?.validated()?.to_ron()?.trim_end());
+    // A stored run's scenario opens even if its input files are gone.
+    let mut draft = Draft::load(&args.scenario)?;
+    args.changes.overrides().iter().try_for_each(|change| draft.apply(change))?;
+    say!("{}", draft.validated()?.to_ron()?.trim_end());
     status(true)
 }

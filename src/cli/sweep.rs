@@ -2,34 +2,37 @@
 
 use std::path::{Path, PathBuf};
 
-use hexpeer::experiment::{Axis, Experiment, ExperimentError, PointResult, Requirement, Results, Sweep};
+use hexpeer::experiment::{
+    Axis, Experiment, ExperimentError, PointResult, Requirement, Rerun, Results, Sweep,
+};
+use hexpeer::metrics::Standard;
 use hexpeer::stats::rounded;
 
 use super::batch::{self, BatchArgs};
 use super::options::{Changes, count};
-use super::{Outcome, hooks, output, status};
+use super::programs::Programs;
+use super::progress::Meter;
+use super::{Outcome, capacity, compare, hooks, output, run, status};
 
 const EXAMPLES: &str = "\
 Examples:
   hexpeer sweep default --vary architecture=ClientServer,Hybrid --vary players.count=1k..64k:x2 --seeds 3 --out out/curve
   hexpeer sweep experiments/scalability --dry-run
+  hexpeer sweep out/curve --out out/again
   hexpeer sweep my-experiment.ron --out out/big --slurm -- --partition=short --cpus-per-task=8
 
 Running the same command again does only the runs that are missing.";
 
 /// Longer sweeps are for points.csv, not for a terminal.
 const MOST_ROWS: usize = 60;
-const SHOWN: [&str; 4] = ["delay_p99_ms", "loss_share", "utilisation_peak", "host_out_bytes_per_s"];
+const SHOWN: [&str; 4] = ["delay_p99_ms", "served_share", "utilisation_peak", "host_out_bytes_per_s"];
 const COST: &str = "cost_usd";
-/// Ways to be quick and cheap by not doing the job, and the share above which one is pointed out.
-const SHORTCUTS: [&str; 5] =
-    ["loss_share", "unserved_share", "hidden_share", "withheld_share", "waiting_share"];
-const NOTABLE_SHARE: f64 = 0.01;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A scenario or an experiment: a RON file, or a name from `hexpeer list presets` or `list experiments`
+    /// A scenario or an experiment: a RON file, or a name from `hexpeer list presets` or `list experiments`.
+    /// Or a result folder, to do again
     experiment: PathBuf,
     #[command(flatten)]
     changes: Changes,
@@ -49,12 +52,17 @@ pub struct Args {
     #[arg(long, value_name = "DIR", required_unless_present = "dry_run")]
     out: Option<PathBuf>,
     #[command(flatten)]
+    programs: Programs,
+    #[command(flatten)]
     batch: BatchArgs,
 }
 
 pub fn run(args: Args) -> Outcome {
+    if ["experiment.json", "summary.json"].iter().any(|file| args.experiment.join(file).is_file()) {
+        return rerun(&args);
+    }
     let mut experiment = Experiment::load(&args.experiment)?;
-    experiment.command = output::command_line();
+    experiment.policy = args.programs.one()?;
     experiment.set.extend(args.changes.overrides());
     experiment.seeds = args.seeds.unwrap_or(experiment.seeds);
     experiment.require.retain(|old| args.require.iter().all(|new| new.metric != old.metric));
@@ -66,22 +74,67 @@ pub fn run(args: Args) -> Outcome {
     }
     args.vary.into_iter().for_each(|axis| experiment.vary(axis));
     args.zip.iter().try_for_each(|keys| zip(&mut experiment.axes, keys))?;
-    let sweep = Sweep::plan(experiment)?;
-    let folder = args.out.unwrap_or_default();
-    let Some(tally) = batch::execute(&args.batch, &sweep, &folder)? else { return status(true) };
+    execute(Sweep::plan(experiment)?, &args.batch, &args.out.unwrap_or_default())
+}
+
+/// Does again, as it was, whatever a result folder holds.
+fn rerun(args: &Args) -> Outcome {
+    let refuse = |reason: &str| Err(ExperimentError::Refused(reason.into()));
+    let Args { experiment: folder, changes, vary, zip, seeds, require, out, programs, batch } = args;
+    if !(changes.overrides().is_empty()
+        && vary.is_empty()
+        && zip.is_empty()
+        && require.is_empty()
+        && seeds.is_none())
+    {
+        return refuse(
+            "a result folder is rerun as it is; to change it, give its scenario or its experiment file",
+        );
+    }
+    let alone = || match batch.resources_alone() {
+        Some(resources) => Ok(resources),
+        None => Err(ExperimentError::Refused(
+            "a single run or a capacity search takes no --dry-run, --shard or --slurm".into(),
+        )),
+    };
+    if !folder.join("experiment.json").is_file() {
+        let (place, meter) = (run::Place { out: out.clone(), ..run::Place::default() }, Meter::new());
+        let runner = alone()?.runner(&meter);
+        return run::execute(
+            &changes.draft(folder)?,
+            programs.one()?,
+            &place,
+            (runner.threads, runner.memory_bytes),
+        );
+    }
+    match Rerun::load(folder, &changes.inputs, &programs.all()?)? {
+        Rerun::Sweep(sweep) => execute(*sweep, batch, &out.clone().unwrap_or_default()),
+        Rerun::Capacity(search) => capacity::execute(&search, out.as_deref(), alone()?),
+        _ => refuse("this folder cannot be rerun"),
+    }
+}
+
+fn execute(sweep: Sweep, batch: &BatchArgs, folder: &Path) -> Outcome {
+    let Some(tally) = batch::execute(batch, &sweep, folder)? else { return status(true) };
     let is_short = sweep.manifest().points.len() <= MOST_ROWS;
-    let has_target = !sweep.manifest().require.is_empty();
+    let (has_target, is_ranked) = (!sweep.manifest().require.is_empty(), sweep.manifest().is_comparison());
     drop(sweep);
-    if (is_short || has_target) && tally.missing == 0 {
-        let results = Results::load(&folder)?;
+    if is_ranked {
+        compare::print(folder)?;
+    } else if tally.missing == 0 {
+        let results = Results::load(folder)?;
+        let standard = results.manifest.standard();
         if is_short {
-            print(&results);
+            print(&results, &standard);
+        } else {
+            let passing = results.points.iter().filter(|point| point.passes(&standard)).count();
+            say!("\n{passing} of {} points pass.", results.points.len());
         }
         if has_target {
-            print_cheapest(&results);
+            print_cheapest(&results, &standard);
         }
     }
-    conclude(&folder)?;
+    conclude(folder)?;
     status(tally.failed == 0)
 }
 
@@ -112,18 +165,27 @@ fn zip(axes: &mut Vec<Axis>, keys: &str) -> Result<(), ExperimentError> {
     Ok(())
 }
 
-fn print(results: &Results) {
-    let require = &results.manifest.require;
-    let verdict = (!require.is_empty()).then_some("requirements");
-    let is_priced = results.points.iter().any(|point| point.mean(COST).is_some());
-    let shown = || SHOWN.into_iter().chain(verdict.filter(|_| is_priced).map(|_| COST));
-    let header = results.manifest.columns().chain(shown()).chain(["busiest"]).chain(verdict);
+fn print(results: &Results, standard: &Standard) {
+    let has_target = !standard.own().is_empty();
+    let has_any = |name| results.points.iter().any(|point| point.mean(name).is_some_and(|it| it > 0.0));
+    let mut shown = SHOWN.to_vec();
+    shown.splice(2..2, Some("hidden_share").filter(|name| has_any(name)));
+    shown.extend(has_target.then_some(COST));
+    let verdict = if has_target { "requirements" } else { "service" };
+    let header = results.manifest.columns().chain(shown.iter().copied()).chain(["busiest", verdict]);
     let row = |point: &PointResult| {
         let mut row = point.labels.clone();
-        row.extend(shown().map(|metric| point.mean(metric).map_or_else(|| "-".into(), rounded)));
+        row.extend(shown.iter().map(|metric| point.mean(metric).map_or_else(|| "-".into(), rounded)));
         row.push(point.finished().next().map_or("-", |run| &run.limited_by).to_owned());
-        let broken = require.iter().find(|bound| !bound.is_met_by(point.mean(bound.metric.name())));
-        row.extend(verdict.map(|_| broken.map_or_else(|| "met".into(), |bound| format!("fails {bound}"))));
+        let service = point.service().filter(|_| !point.shortfalls(standard).is_empty());
+        let verdict = match point.breaches(standard).first() {
+            _ if point.finished().count() < point.runs.len() => "not known: a run failed".into(),
+            Some((bound, _)) => {
+                service.iter().fold(format!("fails {bound}"), |it, service| format!("{it}: {service}"))
+            }
+            None => "met".into(),
+        };
+        row.push(verdict + if point.remarks().is_drifting() { "; not settled" } else { "" });
         row
     };
     say!("");
@@ -135,14 +197,9 @@ fn print(results: &Results) {
     );
 }
 
-/// Names the point that meets every requirement at the lowest mean cost.
-fn print_cheapest(results: &Results) {
-    let require = &results.manifest.require;
-    let meets = |point: &&PointResult| {
-        point.finished().count() == point.runs.len()
-            && require.iter().all(|bound| bound.is_met_by(point.mean(bound.metric.name())))
-    };
-    let mut meeting: Vec<_> = results.points.iter().filter(meets).collect();
+/// Names the point that passes at the lowest mean cost.
+fn print_cheapest(results: &Results, standard: &Standard) {
+    let mut meeting: Vec<_> = results.points.iter().filter(|point| point.passes(standard)).collect();
     if meeting.is_empty() {
         return say!("\nNo point meets the requirements.");
     }
@@ -152,26 +209,22 @@ fn print_cheapest(results: &Results) {
         let most = meeting.iter().filter_map(|point| count(point)).max();
         meeting.retain(|point| count(point) == most);
     }
-    let priced: Vec<_> = meeting.iter().filter_map(|point| Some((point.mean(COST)?, point))).collect();
-    let Some((cost, point)) = priced.iter().min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
+    let priced = meeting.iter().filter_map(|point| Some((point.mean(COST)?, point)));
+    let Some((cost, point)) = priced.min_by(|a, b| a.0.total_cmp(&b.0)) else { return };
     let labels = results.manifest.columns().zip(&point.labels).map(|(key, label)| format!("{key}={label}, "));
-    say!("\nCheapest that meets the requirements: {}{COST} {}", labels.collect::<String>(), rounded(*cost));
-    for bound in require {
+    say!("\nCheapest that meets the requirements: {}{COST} {}", labels.collect::<String>(), rounded(cost));
+    point.service().iter().for_each(|service| say!("It has {service}."));
+    for bound in standard.own() {
         let misses = point.finished().filter(|run| !bound.is_met_by(run.metric(bound.metric.name()))).count();
         if misses > 0 {
             say!("It fails {bound} at {misses} of {} seeds.", point.runs.len());
         }
     }
-    for name in SHORTCUTS.into_iter().filter(|&name| require.iter().all(|bound| bound.metric.name() != name))
-    {
-        if let Some(share) = point.mean(name).filter(|&share| share > NOTABLE_SHARE) {
-            say!("Its {name} is {}, which no requirement bounds.", rounded(share));
-        }
+    let is_bounded = standard.own().iter().any(|bound| bound.metric.name() == "hidden_share");
+    if let Some(share) = point.mean("hidden_share").filter(|share| *share > 0.01 && !is_bounded) {
+        say!("Its hidden_share is {}, which no requirement bounds.", rounded(share));
     }
-    if priced.len() < meeting.len() {
-        say!(
-            "Points that meet them but have no {COST}, and are not ranked: {}.",
-            meeting.len() - priced.len()
-        );
+    if point.remarks().is_drifting() {
+        say!("Its figures had not settled.");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hexpeer::experiment::Manifest;
+use hexpeer::experiment::started_in;
 
 use super::batch::Resources;
 use super::progress::Meter;
@@ -27,6 +27,6 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let meter = Meter::new();
     let mut runner = args.resources.runner(&meter);
-    hooks::record_replays(&mut runner, &Manifest::load(&args.folder)?);
+    hooks::record_replays(&mut runner, &started_in(&args.folder)?);
     status(runner.work(&args.folder, &args.queue, args.task, args.tasks)?)
 }

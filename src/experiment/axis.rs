@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use super::ExperimentError;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::scenario::{Draft, Override, Scenario, ScenarioError, parse_number, split_values};
 
@@ -19,12 +20,22 @@ pub struct CustomPolicy {
 }
 
 impl CustomPolicy {
-    /// `identity` tells it from the experiment's other custom policies. `build` is called once for each run.
+    /// `identity` is its label, which is stored with the results. `build` is called once for each run.
     pub fn new(
         identity: impl Into<String>,
         build: impl Fn(&Scenario) -> Result<Box<dyn Balancer>, PolicyFailure> + Send + Sync + 'static,
     ) -> Self {
         Self { identity: identity.into(), build: Arc::new(build) }
+    }
+
+    /// Its label.
+    pub fn label(&self) -> &str {
+        &self.identity
+    }
+
+    /// Makes the balancer for one run.
+    pub fn start(&self, scenario: &Scenario) -> Result<Box<dyn Balancer>, ExperimentError> {
+        (self.build)(scenario).map_err(|error| ExperimentError::Failed(error.to_string()))
     }
 }
 
@@ -41,6 +52,8 @@ pub struct Step {
     pub(super) scenario: Option<Arc<Draft>>,
     pub(super) set: Vec<Override>,
     pub(super) policy: Option<CustomPolicy>,
+    /// Replications, in place of the experiment's.
+    pub(super) seeds: Option<u64>,
 }
 
 impl Step {

@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Requirement;
-use super::axis::{Axis, Pace, Step, range};
+use super::axis::{Axis, CustomPolicy, Pace, Step, range};
 use super::check::{Expectation, Tolerances};
+use super::manifest::Kind;
 use crate::scenario::source::Source;
 use crate::scenario::syntax::Node;
 use crate::scenario::{Draft, Override, ScenarioError};
@@ -18,8 +19,7 @@ use crate::scenario::{Draft, Override, ScenarioError};
 pub struct Experiment {
     /// Free text, shown in reports.
     pub name: String,
-    /// The command that runs it, shown in reports.
-    pub command: String,
+
     /// What every point starts from, unless an axis brings scenarios of its own.
     pub scenario: Draft,
     /// Changes to every point, in order. One inside a structure that an axis replaces is made after the axis's.
@@ -28,12 +28,15 @@ pub struct Experiment {
     pub axes: Vec<Axis>,
     /// Replications of each point. Replication `i` uses the scenario's seed plus `i`.
     pub seeds: u64,
-    /// The service that players need. It is shown with the results, and fails nothing.
+    /// The service that players need. With the [`Standard`](crate::metrics::Standard) it says which points pass.
     pub require: Vec<Requirement>,
     /// What a check demands of the results.
     pub expect: Vec<Expectation>,
     /// How far a check lets metrics move from a baseline.
     pub tolerances: Tolerances,
+    /// A balancer of your own, in place of the scenario's, at every point whose steps bring none.
+    pub policy: Option<CustomPolicy>,
+    pub(super) kind: Kind,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,7 +79,8 @@ impl Experiment {
         let name = Some(scenario.scenario().name.as_str()).filter(|name| !name.is_empty());
         Self {
             name: name.unwrap_or(scenario.source_name()).to_owned(),
-            command: String::new(),
+            policy: None,
+            kind: Kind::Sweep,
             scenario,
             set: Vec::new(),
             axes: Vec::new(),

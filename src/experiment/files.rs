@@ -1,38 +1,30 @@
-//! Reading and writing result files.
+//! The names of result files, and reading those in JSON.
 
-use std::borrow::Cow;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::{fs, io};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::error::{Done, ExperimentError};
 
-/// Writes a file so that readers, and a crash, see either the old one or the whole new one.
-pub fn write_atomically(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Done {
-    let write = || {
-        let folder = path.parent().unwrap_or(Path::new(""));
-        // Made as any other file is: a temporary file's own permissions would hide it from colleagues.
-        let mut draft =
-            tempfile::Builder::new().prefix(PARTIAL).make_in(folder, |path| File::create_new(path))?;
-        let mut out = BufWriter::new(draft.as_file_mut());
-        fill(&mut out)?;
-        out.into_inner()?.sync_all()?;
-        draft.persist(path).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(ExperimentError::io(path))
-}
+pub(super) const MANIFEST: &str = "experiment.json";
+pub(super) const PROVENANCE: &str = "provenance.json";
+pub(super) const RUNS: &str = "runs.csv";
+pub(super) const POINTS: &str = "points.csv";
+pub(super) const GROUPS: &str = "groups.csv";
+pub(super) const CAPACITY: &str = "capacity.json";
+pub(super) const LEADERBOARD: [&str; 3] = ["leaderboard.csv", "workloads.csv", "decision_times.csv"];
+pub(super) const SUMMARY: &str = "summary.json";
+pub(super) const SCENARIO: &str = "scenario.ron";
+pub(super) const VERDICT: [&str; 3] = ["check.json", "check.md", "check.xml"];
+/// The folder, inside a checked one, that keeps a copy of the baseline for reports.
+pub(crate) const BASELINE_COPY: &str = "checked-against";
+/// A report's page, and the folder of its charts.
+pub(crate) const REPORT: [&str; 2] = ["report.html", "charts"];
 
-/// How the names of unfinished files and folders begin.
-pub(super) const PARTIAL: &str = ".partial-";
-
-pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Done {
-    write_atomically(path, |out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
-    })
+/// What is made from a sweep's tables, and must not outlive them.
+pub(super) fn derived() -> Vec<&'static str> {
+    [&[CAPACITY, BASELINE_COPY, GROUPS, PROVENANCE][..], &LEADERBOARD, &VERDICT, &REPORT].concat()
 }
 
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Done<T> {
@@ -53,21 +45,6 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> D
         ))),
         _ => read_json(path),
     }
-}
-
-/// A user's text as a CSV cell: an apostrophe goes before whatever a spreadsheet would take for a formula.
-pub fn cell(text: &str) -> Cow<'_, str> {
-    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula && !text.parse().is_ok_and(f64::is_finite) {
-        format!("'{text}").into()
-    } else {
-        text.into()
-    }
-}
-
-/// A figure as a CSV cell, empty for null.
-pub(super) fn figure(value: Option<impl ToString>) -> String {
-    value.map(|value| value.to_string()).unwrap_or_default()
 }
 
 /// Text as one word of a POSIX shell command.

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
+use super::Input;
 use super::error::{Done, ExperimentError};
 use crate::metrics::{Metric, Summary};
 use crate::scenario::Scenario;
@@ -19,31 +20,60 @@ pub(super) const KEY_DIGITS: usize = 24;
 type Stamp = Vec<(u64, Option<SystemTime>)>;
 
 /// The input files seen so far, so that each is read once.
-#[derive(Debug, Default)]
-pub(super) struct Inputs(BTreeMap<PathBuf, (String, Stamp)>);
+#[derive(Clone, Debug, Default)]
+pub(super) struct Inputs(BTreeMap<PathBuf, (Input, Stamp)>);
 
 /// A hash of a point, without its seed.
 pub(super) struct Fingerprint(Sha256);
 
 impl Fingerprint {
     pub fn key(&self, seed: u64) -> String {
-        hex(self.0.clone().chain_update(seed.to_le_bytes()))
+        hex(self.0.clone().chain_update(seed.to_le_bytes()))[..KEY_DIGITS].into()
     }
 }
 
 impl Inputs {
+    /// Hashes the scenario's files that have not been seen yet. One that cannot be read twice gets no hash.
+    pub fn read(&mut self, scenario: &Scenario) {
+        for path in scenario.clone().paths_mut() {
+            if !self.0.contains_key(path) {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                let twins = self.0.keys().filter(|seen| seen.file_name() == path.file_name()).count();
+                let name = if twins == 0 { name.into() } else { format!("{}/{name}", twins + 1) };
+                let stamp = stamp(path).unwrap_or_default();
+                self.0.insert(
+                    path.clone(),
+                    (Input { name, sha256: digest(path).ok(), path: Some(path.clone()) }, stamp),
+                );
+            }
+        }
+    }
+
+    /// Every file seen, or those of one scenario.
+    pub fn list(&self, only: Option<&Scenario>) -> Vec<Input> {
+        let paths: Option<Vec<PathBuf>> =
+            only.map(|it| it.clone().paths_mut().into_iter().map(|path| path.clone()).collect());
+        let listed =
+            self.0.iter().filter(|(path, _)| paths.as_ref().is_none_or(|paths| paths.contains(path)));
+        let mut inputs: Vec<_> = listed.map(|(_, (input, _))| input.clone()).collect();
+        inputs.sort_by(|a, b| a.name.cmp(&b.name));
+        inputs
+    }
+
+    /// The name of a file that has been read, which stands for its path wherever that is stored.
+    pub fn name(&self, path: &Path) -> &str {
+        &self.0[path].0.name
+    }
+
     /// Files count by their contents and not their paths, so that keys agree between machines.
     pub fn fingerprint(&mut self, scenario: &Scenario, policy: Option<&str>) -> Done<Fingerprint> {
-        let mut scenario = scenario.clone();
-        scenario.seed = 0;
+        self.read(scenario);
+        let mut scenario = Scenario { seed: 0, plugged_in: Vec::new(), ..scenario.clone() };
         for path in scenario.paths_mut() {
-            if !self.0.contains_key(path) {
-                let seen = stamp(path).and_then(|stamp| Ok((digest(path)?, stamp)));
-                let seen =
-                    seen.map_err(|error| ExperimentError::Refused(format!("{}: {error}", path.display())))?;
-                self.0.insert(path.clone(), seen);
-            }
-            *path = PathBuf::from(&self.0[path].0);
+            let sha256 = self.0[path].0.sha256.clone().map_or_else(|| digest(path), Ok);
+            *path = sha256
+                .map_err(|error| ExperimentError::Refused(format!("{}: {error}", path.display())))?
+                .into();
         }
         let metrics: Vec<_> = Metric::all().map(Metric::name).collect();
         let text =
@@ -63,7 +93,7 @@ impl Inputs {
 }
 
 fn hex(hash: Sha256) -> String {
-    hash.finalize().iter().take(KEY_DIGITS / 2).map(|byte| format!("{byte:02x}")).collect()
+    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// The file itself, or those of a folder.
@@ -87,13 +117,17 @@ fn stamp(path: &Path) -> io::Result<Stamp> {
         .collect()
 }
 
-fn digest(path: &Path) -> io::Result<String> {
+/// The SHA-256 of a file or, for a folder, of its files' names and hashes.
+pub(super) fn digest(path: &Path) -> io::Result<String> {
     let mut all = Sha256::new();
     for file in files_at(path)? {
         let (mut reader, mut one) = (BufReader::with_capacity(1 << 16, File::open(&file)?), Sha256::new());
         while !reader.fill_buf()?.is_empty() {
             one.update(reader.buffer());
             reader.consume(reader.buffer().len());
+        }
+        if file == path {
+            return Ok(hex(one));
         }
         all.update(file.strip_prefix(path).unwrap_or(&file).as_os_str().as_encoded_bytes());
         all.update(one.finalize());

@@ -1,16 +1,34 @@
 //! experiment.json: what a result folder should hold.
 
+use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Requirement;
+use super::capacity::SearchRange;
 use super::check::{Expectation, Tolerances};
 use super::error::{Done, refuse};
-use super::files::read_versioned;
+use super::files::{self, MANIFEST, PROVENANCE, read_json, read_versioned};
 use super::keys::KEY_DIGITS;
+use super::writing::{Edition, is_ours};
+use super::{Provenance, Requirement, run_dir};
+use crate::metrics::Standard;
+use crate::scenario::Scenario;
 
-pub(super) const MANIFEST: &str = "experiment.json";
+/// Which job a folder's runs were done for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    #[default]
+    Sweep,
+    Comparison {
+        baseline: Option<String>,
+    },
+    /// Release 0.1.0 did not keep the search's settings.
+    Capacity {
+        search: Option<SearchRange>,
+    },
+}
 
 /// The points and runs of a sweep, finished or not, as stored in experiment.json.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,8 +40,8 @@ pub struct Manifest {
     pub model_version: u32,
     /// The experiment's name.
     pub name: String,
-    /// The command that ran it; empty if a program did.
-    pub command: String,
+    #[serde(default)]
+    pub(crate) kind: Kind,
     /// Each axis's columns.
     pub axes: Vec<Vec<String>>,
     /// The service that players need.
@@ -32,8 +50,14 @@ pub struct Manifest {
     pub expect: Vec<Expectation>,
     /// How far a check lets metrics move from a baseline.
     pub tolerances: Tolerances,
+    /// The lines of the first point's scenario, with its files by their names in the provenance.
+    #[serde(default)]
+    pub(super) scenario: Vec<String>,
     /// Every point; the last axis changes fastest.
     pub points: Vec<PlannedPoint>,
+    /// What made it, which is stored beside it.
+    #[serde(skip)]
+    pub provenance: Option<Provenance>,
 }
 
 /// One combination of the axes' steps.
@@ -42,6 +66,12 @@ pub struct Manifest {
 pub struct PlannedPoint {
     /// A label for each of [`Manifest::columns`].
     pub labels: Vec<String>,
+    /// The settings in which it differs from the first point.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) set: Vec<(String, String)>,
+    /// The label of the user's own balancer, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<String>,
     /// Its replications.
     pub runs: Vec<PlannedRun>,
 }
@@ -78,12 +108,74 @@ impl Manifest {
         if manifest.points.is_empty() || !manifest.points.iter().all(is_sound) {
             return refuse(format!("{} is damaged; run the sweep again", path.display()));
         }
-        Ok(manifest)
+        let kind = if manifest.scenario.is_empty() {
+            manifest.kind_in_first_release(folder)?
+        } else {
+            manifest.kind.clone()
+        };
+        Ok(Self { kind, provenance: Provenance::load(folder)?, ..manifest })
+    }
+
+    /// Release 0.1.0 tells its kind by the files beside it, and by the command that it kept.
+    fn kind_in_first_release(&self, folder: &Path) -> Done<Kind> {
+        let stored: serde_json::Value = read_json(&folder.join(MANIFEST))?;
+        let leaderboard = folder.join(files::LEADERBOARD[0]);
+        let is_compared = stored["command"].as_str().is_some_and(|it| it.starts_with("hexpeer compare "));
+        let baseline = || {
+            let row = csv::Reader::from_path(&leaderboard).ok()?.records().next()?.ok()?;
+            let mut policies = self.points.iter().filter_map(|point| point.labels.last());
+            policies
+                .find(|policy| Some(policy.as_str()) == row.get(1).map(|it| it.trim_start_matches('\'')))
+                .cloned()
+        };
+        Ok(if self.compares_policies() && (is_compared || is_ours(&leaderboard)) {
+            Kind::Comparison { baseline: baseline() }
+        } else if is_ours(&folder.join(files::CAPACITY)) {
+            Kind::Capacity { search: None }
+        } else {
+            Kind::Sweep
+        })
+    }
+
+    /// Adds it and its provenance to an edition, with names that begin with `prefix`. The inputs' paths are stored
+    /// from `home`, or not at all.
+    pub(super) fn write(&self, edition: &Edition, prefix: &str, home: Option<&Path>) -> Done {
+        edition.write_json(&format!("{prefix}{MANIFEST}"), self)?;
+        let provenance = self.provenance.iter().map(|it| it.stored_in(home));
+        provenance.into_iter().try_for_each(|it| edition.write_json(&format!("{prefix}{PROVENANCE}"), &it))
+    }
+
+    /// Whether both plan the same runs under the same labels.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let plan = |it: &'_ Self| {
+            it.points.iter().map(|point| (point.labels.clone(), point.runs.clone())).collect::<Vec<_>>()
+        };
+        self.axes == other.axes && plan(self) == plan(other)
+    }
+
+    /// What a point must meet to pass.
+    pub fn standard(&self) -> Standard {
+        Standard::new(&self.require)
+    }
+
+    /// A point's scenario, with its files by their names. Release 0.1.0 kept it with the runs alone, which a baseline lacks.
+    pub(crate) fn scenario(&self, folder: &Path, point: usize) -> Done<Option<Scenario>> {
+        let point = &self.points[point];
+        let text = match self.scenario.is_empty() {
+            true => fs::read_to_string(run_dir(folder, &point.runs[0].key).join(files::SCENARIO)).ok(),
+            false => Some(self.scenario.join("\n")),
+        };
+        Ok(text.map(|text| Scenario::from_stored(&text, &point.set)).transpose()?)
     }
 
     /// The names of the varied keys, in the order of the tables' columns.
     pub fn columns(&self) -> impl Iterator<Item = &str> + Clone {
         self.axes.iter().flatten().map(String::as_str)
+    }
+
+    /// Whether it was run to rank policies, and has a leaderboard.
+    pub fn is_comparison(&self) -> bool {
+        matches!(self.kind, Kind::Comparison { .. })
     }
 
     /// Whether its last axis is `policy`, as a comparison's is.

@@ -5,8 +5,9 @@ use std::{fs, io};
 
 use super::Manifest;
 use super::error::{Done, ExperimentError, refuse};
+use super::publish::gather;
 use super::store::{self, Store, run_dir};
-use super::tables::{Tally, gather};
+use super::tables::Tally;
 
 /// Copies the runs of a sweep's shards into `folder`, which may be one of them, and writes its tables.
 pub fn merge(shards: &[PathBuf], folder: &Path) -> Done<Tally> {
@@ -14,7 +15,7 @@ pub fn merge(shards: &[PathBuf], folder: &Path) -> Done<Tally> {
     let manifest = Manifest::load(first)?;
     for shard in others {
         let other = Manifest::load(shard)?;
-        if (&other.axes, &other.points) != (&manifest.axes, &manifest.points) {
+        if !other.is_like(&manifest) {
             return refuse(format!(
                 "{} and {} are not shards of one sweep: their points, seeds, input files or versions differ",
                 first.display(),
@@ -25,8 +26,9 @@ pub fn merge(shards: &[PathBuf], folder: &Path) -> Done<Tally> {
     let store = Store::begin(folder, &manifest)?;
     for key in manifest.runs().map(|run| &run.key).filter(|key| store::summary(folder, key).is_none()) {
         if let Some(shard) = shards.iter().find(|shard| store::summary(shard, key).is_some()) {
-            store.forget(key)?;
-            store.put(key, |draft| copy(&run_dir(shard, key), draft).map_err(ExperimentError::io(draft)))?;
+            store.put(key, false, |draft| {
+                copy(&run_dir(shard, key), draft).map_err(ExperimentError::io(draft))
+            })?;
         } else if let Some(reason) = shards.iter().find_map(|shard| store::failure(shard, key)) {
             store.flag(key, &reason)?;
         }

@@ -5,6 +5,7 @@
 
 mod axis;
 mod capacity;
+mod cells;
 pub mod check;
 pub mod compare;
 mod definition;
@@ -16,28 +17,39 @@ mod manifest;
 mod merge;
 mod pool;
 mod positions;
+mod provenance;
+mod publish;
 mod queue;
 mod record;
+mod remarks;
 mod replay;
 mod requirement;
+mod rerun;
 mod results;
 mod runner;
 mod slurm;
 mod store;
+mod stored_tables;
 mod sweep;
 mod tables;
+mod writing;
 
 pub use axis::{Axis, CustomPolicy, Step};
 pub use capacity::{Capacity, CapacitySearch, Trial};
 pub use definition::Experiment;
 pub use error::ExperimentError;
-pub(crate) use files::{cell, read_versioned, write_atomically};
+pub(crate) use files::{BASELINE_COPY, REPORT, read_versioned};
+pub(crate) use manifest::Kind;
 pub use manifest::{Manifest, PlannedPoint, PlannedRun};
 pub use merge::merge;
 pub use positions::PositionsWriter;
+pub use provenance::{Input, Provenance};
 pub use record::{Observer, Recording, TickRow, Timing};
+pub use remarks::Remarks;
 pub use replay::ReplayRecorder;
 pub(crate) use replay::{Frame, REPLAY, Replay, Sign};
+pub use rerun::Rerun;
+pub(crate) use writing::{Edition, chart_signature, is_foreign};
 
 pub use results::{Curve, PointResult, Results, RunResult, Status};
 pub use runner::{Event, Runner, Shard};
@@ -50,4 +62,4 @@ pub use crate::metrics::Requirement;
 
 // For the command line, and no part of the stable interface.
 #[doc(hidden)]
-pub use {files::shell_word, pool::Pool, record::RUN_FILES};
+pub use {files::shell_word, pool::Pool, publish::started_in};

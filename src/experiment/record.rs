@@ -8,16 +8,20 @@ use std::{fs, io, mem, thread};
 use crossbeam::channel::{self, Receiver, Sender};
 use serde::{Deserialize, Serialize};
 
-use super::error::{Done, ExperimentError};
-use super::files::{figure, read_json, write_json};
-use super::machine;
+use super::cells::figure;
+use super::error::{Done, ExperimentError, refuse};
+use super::files::{MANIFEST, PROVENANCE, REPORT, SCENARIO, SUMMARY, read_json};
+use super::keys::Inputs;
+use super::provenance::relative_to;
+use super::writing::{Edition, SCENARIO_SIGNATURE, ensure_ours, is_ours};
+use super::{Provenance, REPLAY, machine};
 use crate::metrics::catalogue::world::PLAYER_TICKS;
 use crate::metrics::{Metric, Summary, Value};
 use crate::scenario::Scenario;
 use crate::simulation::Simulation;
 
-/// The files of a run. summary.json is written last, so a folder that has it is complete.
-pub const RUN_FILES: [&str; 4] = ["summary.json", "ticks.csv", "scenario.ron", "timing.json"];
+const TICKS: &str = "ticks.csv";
+const TIMING: &str = "timing.json";
 
 /// Rows go to the writer in batches, since waking it can cost more than a small tick.
 const BATCH_ROWS: usize = 128;
@@ -79,7 +83,7 @@ pub struct Timing {
 impl Timing {
     /// Reads the timing.json of a run's folder.
     pub fn load(folder: &Path) -> Done<Self> {
-        read_json(&folder.join("timing.json"))
+        read_json(&folder.join(TIMING))
     }
 }
 
@@ -118,11 +122,49 @@ impl<'a> Recording<'a> {
         self.alone = true;
     }
 
-    /// Runs every tick, and writes [`RUN_FILES`] into a folder that exists.
-    pub fn run(mut self, folder: &Path) -> Done<(Summary, Timing)> {
-        let (scenario_path, ticks_path) = (folder.join("scenario.ron"), folder.join("ticks.csv"));
-        fs::write(&scenario_path, self.scenario.to_ron()?).map_err(ExperimentError::io(&scenario_path))?;
-        let table = csv::Writer::from_path(&ticks_path).map_err(ExperimentError::io(&ticks_path))?;
+    /// Runs every tick, and writes a run's files into a folder. An earlier run there stays whole until this one is.
+    pub fn run(self, folder: &Path) -> Done<(Summary, Timing)> {
+        if is_ours(&folder.join(MANIFEST)) {
+            return refuse(format!("{} holds a sweep; choose another folder", folder.display()));
+        }
+        ensure_ours(folder, &[SUMMARY, TICKS, SCENARIO, TIMING, PROVENANCE, REPLAY])?;
+        let (edition, mut inputs) = (Edition::begin(folder)?, Inputs::default());
+        inputs.read(self.scenario);
+        // With no result to keep, the ticks can be watched as they come, and they explain a failure.
+        let show = || {
+            if !folder.join(SUMMARY).exists() {
+                fs::remove_file(folder.join(TICKS)).ok();
+                fs::hard_link(edition.draft().join(TICKS), folder.join(TICKS)).ok();
+            }
+        };
+        let results = self.write(&edition.draft(), folder, &inputs, show)?;
+        edition.publish(&[&REPORT[..], &[REPLAY]].concat()).map(|()| results)
+    }
+
+    /// Writes the files into `folder`, from where they will go to `home`. It calls `begun` once ticks.csv has its header.
+    pub(super) fn write(
+        mut self,
+        folder: &Path,
+        home: &Path,
+        inputs: &Inputs,
+        begun: impl FnOnce(),
+    ) -> Done<(Summary, Timing)> {
+        let save = |name: &str, text: String| {
+            fs::write(folder.join(name), text).map_err(ExperimentError::io(&home.join(name)))
+        };
+        let mut scenario = self.scenario.with_paths(|path| relative_to(home, path));
+        scenario.plugged_in = self.simulation.plugged_in().into();
+        save(
+            SCENARIO,
+            format!(
+                "{SCENARIO_SIGNATURE}; {PROVENANCE} has the build, and the hashes of the input files.\n{}",
+                scenario.to_ron()?
+            ),
+        )?;
+        save(PROVENANCE, json(&Provenance::now(inputs.list(Some(self.scenario))).stored_in(Some(home)))?)?;
+        let ticks_path = home.join(TICKS);
+        let table = begin_ticks(&folder.join(TICKS)).map_err(ExperimentError::io(&ticks_path))?;
+        begun();
         let (sender, receiver) = channel::bounded(4);
         let mut timing = thread::scope(|scope| {
             let writer = scope.spawn(|| write_ticks(table, receiver));
@@ -131,14 +173,12 @@ impl<'a> Recording<'a> {
             written.map_err(ExperimentError::io(&ticks_path)).and(timing)
         })?;
         for observer in &mut self.observers {
-            observer.finish(&self.simulation, folder).map_err(ExperimentError::io(folder))?;
+            observer.finish(&self.simulation, folder).map_err(ExperimentError::io(home))?;
         }
         timing.peak_memory_bytes = self.alone.then(machine::peak_memory_bytes).flatten();
-        let timing_path = folder.join("timing.json");
-        let text = serde_json::to_string_pretty(&timing).map_err(ExperimentError::io(&timing_path))?;
-        fs::write(&timing_path, text + "\n").map_err(ExperimentError::io(&timing_path))?;
         let summary = self.simulation.summary();
-        write_json(&folder.join("summary.json"), &summary)?;
+        save(TIMING, json(&timing)?)?;
+        save(SUMMARY, json(&summary)?)?;
         Ok((summary, timing))
     }
 
@@ -189,8 +229,19 @@ impl<'a> Recording<'a> {
     }
 }
 
-fn write_ticks(mut table: csv::Writer<fs::File>, batches: Receiver<Vec<TickRow>>) -> io::Result<()> {
+fn json(value: &impl Serialize) -> Done<String> {
+    serde_json::to_string_pretty(value)
+        .map(|text| text + "\n")
+        .map_err(|error| ExperimentError::Failed(error.to_string()))
+}
+
+fn begin_ticks(path: &Path) -> io::Result<csv::Writer<fs::File>> {
+    let mut table = csv::Writer::from_path(path)?;
     table.write_record(["tick", "time_s"].into_iter().chain(Metric::all().map(Metric::name)))?;
+    table.flush().map(|()| table)
+}
+
+fn write_ticks(mut table: csv::Writer<fs::File>, batches: Receiver<Vec<TickRow>>) -> io::Result<()> {
     for batch in batches {
         for TickRow { tick, time_s, values } in batch {
             table.write_record(

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::error::{Done, ExperimentError};
+use super::error::Done;
 use super::manifest::describe;
-use super::tables::{AFTER, BEFORE, RUNS};
-use super::{Manifest, PlannedRun, store};
-use crate::metrics::Metric;
+use super::{Manifest, PlannedPoint, PlannedRun, Remarks, store, stored_tables};
+use crate::metrics::{Breach, Group, GroupId, Metric, Standard};
 use crate::stats::Estimate;
+
+static NAMES: LazyLock<Arc<[String]>> =
+    LazyLock::new(|| Metric::all().map(|metric| metric.name().into()).collect());
 
 /// A sweep's results so far.
 #[derive(Clone, Debug)]
@@ -58,12 +60,18 @@ pub struct RunResult {
     pub status: Status,
     /// A hash of its players and their movement; empty unless it finished.
     pub world_hash: String,
+    /// A hash of everything that it did; empty unless it finished.
+    pub state_hash: String,
+    /// Its notes and its drift.
+    pub remarks: Remarks,
+    /// Delay and loss for each network area and each class of player.
+    pub groups: Vec<(GroupId, Group)>,
     /// The resource that saturated first or came nearest to it; empty if there is none.
     pub limited_by: String,
     /// The metrics of the release that wrote it.
-    names: Arc<[String]>,
+    pub(super) names: Arc<[String]>,
     /// NaN stands for null, which halves the memory of a long sweep.
-    values: Box<[f64]>,
+    pub(super) values: Box<[f64]>,
 }
 
 /// The points that differ only along one axis.
@@ -84,6 +92,29 @@ impl Curve<'_> {
 }
 
 impl RunResult {
+    pub(super) fn unfilled(run: &PlannedRun) -> Self {
+        Self { seed: run.seed, key: run.key.clone(), ..Self::default() }
+    }
+
+    /// Takes what the sweep's folder has stored of it, if anything.
+    fn read(&mut self, folder: &Path) {
+        if let Some(summary) = store::summary(folder, &self.key) {
+            self.values = NAMES.iter().map(|name| summary.metric(name).unwrap_or(f64::NAN)).collect();
+            (self.status, self.names, self.remarks) =
+                (Status::Finished, NAMES.clone(), Remarks::of(&summary));
+            self.limited_by = summary.limit.map(|limit| limit.resource).unwrap_or_default();
+            (self.world_hash, self.state_hash) = (summary.world_hash, summary.state_hash);
+            self.groups = summary.groups.into_iter().collect();
+        } else if let Some(reason) = store::failure(folder, &self.key) {
+            self.status = Status::Failed(reason);
+        }
+    }
+
+    /// How one area or class fared; `None` if none of its deliveries was sampled.
+    pub fn group(&self, id: &GroupId) -> Option<&Group> {
+        self.groups.iter().find(|(known, _)| known == id).map(|(_, group)| group)
+    }
+
     /// A metric by name; `None` if it is null or unknown, or the run did not finish.
     pub fn metric(&self, name: &str) -> Option<f64> {
         let value = self.values.get(self.names.iter().position(|known| known == name)?)?;
@@ -97,12 +128,55 @@ impl RunResult {
 }
 
 impl PointResult {
+    fn unfilled(point: &PlannedPoint) -> Self {
+        Self { labels: point.labels.clone(), runs: point.runs.iter().map(RunResult::unfilled).collect() }
+    }
+
+    /// As the stored runs stand.
+    pub(super) fn of_runs(folder: &Path, point: &PlannedPoint) -> Self {
+        let mut point = Self::unfilled(point);
+        point.runs.iter_mut().for_each(|run| run.read(folder));
+        point
+    }
+
+    /// The user's requirements that its means break, and then the standard's other bounds that any of its runs does.
+    pub fn breaches(&self, standard: &Standard) -> Vec<Breach> {
+        let own = standard.own().iter().map(|bound| (*bound, self.mean(bound.metric.name())));
+        own.filter(|(bound, mean)| !bound.is_met_by(*mean)).chain(self.shortfalls(standard)).collect()
+    }
+
+    /// The standard's added bounds that any of its runs breaks, each with the first such value.
+    pub fn shortfalls(&self, standard: &Standard) -> Vec<Breach> {
+        let all: Vec<_> =
+            self.finished().flat_map(|run| standard.shortfalls(|name| run.metric(name))).collect();
+        standard
+            .bounds()
+            .filter_map(|bound| all.iter().find(|(broken, _)| broken == bound).copied())
+            .collect()
+    }
+
+    /// Whether all its runs finished, and it breaks no bound.
+    pub fn passes(&self, standard: &Standard) -> bool {
+        self.finished().count() == self.runs.len() && self.breaches(standard).is_empty()
+    }
+
+    /// What its delay leaves out, in words.
+    pub fn service(&self) -> Option<String> {
+        Standard::service_in_words(|name| self.mean(name))
+    }
+
+    /// The notes and the drift of its runs.
+    pub fn remarks(&self) -> Remarks {
+        self.finished().fold(Remarks::default(), |all, run| all.join(&run.remarks))
+    }
+
     /// Its runs that have results.
     pub fn finished(&self) -> impl Iterator<Item = &RunResult> + Clone {
         self.runs.iter().filter(|run| run.status == Status::Finished)
     }
 
-    /// A metric's mean over the finished runs; `None` if there are none, or it is null in any of them.
+    /// A metric's mean over the finished runs; `None` if there are none, or it is null in any of them: a mean of the
+    /// rest would flatter it.
     pub fn estimate(&self, metric: &str) -> Option<Estimate> {
         Estimate::of(&self.finished().map(|run| run.metric(metric)).collect::<Option<Vec<_>>>()?)
     }
@@ -117,32 +191,22 @@ impl Results {
     /// Reads a sweep that is finished or under way, or a baseline, which keeps only the tables.
     pub fn load(folder: &Path) -> Done<Self> {
         let manifest = Manifest::load(folder)?;
-        let unfilled =
-            |run: &PlannedRun| RunResult { seed: run.seed, key: run.key.clone(), ..RunResult::default() };
-        let points = manifest.points.iter().map(|point| PointResult {
-            labels: point.labels.clone(),
-            runs: point.runs.iter().map(unfilled).collect(),
-        });
-        let mut points: Vec<_> = points.collect();
-        let table = folder.join(RUNS);
-        if table.exists() {
-            read_table(&table, &mut points)
-                .map_err(|error| ExperimentError::Refused(format!("{}: {error}", table.display())))?;
-        }
-        let names: Arc<[String]> = Metric::all().map(|metric| metric.name().to_owned()).collect();
-        for run in
-            points.iter_mut().flat_map(|point| &mut point.runs).filter(|run| run.status != Status::Finished)
-        {
-            if let Some(summary) = store::summary(folder, &run.key) {
-                run.values = names.iter().map(|name| summary.metric(name).unwrap_or(f64::NAN)).collect();
-                run.limited_by = summary.limit.map(|limit| limit.resource).unwrap_or_default();
-                (run.status, run.world_hash, run.names) =
-                    (Status::Finished, summary.world_hash, names.clone());
-            } else if let Some(reason) = store::failure(folder, &run.key) {
-                run.status = Status::Failed(reason);
-            }
-        }
+        let mut points: Vec<_> = manifest.points.iter().map(PointResult::unfilled).collect();
+        stored_tables::read(folder, &mut points)?;
+        let runs = points.iter_mut().flat_map(|point| &mut point.runs);
+        runs.filter(|run| run.status != Status::Finished).for_each(|run| run.read(folder));
         Ok(Self { folder: folder.to_owned(), manifest, points })
+    }
+
+    /// As the stored runs stand, whatever the folder's tables say.
+    pub(super) fn of_runs(folder: &Path, manifest: &Manifest) -> Self {
+        let points = manifest.points.iter().map(|point| PointResult::of_runs(folder, point)).collect();
+        Self { folder: folder.to_owned(), manifest: manifest.clone(), points }
+    }
+
+    /// The notes and the drift of all its runs.
+    pub fn remarks(&self) -> Remarks {
+        self.points.iter().fold(Remarks::default(), |all, point| all.join(&point.remarks()))
     }
 
     /// Groups the points into curves along a column. There are none unless its labels are numbers.
@@ -164,41 +228,4 @@ impl Results {
         curves.iter_mut().for_each(|curve| curve.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
         curves
     }
-}
-
-fn read_table(path: &Path, points: &mut [PointResult]) -> Result<(), Box<dyn std::error::Error>> {
-    let mut table = csv::Reader::from_path(path)?;
-    let header = table.headers()?.clone();
-    let column = |name: &str| {
-        header
-            .iter()
-            .position(|column| column == name)
-            .ok_or_else(|| format!("has no column `{name}`; is it as hexpeer wrote it?"))
-    };
-    let [status, world_hash, limited_by, key, error] =
-        ["status", "world_hash", "limited_by", "run", "error"].map(column);
-    let (status, world_hash, limited_by, key, error) = (status?, world_hash?, limited_by?, key?, error?);
-    let metrics = column(BEFORE[BEFORE.len() - 1])? + 1..column(AFTER[0])?;
-    let names: Arc<[String]> = metrics.clone().map(|at| header[at].to_owned()).collect();
-    let mut runs: Vec<_> = points.iter_mut().flat_map(|point| &mut point.runs).collect();
-    runs.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-    for row in table.records() {
-        let row = row?;
-        let line = row.position().map_or(0, csv::Position::line);
-        let number = |at: usize| match &row[at] {
-            "" => Ok(f64::NAN),
-            text => {
-                text.parse().map_err(|_| format!("line {line}: {} is `{text}`, not a number", &header[at]))
-            }
-        };
-        let values: Vec<f64> = metrics.clone().map(number).collect::<Result<_, _>>()?;
-        let first = runs.partition_point(|run| run.key.as_str() < &row[key]);
-        for run in runs[first..].iter_mut().take_while(|run| run.key == row[key]) {
-            run.status =
-                if &row[status] == "ok" { Status::Finished } else { Status::Failed(row[error].into()) };
-            (run.world_hash, run.limited_by) = (row[world_hash].into(), row[limited_by].into());
-            (run.names, run.values) = (names.clone(), values.as_slice().into());
-        }
-    }
-    Ok(())
 }

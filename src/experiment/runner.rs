@@ -11,8 +11,10 @@ use std::{io, thread};
 
 use super::check::Expectation;
 use super::error::{Done, ExperimentError, refuse};
+use super::keys::Inputs;
+use super::publish::gather;
 use super::store::{self, Store, run_dir};
-use super::tables::{Tally, gather};
+use super::tables::Tally;
 use super::{CustomPolicy, Observer, Pool, Recording, Size, Sweep, TickRow, Timing, machine};
 use crate::scenario::Scenario;
 use crate::simulation::Simulation;
@@ -129,7 +131,7 @@ impl Job {
 /// What the threads of a sweep share.
 struct Shift<'a> {
     sweep: &'a Sweep,
-    store: Store,
+    store: &'a Store,
     total: usize,
     total_work: f64,
     ended: AtomicUsize,
@@ -140,13 +142,24 @@ struct Shift<'a> {
 impl Runner<'_> {
     /// Does the runs that `folder` lacks, and writes its tables. A run that fails is flagged, and the rest go on.
     pub fn run(&self, sweep: &Sweep, folder: &Path) -> Done<Tally> {
-        let mut jobs = self.jobs(sweep, folder);
+        let jobs = self.affordable_jobs(sweep, folder)?;
+        let (store, tried) = (Store::begin(folder, sweep.manifest())?, jobs.len());
+        self.fill(&store, sweep, jobs)?;
+        Ok(Tally { tried, ..gather(folder, sweep.manifest())? })
+    }
+
+    /// The runs that `folder` lacks, unless one of them needs too much memory.
+    pub(super) fn affordable_jobs(&self, sweep: &Sweep, folder: &Path) -> Done<Vec<Job>> {
+        let jobs = self.jobs(sweep, folder);
         if let Some(job) = jobs.iter().find(|job| job.size(sweep).memory_bytes > self.memory_bytes) {
             let fits = job.scenario(sweep)?.fits_in(self.memory_bytes);
             fits.or_else(|invalid| refuse(format!("{invalid} (at {})", job.describe(sweep))))?;
         }
-        let store = Store::begin(folder, sweep.manifest())?;
-        jobs.iter().try_for_each(|job| store.forget(job.key(sweep)))?;
+        Ok(jobs)
+    }
+
+    /// Does these runs, and changes no table.
+    pub(super) fn fill(&self, store: &Store, sweep: &Sweep, mut jobs: Vec<Job>) -> Done {
         let shift = Shift {
             sweep,
             store,
@@ -171,7 +184,7 @@ impl Runner<'_> {
                     .try_for_each(|lane| lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             })?;
         }
-        Ok(Tally { tried: jobs.len(), ..gather(folder, sweep.manifest())? })
+        Ok(())
     }
 
     /// The point and replication of each run that [`run`](Self::run) would do.
@@ -215,7 +228,7 @@ impl Runner<'_> {
             let counted = AtomicU64::new(0);
             let outcome = match &self.program {
                 Some(program) if measures_cost(sweep) && sweep.policy(job.point).is_none() => {
-                    super::queue::run_alone(program, &shift.store, sweep, job, threads)
+                    super::queue::run_alone(program, shift.store, sweep, job, (threads, self.memory_bytes))
                 }
                 _ => pool.run(job.size(sweep).players, || self.work_job(shift, job, &counted)),
             };
@@ -226,7 +239,9 @@ impl Runner<'_> {
                 let flagged = if matches!(error, ExperimentError::Io { .. }) {
                     Err(error)
                 } else {
-                    shift.store.flag(job.key(sweep), &reason)
+                    // An earlier run of a user's policy, whose code may have changed, must not stand in for this one.
+                    sweep.policy(job.point).iter().try_for_each(|_| shift.store.forget(job.key(sweep)))?;
+                    shift.store.flag(job.key(sweep), &job.scenario(sweep)?.without_folders(&reason))
                 };
                 flagged.inspect_err(|_| shift.stopped.store(true, Relaxed))?;
             }
@@ -243,8 +258,9 @@ impl Runner<'_> {
             counted.fetch_add(tick_work, Relaxed);
             self.advance(shift, tick_work);
         });
-        shift.store.put(job.key(sweep), |folder| {
-            self.simulate(&scenario, job.replication, sweep.policy(job.point), folder, |recording| {
+        let policy = sweep.policy(job.point);
+        shift.store.put(job.key(sweep), policy.is_some(), |folder| {
+            self.simulate((&scenario, &sweep.inputs), job.replication, policy, folder, |recording| {
                 recording.observe(Box::new(ticker));
             })?;
             sweep.inputs.ensure_unchanged(&scenario)
@@ -259,21 +275,20 @@ impl Runner<'_> {
     /// One run into a folder. A panic, as from a user's policy, fails that run alone.
     pub(super) fn simulate<'s>(
         &self,
-        scenario: &'s Scenario,
+        (scenario, inputs): (&'s Scenario, &Inputs),
         replication: usize,
         policy: Option<&CustomPolicy>,
         folder: &Path,
         prepare: impl FnOnce(&mut Recording<'s>),
     ) -> Done {
         let run = || {
-            let balancer = policy.map(|policy| (policy.build)(scenario)).transpose();
-            let balancer = balancer.map_err(|error| ExperimentError::Failed(error.to_string()))?;
+            let balancer = policy.map(|policy| policy.start(scenario)).transpose()?;
             let mut recording = Recording::new(scenario, balancer)?;
             (self.observers)(scenario, replication as u64)
                 .into_iter()
                 .for_each(|observer| recording.observe(observer));
             prepare(&mut recording);
-            recording.run(folder).map(drop)
+            recording.write(folder, folder, inputs, || {}).map(drop)
         };
         catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
             let text =

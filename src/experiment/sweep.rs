@@ -1,14 +1,14 @@
 //! From an experiment to its list of runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::axis::{CustomPolicy, MOST_POINTS, Step};
 use super::error::{Done, ExperimentError, refuse};
 use super::keys::Inputs;
 use super::tables::is_fixed_column;
-use super::{Experiment, Manifest, PlannedPoint, PlannedRun, machine};
+use super::{Experiment, Manifest, PlannedPoint, PlannedRun, Provenance, machine};
 use crate::scenario::{Override, Scenario, ScenarioError};
-use crate::simulation::MODEL_VERSION;
+use crate::simulation::{MODEL_VERSION, SimulationError};
 use crate::world::{Mobility, TraceSizes};
 
 const MOST_RUNS: u64 = 1_000_000;
@@ -55,7 +55,9 @@ impl Sweep {
             format: Manifest::FORMAT,
             model_version: MODEL_VERSION,
             name: experiment.name.clone(),
-            command: experiment.command.clone(),
+            kind: experiment.kind.clone(),
+            scenario: Vec::new(),
+            provenance: None,
             axes: experiment.axes.iter().map(|axis| axis.columns.clone()).collect(),
             require: experiment.require.clone(),
             expect: experiment.expect.clone(),
@@ -67,6 +69,7 @@ impl Sweep {
             Self { experiment, manifest, sizes: Vec::with_capacity(count), inputs: Inputs::default() };
         let (mut traces, free_bytes) =
             (TraceSizes::default(), machine::available_memory_bytes().unwrap_or(u64::MAX));
+        let (mut first, mut first_seeds) = (None, BTreeMap::new());
         for point in 0..count {
             let labels: Vec<_> = sweep.steps(point).iter().flat_map(|step| step.labels.clone()).collect();
             let scenario = sweep.scenario(point).map_err(|mut error| {
@@ -80,17 +83,60 @@ impl Sweep {
                     "a trace sets the players itself, so players.count cannot be varied; vary mobility.tiles",
                 );
             }
-            let policy = sweep.policy(point).map(|policy| policy.identity.clone());
-            let fingerprint = sweep.inputs.fingerprint(&scenario, policy.as_deref())?;
-            let seeds =
-                (0..sweep.experiment.seeds).map(|replication| scenario.seed.wrapping_add(replication));
-            let runs = seeds.map(|seed| PlannedRun { seed, key: fingerprint.key(seed) }).collect();
-            sweep.manifest.points.push(PlannedPoint { labels, runs });
+            let planned = sweep.plan_point(point, labels, &scenario, &mut first)?;
+            // Two points may be the same runs under two names, but not partly so.
+            for run in &planned.runs {
+                if *first_seeds.entry(run.key.clone()).or_insert(scenario.seed) != scenario.seed {
+                    return refuse(format!(
+                        "seed {} would be counted at two points, since replications count up from a point's seed; vary the seed or give --seeds, not both",
+                        run.seed
+                    ));
+                }
+            }
+            sweep.manifest.points.push(planned);
             let (ticks, memory_bytes) =
                 (scenario.time.ticks(), scenario.memory_bytes_with(&mut traces, free_bytes));
             sweep.sizes.push(Size { players: scenario.players.count, ticks, memory_bytes });
         }
+        sweep.manifest.provenance = Some(Provenance::now(sweep.inputs.list(None)));
         Ok(sweep)
+    }
+
+    /// `first` is the first point's scenario as it is stored.
+    fn plan_point(
+        &mut self,
+        point: usize,
+        mut labels: Vec<String>,
+        scenario: &Scenario,
+        first: &mut Option<Scenario>,
+    ) -> Done<PlannedPoint> {
+        let policy = self.policy(point).map(|policy| policy.identity.clone());
+        scenario.ensure_plugged_in(policy.is_some(), false).map_err(SimulationError::from)?;
+        let fingerprint = self.inputs.fingerprint(scenario, policy.as_deref())?;
+        let seeds = self.steps(point).iter().find_map(|step| step.seeds).unwrap_or(self.experiment.seeds);
+        let seeds = (0..seeds).map(|replication| scenario.seed.wrapping_add(replication));
+        let runs = seeds.map(|seed| PlannedRun { seed, key: fingerprint.key(seed) }).collect();
+        let stored = Scenario { plugged_in: Vec::new(), ..scenario.clone() }.with_paths(|path| {
+            let name = self.inputs.name(path);
+            labels.iter_mut().for_each(|label| *label = label.replace(&*path.to_string_lossy(), name));
+            name.into()
+        });
+        if first.is_none() {
+            self.manifest.scenario = stored.to_ron()?.lines().map(String::from).collect();
+        }
+        let differences = first.get_or_insert_with(|| stored.clone()).differences(&stored)?;
+        Ok(PlannedPoint {
+            labels,
+            set: differences.into_iter().map(|it| (it.key, it.after)).collect(),
+            policy,
+            runs,
+        })
+    }
+
+    /// Groups its columns into other axes.
+    pub(super) fn with_axes(mut self, axes: Vec<Vec<String>>) -> Self {
+        self.manifest.axes = axes;
+        self
     }
 
     /// Its points and runs.
@@ -122,7 +168,11 @@ impl Sweep {
     }
 
     pub(super) fn policy(&self, point: usize) -> Option<&CustomPolicy> {
-        self.steps(point).into_iter().rev().find_map(|step| step.policy.as_ref())
+        self.steps(point)
+            .into_iter()
+            .rev()
+            .find_map(|step| step.policy.as_ref())
+            .or(self.experiment.policy.as_ref())
     }
 
     fn steps(&self, mut point: usize) -> Vec<&Step> {

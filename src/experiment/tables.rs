@@ -1,25 +1,28 @@
-//! runs.csv and points.csv, written from the stored runs one point at a time.
+//! runs.csv, points.csv and groups.csv, written from the stored runs one point at a time.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
-use super::error::Done;
-use super::files::{cell, figure, write_atomically};
-use super::{Manifest, store};
-use crate::metrics::Metric;
-use crate::stats::Estimate;
+use super::cells::{cell, figure, remarks, table};
+use super::files::{GROUPS, POINTS, RUNS};
+use super::writing::Edition;
+use super::{Manifest, PointResult, Remarks, RunResult, Status};
+use crate::metrics::{Group, Metric, Standard};
 
-pub(super) const RUNS: &str = "runs.csv";
-pub(super) const POINTS: &str = "points.csv";
 /// The columns of runs.csv between the axes and the metrics, and those after the metrics.
 pub(super) const BEFORE: [&str; 5] = ["seed", "status", "world_hash", "state_hash", "limited_by"];
-pub(super) const AFTER: [&str; 2] = ["run", "error"];
-const MOST_NOTES: usize = 10;
+pub(super) const AFTER: [&str; 7] =
+    ["run", "error", "breaches", "drifting", "settling_warmup_s", "settling_duration_s", "notes"];
+/// What stands between the notes in a cell.
+pub(super) const BETWEEN_NOTES: &str = " | ";
 
 pub(super) fn is_fixed_column(name: &str) -> bool {
     let metric = name.strip_suffix("_low").or(name.strip_suffix("_high")).unwrap_or(name);
-    BEFORE.contains(&name) || AFTER.contains(&name) || name == "runs" || Metric::named(metric).is_some()
+    BEFORE.contains(&name)
+        || AFTER.contains(&name)
+        || ["runs", "passes"].contains(&name)
+        || Metric::named(metric).is_some()
 }
 
 /// How a sweep's runs stand.
@@ -34,79 +37,100 @@ pub struct Tally {
     pub failed: usize,
     /// Runs not tried yet, such as those of other shards.
     pub missing: usize,
-    /// The first few of the runs' different notes.
+    /// The [`Remarks`] on the runs.
     pub notes: BTreeSet<String>,
 }
 
-pub(super) fn gather(folder: &Path, manifest: &Manifest) -> Done<Tally> {
-    let mut tally = Tally::default();
-    write_atomically(&folder.join(RUNS), |out| write_runs(out, folder, manifest, &mut tally))?;
-    write_atomically(&folder.join(POINTS), |out| write_points(out, folder, manifest))?;
-    Ok(tally)
-}
-
-fn write_runs(out: &mut dyn Write, folder: &Path, manifest: &Manifest, tally: &mut Tally) -> io::Result<()> {
-    let mut table = csv::Writer::from_writer(out);
-    // A varied seed is in the column `seed` already.
-    let shown = |labels: Vec<&str>| -> Vec<String> {
-        let pairs = manifest.columns().zip(labels).filter(|(column, _)| *column != "seed");
+pub(super) fn write_tables(edition: &Edition, folder: &Path, manifest: &Manifest) -> io::Result<Tally> {
+    let [runs, points, groups] = [RUNS, POINTS, GROUPS].map(|name| edition.create(name).map(table));
+    let (mut runs, mut points, mut groups) = (runs?, points?, groups?);
+    // Beside a column `seed`, a varied seed is not shown again.
+    let axes = |labels: Vec<&str>, has_seed: bool| -> Vec<String> {
+        let pairs = manifest.columns().zip(labels).filter(|(column, _)| !has_seed || *column != "seed");
         pairs.map(|(_, label)| cell(label).into_owned()).collect()
     };
-    let fixed = BEFORE.into_iter().chain(Metric::all().map(Metric::name)).chain(AFTER);
-    table.write_record(shown(manifest.columns().collect()).into_iter().chain(fixed.map(String::from)))?;
-    for point in &manifest.points {
-        for run in &point.runs {
-            let (status, summary, error) = if let Some(summary) = store::summary(folder, &run.key) {
-                tally.finished += 1;
-                ("ok", summary, String::new())
-            } else if let Some(error) = store::failure(folder, &run.key) {
-                tally.failed += 1;
-                ("failed", Default::default(), error.replace(['\r', '\n'], " "))
-            } else {
-                tally.missing += 1;
-                continue;
-            };
-            let limit = summary.limit.map(|limit| limit.resource).unwrap_or_default();
-            let mut row = shown(point.labels.iter().map(String::as_str).collect());
-            row.extend([run.seed.to_string(), status.into(), summary.world_hash, summary.state_hash, limit]);
-            row.extend(
-                Metric::all().map(|metric| figure(summary.metrics.get(metric.name()).copied().flatten())),
-            );
-            row.extend([run.key.clone(), cell(&error).into_owned()]);
-            table.write_record(row)?;
-            tally.notes.extend(summary.notes.into_iter().take(MOST_NOTES.saturating_sub(tally.notes.len())));
-        }
-    }
-    table.flush()
-}
+    let header = |has_seed, rest: Vec<&str>| {
+        [axes(manifest.columns().collect(), has_seed), rest.into_iter().map(String::from).collect()].concat()
+    };
+    let metrics: Vec<_> = Metric::all().map(Metric::name).collect();
+    let figures: Vec<_> =
+        metrics.iter().flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}{end}"))).collect();
+    runs.write_record(header(true, [&BEFORE[..], &metrics, &AFTER].concat()))?;
+    points.write_record(header(
+        false,
+        [
+            vec!["runs"],
+            figures.iter().map(String::as_str).collect(),
+            vec!["passes", "breaches", "drifting", "notes"],
+        ]
+        .concat(),
+    ))?;
+    groups.write_record(header(
+        true,
+        [&["seed", "group", "samples"][..], &Group::METRICS.map(Metric::name), &["run"]].concat(),
+    ))?;
 
-fn write_points(out: &mut dyn Write, folder: &Path, manifest: &Manifest) -> io::Result<()> {
-    let mut table = csv::Writer::from_writer(out);
-    let figures =
-        Metric::all().flat_map(|metric| ["", "_low", "_high"].map(|end| format!("{}{end}", metric.name())));
-    table.write_record(
-        manifest.columns().chain(["runs"]).map(|name| cell(name).into_owned()).chain(figures),
-    )?;
-    for point in &manifest.points {
-        let mut finished = 0;
-        // A mean that left out the seeds where a metric is null would flatter it, so one null makes it null.
-        let mut values = vec![Some(Vec::new()); Metric::all().count()];
-        for summary in point.runs.iter().filter_map(|run| store::summary(folder, &run.key)) {
-            finished += 1;
-            for (metric, seen) in Metric::all().zip(&mut values) {
-                match (summary.metric(metric.name()), &mut *seen) {
-                    (Some(value), Some(seen)) => seen.push(value),
-                    _ => *seen = None,
-                }
+    let (standard, mut tally, mut all) = (manifest.standard(), Tally::default(), Remarks::default());
+    for planned in &manifest.points {
+        let point = PointResult::of_runs(folder, planned);
+        let labels = |has_seed| axes(point.labels.iter().map(String::as_str).collect(), has_seed);
+        for run in &point.runs {
+            *match run.status {
+                Status::Finished => &mut tally.finished,
+                Status::Failed(_) => &mut tally.failed,
+                Status::Missing => &mut tally.missing,
+            } += 1;
+            if run.status != Status::Missing {
+                runs.write_record([labels(true), run_row(run, &standard)].concat())?;
+            }
+            for (id, group) in &run.groups {
+                let named =
+                    vec![run.seed.to_string(), cell(&id.to_string()).into_owned(), group.samples.to_string()];
+                let figures = Group::METRICS.map(|metric| figure(group.metric(metric.name())));
+                groups.write_record([labels(true), named, figures.into(), vec![run.key.clone()]].concat())?;
             }
         }
-        let mut row: Vec<_> = point.labels.iter().map(|label| cell(label).into_owned()).collect();
-        row.push(finished.to_string());
-        for estimate in values.iter().map(|values| Estimate::of(values.as_ref()?)) {
-            let (low, high) = estimate.and_then(|estimate| estimate.interval()).unzip();
-            row.extend([estimate.map(|estimate| estimate.mean), low, high].map(figure));
-        }
-        table.write_record(row)?;
+        points.write_record([labels(false), point_row(&point, &standard)].concat())?;
+        all = all.join(&point.remarks());
     }
-    table.flush()
+    [runs, points, groups].iter_mut().try_for_each(csv::Writer::flush)?;
+    Ok(Tally { notes: all.lines().into_iter().collect(), ..tally })
+}
+
+fn run_row(run: &RunResult, standard: &Standard) -> Vec<String> {
+    let (status, error, breaches) = match &run.status {
+        Status::Failed(reason) => ("failed", Some(reason), Vec::new()),
+        _ => ("ok", None, standard.breaches(|name| run.metric(name))),
+    };
+    let mut row = vec![
+        run.seed.to_string(),
+        status.into(),
+        run.world_hash.clone(),
+        run.state_hash.clone(),
+        run.limited_by.clone(),
+    ];
+    row.extend(Metric::all().map(|metric| figure(run.metric(metric.name()))));
+    let Remarks { notes, drifting, settling, .. } = &run.remarks;
+    row.extend([
+        run.key.clone(),
+        remarks(error, ""),
+        remarks(breaches.iter().map(|it| it.0), " "),
+        remarks(drifting, " "),
+    ]);
+    row.extend([settling.map(|it| it.warmup_s), settling.map(|it| it.duration_s)].map(figure));
+    row.push(remarks(notes, BETWEEN_NOTES));
+    row
+}
+
+fn point_row(point: &PointResult, standard: &Standard) -> Vec<String> {
+    let mut row = vec![point.finished().count().to_string()];
+    for estimate in Metric::all().map(|metric| point.estimate(metric.name())) {
+        let (low, high) = estimate.and_then(|estimate| estimate.interval()).unzip();
+        row.extend([estimate.map(|estimate| estimate.mean), low, high].map(figure));
+    }
+    let Remarks { notes, drifting, .. } = point.remarks();
+    let breaches = if row[0] == "0" { Vec::new() } else { point.breaches(standard) };
+    row.extend([point.passes(standard).to_string(), remarks(breaches.iter().map(|it| it.0), " ")]);
+    row.extend([remarks(drifting, " "), remarks(notes, BETWEEN_NOTES)]);
+    row
 }

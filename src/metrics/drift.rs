@@ -1,4 +1,4 @@
-//! Which of a run's main figures had not settled. docs/scenarios.md gives the method.
+//! Which of a run's main figures had not settled. docs/verdicts.md gives the method.
 
 use serde::{Deserialize, Serialize};
 
@@ -108,8 +108,11 @@ impl Drift {
 
     /// The figures that had not settled, and the timing that would do.
     pub(crate) fn findings(&self) -> (Vec<Metric>, Option<Settling>) {
-        let players = Estimate::of(&self.series(0)).map_or(1.0, |it| it.mean.max(1.0));
-        let least_share = LEAST_CHANGE.max(CROWD_SWINGS / players.sqrt());
+        let [players, updates, deliveries] =
+            [0, 1, 2].map(|at| Estimate::of(&self.series(at)).map_or(0.0, |it| it.mean));
+        // In a sparse world the pairs that hear each other are fewer than the players, and swing more.
+        let crowd = players * (deliveries / updates / 2.0).min(1.0);
+        let least_share = LEAST_CHANGE.max(CROWD_SWINGS / crowd.max(1.0).sqrt());
         let seconds = |ticks: u64| ticks as f64 / self.tick_hz;
         let (watched_s, end_s) = (seconds(self.ticks), seconds(self.first_tick + self.ticks));
         let test = |at: usize| {
@@ -135,9 +138,9 @@ impl Drift {
             }
         };
         let swing = |at: usize| {
-            let thirds: Vec<f64> = self.series(at);
+            let series = self.series(at);
             let means =
-                thirds.chunks(thirds.len().div_ceil(3).max(1)).filter_map(|it| Some(Estimate::of(it)?.mean));
+                series.chunks(series.len().div_ceil(3).max(1)).filter_map(|it| Some(Estimate::of(it)?.mean));
             means.clone().fold(0.0, f64::max)
                 > (1.0 + LEAST_CHANGE / 3.0) * means.fold(f64::INFINITY, f64::min)
         };

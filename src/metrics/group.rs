@@ -37,6 +37,11 @@ impl GroupId {
     pub fn class(index: u8) -> Self {
         Self(format!("class {index}"))
     }
+
+    /// Whether both are areas, or both classes.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.0.split(' ').next() == other.0.split(' ').next()
+    }
 }
 
 impl fmt::Display for GroupId {

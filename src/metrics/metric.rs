@@ -76,6 +76,20 @@ impl Metric {
         catalogue::spec(self).worse
     }
 
+    /// Whether it adds up over a run, and so grows with the run's length.
+    pub(crate) fn is_total(self) -> bool {
+        matches!(self.kind(), Kind::Count | Kind::Total)
+    }
+
+    pub(crate) fn is_count(self) -> bool {
+        matches!(self.kind(), Kind::Count)
+    }
+
+    /// Whether a single tick decides it.
+    pub(crate) fn is_extreme(self) -> bool {
+        matches!(self.kind(), Kind::Peak | Kind::Last)
+    }
+
     pub(super) fn kind(self) -> Kind {
         catalogue::spec(self).kind
     }

@@ -22,22 +22,33 @@ pub(super) fn page(results: &Results) -> Done<Page> {
     let trials =
         Table::new(["Players", "Outcome", "Busiest resource", "Its peak"], capacity.trials.iter().map(row));
     sections.push(
-        Section::new("Counts tried", format!("A count passes if every seed keeps {required}.")).with(trials),
+        Section::new(
+            "Counts tried",
+            format!("A count passes if every seed tried keeps {required}, where these apply."),
+        )
+        .with(trials),
     );
     sections.push(sweep::points(results, &plots.metrics));
     let lead = capacity.finding.split_inclusive(". ").next().unwrap_or_default().trim_end();
-    let is_above = |trial: &&Trial| capacity.players.is_none_or(|best| trial.players > best);
-    let above = capacity.trials.iter().filter(is_above).min_by_key(|trial| (trial.too_sparse, trial.players));
+    let above = capacity.first_failure();
     let at_least = if capacity.limited_by.is_none() { "≥ " } else { "" };
     let limit = |name: &str| {
         if Quantity(name).title() == name { words::resource(name) } else { Quantity(name).phrase() }
     };
     Ok(Page {
         kind: "Capacity",
-        finding: [lead.into()].into_iter().chain(above.map(faults)).collect(),
+        finding: [lead.into()].into_iter().chain(capacity.spread()).chain(above.map(faults)).collect(),
+        notes: capacity.notes.clone(),
         tone: Tone::good_if(players.is_some()),
         figures: vec![
             ("Players", players.map_or_else(|| NONE.into(), |it| format!("{at_least}{}", rounded(it)))),
+            (
+                "Over the seeds",
+                capacity.interval.map_or_else(
+                    || NONE.into(),
+                    |(low, high)| format!("{} to {}", rounded(low as f64), rounded(high as f64)),
+                ),
+            ),
             ("Limited by", capacity.limited_by.as_deref().map_or_else(|| NONE.into(), limit)),
         ],
         sections,
@@ -70,7 +81,7 @@ fn row(trial: &Trial) -> Vec<Cell> {
     };
     vec![
         Cell::number(Some(trial.players as f64), rounded),
-        Cell::text(outcome).toned(Tone::good_if(trial.passed())),
+        Cell::text(outcome).detail(trial.tally()).toned(Tone::good_if(trial.passed())),
         Cell::text(
             trial.limit.as_ref().map_or_else(|| NONE.into(), |limit| words::resource(&limit.resource)),
         ),

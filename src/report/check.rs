@@ -5,8 +5,8 @@ use super::plots::{Plots, USUAL};
 use super::table::{Cell, Table};
 use super::words::counted;
 use super::{Done, sweep};
-use crate::experiment::check::{BASELINE_COPY, Finding, Outcome, Verdict};
-use crate::experiment::{Results, Status};
+use crate::experiment::check::{Finding, Outcome, Verdict};
+use crate::experiment::{BASELINE_COPY, Results, Status};
 use crate::metrics::Metric;
 use crate::stats::rounded;
 
@@ -28,13 +28,21 @@ pub(super) fn page(results: &Results) -> Done<Page> {
     };
     plots.failures = failed.iter().filter_map(place).collect();
 
-    let mut sections = plots.sections()?;
+    let settings = verdict.settings.iter().map(|it| [&it.key, &it.before, &it.after].map(Cell::text).into());
+    let mut sections = vec![
+        Section::new("Settings that differ", "").with(Table::new(["Setting", "Baseline", "Now"], settings)),
+    ];
+    for cause in verdict.causes(Outcome::Failed) {
+        let rows =
+            cause.rows.into_iter().map(|row| row.map(|text| Cell::text(text.replace("->", "→"))).into());
+        sections.push(Section::new(cause.heading, "").with(Table::new(["What", "Found", "Where"], rows)));
+    }
+    sections.extend(plots.sections()?);
     for (outcome, title) in Outcome::ALL {
         let row =
             |it: &Finding| [&it.place, &it.subject, &it.detail.replace("->", "→")].map(Cell::text).into();
         let table = Table::new(["Where", "What", "Found"], verdict.with(outcome).map(row));
-        sections
-            .push(Section { is_folded: outcome != Outcome::Failed, ..Section::new(title, "").with(table) });
+        sections.push(Section::new(format!("{title}, one by one"), "").with(table).folded());
     }
     sections.push(sweep::points(results, &plots.metrics));
     let count = |(outcome, title)| (title, rounded(verdict.with(outcome).count() as f64));
@@ -48,6 +56,7 @@ pub(super) fn page(results: &Results) -> Done<Page> {
         notes: is_stale
             .then(|| "Runs have finished since this verdict; check the folder again.".into())
             .into_iter()
+            .chain(verdict.notes.iter().cloned())
             .collect(),
         figures: Outcome::ALL.map(count).into_iter().filter(|(_, count)| count != "0").collect(),
         sections,
@@ -74,8 +83,10 @@ fn finding(verdict: &Verdict, results: &Results) -> Vec<String> {
         )];
     };
     let failures = counted(verdict.with(Outcome::Failed).count(), "comparison", "comparisons");
+    let cause =
+        if first.cause.is_empty() { String::new() } else { format!(", after the change to {}", first.cause) };
     vec![
-        format!("The check failed, on {failures}."),
+        format!("The check failed, on {failures}{cause}."),
         format!("The first is {} for {}: {}.", first.subject, first.place, first.detail.replace("->", "→")),
     ]
 }

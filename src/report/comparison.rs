@@ -5,11 +5,11 @@ use std::fs;
 use super::Done;
 use super::chart::{Axis, BLACK, COLOURS, Chart, Marker, Rule, Series, Stroke, Style};
 use super::page::{Embedded, Page, Player, Section, Tone};
-use super::run::NOTABLE_SHARE;
+
 use super::table::{Cell, Table};
 use super::words::{self, Quantity, counted};
 use crate::experiment::compare::{Leaderboard, Standing, Workload};
-use crate::experiment::{REPLAY, Replay, Results, cell, run_dir};
+use crate::experiment::{REPLAY, Replay, Results, run_dir};
 use crate::stats::{Estimate, rounded};
 
 /// What policies are ranked by.
@@ -28,29 +28,20 @@ const SCORES: [&str; 8] = [
 /// Keeps the page small enough to mail.
 const MOST_REPLAY_BYTES: u64 = 7_000_000;
 
-/// A plain sweep may have an axis named `policy` too, so that alone does not tell.
-pub(super) fn is_one(results: &Results) -> bool {
-    let is_ranked = results.folder.join("leaderboard.csv").is_file();
-    results.manifest.compares_policies()
-        && (is_ranked || results.manifest.command.starts_with("hexpeer compare "))
-}
-
 pub(super) fn page(results: &Results) -> Done<Page> {
-    let board = Leaderboard::of(results, chosen_baseline(results))?;
+    let board = Leaderboard::stored(results)?;
     let (mut finding, tone) = finding(&board);
     finding.extend(close_rivals(results, &board)?);
     let sections =
         vec![leaderboard(&board), replays(results, &board)?, trade_offs(&board)?, workloads(&board)];
-    Ok(Page { kind: "Comparison", finding, tone, sections, ..Page::default() })
-}
-
-/// The baseline that leaderboard.csv was written with, if it has been written.
-fn chosen_baseline(results: &Results) -> Option<&str> {
-    let mut table = csv::Reader::from_path(results.folder.join("leaderboard.csv")).ok()?;
-    let column = table.headers().ok()?.iter().position(|name| name == "baseline")?;
-    let row = table.records().next()?.ok()?;
-    let mut policies = results.points.iter().filter_map(|point| point.labels.last());
-    policies.find(|policy| cell(policy) == row[column]).map(String::as_str)
+    Ok(Page {
+        kind: "Comparison",
+        finding,
+        tone,
+        sections,
+        notes: results.remarks().lines(),
+        ..Page::default()
+    })
 }
 
 fn finding(board: &Leaderboard) -> (Vec<String>, Tone) {
@@ -59,8 +50,11 @@ fn finding(board: &Leaderboard) -> (Vec<String>, Tone) {
         return (vec!["No policy has a result for all its runs yet.".into()], Tone::Plain);
     };
     let show = |share| Quantity(RANKED).show(share);
-    let tied: Vec<_> =
-        ranked.iter().filter(|(_, share)| *share == least).map(|(it, _)| it.policy.clone()).collect();
+    let tied: Vec<_> = ranked
+        .iter()
+        .filter(|(it, share)| *share == least && it.harm() == best.harm())
+        .map(|(it, _)| it.policy.clone())
+        .collect();
     let who = match tied.len() {
         1 if ranked.len() == 1 => format!("{} is the only policy with results, and leaves", best.policy),
         1 => format!("{} does best, and leaves", best.policy),
@@ -78,10 +72,11 @@ fn finding(board: &Leaderboard) -> (Vec<String>, Tone) {
         };
         format!("For the baseline, {}, it is {}; {certainty}.", board.baseline, show(*share))
     }));
-    let unserved = best.mean("unserved_share").filter(|share| *share >= NOTABLE_SHARE);
-    lines.extend(unserved.map(|it| {
-        format!("Under {}, players also have no working host for {} of their time.", best.policy, show(it))
-    }));
+    let verb = if best.shortfalls.is_empty() { "has" } else { "still fails its players:" };
+    lines.extend(best.service().map(|service| format!("{} {verb} {service}.", best.policy)));
+    if ranked.iter().any(|(it, share)| it.harm() > Some(*share)) {
+        lines.push("A policy that fails its players ranks by the share not served, where that is above its overloaded share.".into());
+    }
     let front = ranked.iter().filter(|(it, _)| it.is_on_front).map(|(it, _)| it.policy.clone());
     if front.clone().next().is_some() && ranked.len() > 1 {
         lines.push(format!(
@@ -112,6 +107,7 @@ fn leaderboard(board: &Leaderboard) -> Section {
         let is_baseline = standing.policy == board.baseline;
         let name = Cell::text(&standing.policy)
             .detail(is_baseline.then(|| "baseline".into()))
+            .detail((!standing.shortfalls.is_empty()).then(|| "fails its players".into()))
             .detail(standing.is_on_front.then(|| "on the Pareto front".into()))
             .detail(
                 (standing.unfinished > 0)
@@ -119,10 +115,11 @@ fn leaderboard(board: &Leaderboard) -> Section {
             );
         let figures = scores.iter().map(|name| score(standing, name, is_baseline));
         let deciding = Cell::number(standing.decision_ms, |ms| format!("{} ms", rounded(ms)));
-        [name].into_iter().chain(figures).chain([deciding]).collect()
+        let service = Cell::service(standing.service(), standing.shortfalls.is_empty());
+        [name].into_iter().chain(figures).chain([service, deciding]).collect()
     };
     let titles = scores.iter().map(|name| Quantity(name).title());
-    let titles = ["Policy"].into_iter().chain(titles).chain(["Deciding, each tick"]);
+    let titles = ["Policy"].into_iter().chain(titles).chain(["Service", "Deciding, each tick"]);
     let text = format!(
         "Means over seeds and workloads; less is better. Under each is its difference from {}, with the paired 95% interval: \
          blue is surely better and orange surely worse. Click a heading to sort.",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::words::Quantity;
-use crate::experiment::{PointResult, Requirement, Results};
+use crate::experiment::{PointResult, Results};
 use crate::stats::{growth_exponent, rounded};
 
 pub(super) const PLAYERS: &str = "players.count";
@@ -63,11 +63,6 @@ impl<'a> Curves<'a> {
 
 pub(super) fn has_results(point: &PointResult) -> bool {
     point.finished().next().is_some()
-}
-
-/// The first of some bounds that a point's means break.
-pub(super) fn broken<'r>(point: &PointResult, require: &'r [Requirement]) -> Option<&'r Requirement> {
-    require.iter().find(|bound| !bound.is_met_by(point.mean(bound.metric.name())))
 }
 
 impl Curve<'_> {

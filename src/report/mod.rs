@@ -2,6 +2,7 @@
 //!
 //! Each kind of folder has a file here that describes its page; `page` renders it. docs/reports.md is the manual.
 
+mod again;
 mod capacity;
 mod chart;
 mod check;
@@ -18,7 +19,7 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-use crate::experiment::{ExperimentError, Results};
+use crate::experiment::{ExperimentError, Kind, REPORT, Results, is_foreign};
 
 type Done<T> = Result<T, ExperimentError>;
 
@@ -28,11 +29,11 @@ pub fn write(folder: &Path) -> Done<PathBuf> {
     let holds = |file: &str| folder.join(file).is_file();
     let page = if holds("experiment.json") {
         let results = Results::load(folder)?;
-        let mut page = if holds("check.json") {
+        let mut page = if holds("check.json") && is_verdict(&folder.join("check.json")) {
             check::page(&results)?
-        } else if holds("capacity.json") {
+        } else if holds("capacity.json") && matches!(results.manifest.kind, Kind::Capacity { .. }) {
             capacity::page(&results)?
-        } else if comparison::is_one(&results) {
+        } else if results.manifest.is_comparison() {
             comparison::page(&results)?
         } else {
             sweep::page(&results)?
@@ -52,4 +53,17 @@ pub fn write(folder: &Path) -> Done<PathBuf> {
         return Err(ExperimentError::Refused(format!("{} {fault}", folder.display())));
     };
     page.write(folder)
+}
+
+/// Whether a file is a check's, perhaps of a later format, and not the user's own.
+fn is_verdict(file: &Path) -> bool {
+    let has_format = |text: Vec<u8>| {
+        serde_json::from_slice(&text).is_ok_and(|json: serde_json::Value| json["format"].is_u64())
+    };
+    !is_foreign(file) || std::fs::read(file).is_ok_and(has_format)
+}
+
+/// Whether a folder has a report that hexpeer wrote.
+pub fn is_in(folder: &Path) -> bool {
+    folder.join(REPORT[0]).is_file() && !is_foreign(&folder.join(REPORT[0]))
 }

@@ -1,6 +1,5 @@
 //! What a report holds, and writing it. The template escapes all text; only charts and replays go in as they are.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use minijinja::value::Serde;
@@ -10,7 +9,8 @@ use serde::Serialize;
 use super::Done;
 use super::chart::{Chart, REGION_COLOURS};
 use super::table::Table;
-use crate::experiment::{ExperimentError, Replay, write_atomically};
+use crate::experiment::{Edition, ExperimentError, REPORT, Replay, chart_signature, is_foreign};
+use crate::text::printable;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -123,22 +123,18 @@ impl Page {
     pub fn write(mut self, folder: &Path) -> Done<PathBuf> {
         self.sections.retain(|section| !section.is_empty());
         let html = self.html().map_err(failed)?;
-        let charts = folder.join("charts");
-        fs::create_dir_all(&charts).map_err(ExperimentError::io(&charts))?;
-        for path in fs::read_dir(&charts).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let is_svg = path.extension().is_some_and(|it| it == "svg");
-            if is_svg && fs::read_to_string(&path).is_ok_and(|text| text.ends_with(&signature(&path))) {
-                // Another shard's report may have removed it first.
-                fs::remove_file(&path).ok();
+        let (edition, [page, charts]) = (Edition::begin(folder)?, REPORT);
+        edition.write(page, |out| out.write_all(printable(&html).as_bytes()))?;
+        for figure in self.sections.iter().flat_map(|section| &section.figures) {
+            let name = format!("{charts}/{}.svg", figure.name);
+            // A chart that the user has edited is theirs. The page has the new one.
+            if !is_foreign(&folder.join(&name)) {
+                edition.write(&name, |out| {
+                    write!(out, "{}{}", printable(&figure.svg), chart_signature(name.as_ref()))
+                })?;
             }
         }
-        for figure in self.sections.iter().flat_map(|section| &section.figures) {
-            let path = charts.join(format!("{}.svg", figure.name));
-            fs::write(&path, figure.svg.clone() + &signature(&path)).map_err(ExperimentError::io(&path))?;
-        }
-        let path = folder.join("report.html");
-        write_atomically(&path, |out| out.write_all(html.as_bytes()))?;
-        Ok(path)
+        edition.publish(&[charts]).map(|()| folder.join(page))
     }
 
     fn html(&self) -> Result<String, minijinja::Error> {
@@ -153,9 +149,4 @@ impl Page {
         };
         Environment::new().render_named_str("report.html", include_str!("assets/page.html"), context)
     }
-}
-
-/// Ends each SVG, so that the next report removes its own stale charts and leaves a user's files and renamed copies.
-fn signature(path: &Path) -> String {
-    format!("<!-- hexpeer chart: {} -->\n", path.file_stem().unwrap_or_default().display())
 }

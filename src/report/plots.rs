@@ -6,14 +6,16 @@ use super::Done;
 use super::chart::{Axis, BLACK, COLOURS, Chart, GREY, Marker, Point, Rule, Series, Stroke, Style};
 use super::curves::{self, Curve, Curves, Names, PLAYERS};
 use super::page::Section;
-use super::run::NOTABLE_SHARE;
+
 use super::words::{self, Quantity};
 use crate::experiment::{PointResult, Requirement, Results};
-use crate::metrics::Metric;
+use crate::metrics::{Metric, Standard};
 
 /// Charted for every sweep, after the metrics that it has requirements on.
-pub(super) const USUAL: [&str; 6] = [
+pub(super) const USUAL: [&str; 8] = [
     "delay_p99_ms",
+    "served_share",
+    "hidden_share",
     "loss_share",
     "utilisation_peak",
     "host_out_bytes_per_s",
@@ -49,7 +51,7 @@ impl<'a> Plots<'a> {
         let means = |name: &'static str| results.points.iter().map(move |point| point.mean(name));
         let is_news = |&name: &&'static str| {
             let is_repeat = name == "server_out_bytes_per_s" && means(name).eq(means("host_out_bytes_per_s"));
-            !is_repeat && means(name).flatten().any(|mean| mean > 0.0)
+            !is_repeat && means(name).flatten().any(|mean| mean != f64::from(name == "served_share"))
         };
         let wanted =
             first.into_iter().chain(required).map(Metric::name).chain(USUAL.into_iter().filter(is_news));
@@ -115,9 +117,9 @@ impl<'a> Plots<'a> {
             ),
             false => "Each point is one run; intervals need two seeds or more.".into(),
         };
-        if points().any(is_lossy) {
+        if points().any(falls_short) {
             text +=
-                " Delay covers only the deliveries that arrive, so read it beside the share that is lost.";
+                " Delay covers only the deliveries that arrive, so read it beside the share that is served.";
         }
         text
     }
@@ -177,9 +179,9 @@ impl<'a> Plots<'a> {
         let placed = |&(x, point): &(f64, &PointResult)| (x, mean(Some(point)));
         chart.mark("Failed the check", Style::RING, failed.map(placed).collect());
         // A chart may be shown alone, and a low delay must not pass for good service.
-        let lossy = panel.iter().flat_map(|curve| &curve.points).filter(|(_, point)| is_lossy(point));
+        let lossy = panel.iter().flat_map(|curve| &curve.points).filter(|(_, point)| falls_short(point));
         let lossy = lossy.filter(|_| metric.starts_with("delay_")).map(placed).collect();
-        chart.mark("Also loses 1% or more", Style::markers(BLACK, Marker::Cross), lossy);
+        chart.mark("Fails its players", Style::markers(BLACK, Marker::Cross), lossy);
         chart
     }
 
@@ -228,12 +230,15 @@ impl<'a> Plots<'a> {
             (0..).zip(points).filter(|(_, point)| self.failures.contains(&(&point.labels[..], metric)));
         let failed = failed.filter_map(|(row, point)| Some((point.mean(metric)?, f64::from(row))));
         chart.mark("Failed the check", Style::RING, failed.collect());
+        let short = (0..).zip(points).filter(|(_, point)| metric.starts_with("delay_") && falls_short(point));
+        let short = short.filter_map(|(row, point)| Some((point.mean(metric)?, f64::from(row))));
+        chart.mark("Fails its players", Style::markers(BLACK, Marker::Cross), short.collect());
         chart
     }
 }
 
-fn is_lossy(point: &PointResult) -> bool {
-    point.mean("loss_share").is_some_and(|share| share >= NOTABLE_SHARE)
+fn falls_short(point: &PointResult) -> bool {
+    !point.shortfalls(&Standard::default()).is_empty()
 }
 
 /// Divides curves into sets that are few enough for a chart. Those of a set share some leading words; it says how many.

@@ -8,18 +8,16 @@ use super::page::{Embedded, Page, Player, Section, Tone};
 use super::table::{Cell, Table};
 use super::timeline::Timeline;
 use super::words::{self, NONE, Quantity};
-use super::{Done, map};
+use super::{Done, again, map};
 use crate::architecture::Failure;
-use crate::experiment::{ExperimentError, Replay, read_versioned};
-use crate::metrics::{Limit, Metric, Summary};
+use crate::experiment::{ExperimentError, Provenance, Remarks, Replay, read_versioned};
+use crate::metrics::{Group, GroupId, Limit, Metric, Standard, Summary};
 use crate::scenario::Scenario;
 use crate::stats::rounded;
 use crate::world::Event;
 
 /// More events than this would hide the curves.
 const MOST_EVENTS: usize = 24;
-/// From this share on, lost or unserved players are part of the finding.
-pub(super) const NOTABLE_SHARE: f64 = 0.01;
 
 /// How a point of a chart stands for its ticks.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +34,7 @@ type Plot = (&'static str, &'static str, &'static str, Over, &'static [(&'static
 const PLOTS: &[Plot] = &[
     ("delay", "Delay", "Delay (ms)", Over::Mean, &[("delay_p50_ms", "Median"), ("delay_p95_ms", "p95"), ("delay_p99_ms", "p99")]),
     ("utilisation", "The busiest host", "Utilisation (%)", Over::Peak, &[("utilisation_peak", "Busiest host"), ("utilisation_bound", "Best possible")]),
-    ("service", "Service", "Share (%)", Over::Mean, &[("loss_share", "Deliveries lost"), ("overloaded_share", "Players overloaded"), ("unserved_share", "Players unserved"), ("hidden_share", "Pairs hidden")]),
+    ("service", "Service", "Share (%)", Over::Mean, &[("loss_share", "Deliveries lost"), ("waiting_share", "Players queued"), ("withheld_share", "Updates withheld"), ("overloaded_share", "Players overloaded"), ("unserved_share", "Players unserved"), ("hidden_share", "Pairs hidden")]),
     ("traffic", "Traffic", "Traffic (B/s)", Over::Mean, &[("host_out_bytes_per_s", "From all hosts"), ("server_out_bytes_per_s", "From servers"), ("player_in_bytes_per_s", "To players"), ("host_to_host_bytes_per_s", "Between hosts")]),
     ("players", "Players", "Players", Over::Mean, &[("players_mean", "Online")]),
     ("hosts", "Hosts", "Hosts", Over::Mean, &[("hosts_mean", "In use")]),
@@ -59,10 +57,19 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
     let path = folder.join("scenario.ron");
     let unreadable = |error: String| ExperimentError::Refused(format!("{}: {error}", path.display()));
     let text = fs::read_to_string(&path).map_err(|error| unreadable(error.to_string()))?;
-    let scenario = Scenario::from_ron(&text).map_err(|error| unreadable(error.to_string()))?;
+    let scenario = Scenario::from_stored(&text, &[]).map_err(|error| unreadable(error.to_string()))?;
+    // The page may travel further than the folder, so it does not say where the files are.
+    let text = scenario.with_paths(|path| path.file_name().unwrap_or_default().into()).to_ron()?;
     let replay = Replay::load(folder)?;
-    let headline =
-        ["players_mean", "delay_p50_ms", "delay_p99_ms", "loss_share", "hosts_mean", "host_out_bytes_per_s"];
+    let headline = [
+        "players_mean",
+        "delay_p50_ms",
+        "delay_p99_ms",
+        "served_share",
+        "loss_share",
+        "hosts_mean",
+        "host_out_bytes_per_s",
+    ];
     let figure = |name| {
         (
             Quantity(name).title(),
@@ -80,7 +87,7 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
         subtitle: subtitle(&scenario, &summary),
         finding,
         tone,
-        notes: summary.notes.clone(),
+        notes: Remarks::of(&summary).lines().iter().map(|note| scenario.without_folders(note)).collect(),
         figures: headline.map(figure).into(),
         sections: Vec::new(),
     };
@@ -94,23 +101,25 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
             "This run has no replay.json, so the map and the distribution of delay are left out.".into(),
         );
     }
-    let mut again =
-        Section::new("Reproduce it", "In this folder, or with the scenario below saved as scenario.ron:");
-    again.listings =
-        vec![("", "hexpeer run scenario.ron --out again".into()), ("The resolved scenario", text)];
-    again.text = format!(
-        "The same scenario gives the state hash {} on any machine. {}",
-        summary.state_hash, again.text
+    let is_own = |part: &str| summary.plugged_in.iter().any(|it| it == part);
+    let mut again = again::section(
+        "hexpeer run scenario.ron",
+        is_own("balancer").into(),
+        Provenance::load(folder)?.as_ref(),
     );
-    if !summary.plugged_in.is_empty() {
-        let parts = summary.plugged_in.join(" and ");
+    again.text +=
+        &format!(" With the same model it gives the state hash {} on any machine.", summary.state_hash);
+    if is_own("mobility") {
         again.text =
-            format!("This run had your own {parts} in place of the scenario’s, and needs it to be repeated.");
-        again.listings.remove(0);
+            "This run had your own mobility model in place of the scenario’s, and needs it to be repeated."
+                .into();
+        again.listings.clear();
     }
+    again.listings.push(("The resolved scenario", text));
     page.sections.extend([
         over_time(folder, &summary, &scenario)?,
         delays(&summary, replay.as_ref())?,
+        groups(&summary),
         again,
         still,
         metrics(&summary),
@@ -138,6 +147,7 @@ fn subtitle(scenario: &Scenario, summary: &Summary) -> String {
 
 fn finding(summary: &Summary, warmup_s: f64) -> (Vec<String>, Tone) {
     let percent = |share: f64| rounded(share * 100.0);
+    let falls_short = !Standard::default().shortfalls(|name| summary.metric(name)).is_empty();
     let mut lead = match &summary.limit {
         Some(Limit { resource, utilisation, saturated_at_s: Some(time_s), .. }) => {
             let when = match *time_s {
@@ -150,6 +160,12 @@ fn finding(summary: &Summary, warmup_s: f64) -> (Vec<String>, Tone) {
                 "This set-up is limited by {resource}, which was saturated {when} and peaked at {load}% of capacity."
             )
         }
+        Some(Limit { resource, utilisation, .. }) if falls_short => format!(
+            "The busiest resource is {}, which peaked at {}% of capacity.",
+            words::resource(resource),
+            percent(*utilisation)
+        ),
+        None if falls_short => "Nothing carried any load.".into(),
         Some(Limit { resource, utilisation, .. }) => format!(
             "Nothing saturated: the nearest limit is {}, which peaked at {}% of capacity.",
             words::resource(resource),
@@ -160,20 +176,19 @@ fn finding(summary: &Summary, warmup_s: f64) -> (Vec<String>, Tone) {
     if warmup_s > 0.0 && summary.limit.is_some() {
         lead.insert_str(lead.len() - 1, " after the warm-up");
     }
-    let notable = |name| summary.metric(name).filter(|share| *share >= NOTABLE_SHARE).map(percent);
-    let harms = [
-        notable("loss_share")
-            .map(|it| format!("{it}% of deliveries were lost, and delays cover only those that arrived.")),
-        notable("unserved_share").map(|it| format!("Players had no working host for {it}% of their time.")),
-    ];
     let is_saturated = summary.limit.as_ref().is_some_and(|limit| limit.saturated_at_s.is_some());
-    let tone = Tone::good_if(!is_saturated && harms.iter().all(Option::is_none));
-    if summary.metric("deliveries") == Some(0.0) {
+    if summary.metric("deliveries") == Some(0.0) && !falls_short {
         lead += " No update had anybody to hear it.";
     }
-    let hidden =
-        notable("hidden_share").map(|it| format!("{it}% of the pairs in range were hidden from each other."));
-    ([lead].into_iter().chain(harms.into_iter().chain([hidden]).flatten()).collect(), tone)
+    let service = Standard::service_in_words(|name| summary.metric(name)).map(|service| match falls_short {
+        true => format!("It fails its players: {service}. Delays cover only the deliveries that arrived."),
+        false => format!("Its players have {service}."),
+    });
+    let mut lines: Vec<_> = [lead].into_iter().chain(service).collect();
+    if falls_short && !is_saturated {
+        lines.reverse();
+    }
+    (lines, Tone::good_if(!is_saturated && !falls_short))
 }
 
 /// The first saturation, the scenario's events and its set failures. Those of a kind share a legend entry.
@@ -293,6 +308,22 @@ fn delays(summary: &Summary, replay: Option<&Replay>) -> Done<Section> {
     });
     section.draw("delay-breakdown", &breakdown)?;
     Ok(section)
+}
+
+fn groups(summary: &Summary) -> Section {
+    let row = |(id, group): (&GroupId, &Group)| {
+        let figure =
+            |metric: Metric| Cell::number(group.metric(metric.name()), |it| Quantity(metric.name()).show(it));
+        let samples = Cell::number(Some(group.samples as f64), rounded);
+        [Cell::text(id.to_string())].into_iter().chain(Group::METRICS.map(figure)).chain([samples]).collect()
+    };
+    let titles = ["Players"]
+        .into_iter()
+        .chain(Group::METRICS.map(|it| Quantity(it.name()).title()))
+        .chain(["Samples"]);
+    let text =
+        "Deliveries to or from the players of each network area, and of each class in hardware.players.";
+    Section::new("By area and class", text).with(Table::new(titles, summary.groups.iter().map(row))).folded()
 }
 
 fn metrics(summary: &Summary) -> Section {

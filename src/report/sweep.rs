@@ -1,12 +1,15 @@
 //! The report of a sweep, and the parts that every folder of many runs has.
 
-use super::Done;
-use super::curves::{Curve, Curves, PLAYERS, broken, has_results};
+use std::collections::BTreeSet;
+
+use super::curves::{Curve, Curves, PLAYERS, has_results};
 use super::page::{Page, Section, Tone};
 use super::plots::Plots;
 use super::table::{Cell, Table};
 use super::words::{self, NONE, Quantity, counted};
+use super::{Done, again};
 use crate::experiment::{PointResult, Requirement, Results, Status};
+use crate::metrics::Standard;
 use crate::metrics::catalogue::network::UTILISATION_PEAK;
 use crate::stats::rounded;
 
@@ -15,41 +18,53 @@ const MOST_SENTENCES: usize = 6;
 
 pub(super) fn page(results: &Results) -> Done<Page> {
     let plots = Plots::new(results, []);
-    let standard = Standard::of(results);
-    let (finding, tone) = finding(results, plots.curves.as_ref(), &standard);
-    let mut page = Page { kind: "Sweep", finding, tone, sections: plots.sections()?, ..Page::default() };
+    let judge = Judge::of(results);
+    let (finding, tone) = finding(results, plots.curves.as_ref(), &judge);
+    let mut page = Page {
+        kind: "Sweep",
+        finding,
+        tone,
+        notes: results.remarks().lines(),
+        sections: plots.sections()?,
+        ..Page::default()
+    };
     if let Some(curves) = &plots.curves {
-        page.sections.extend([reach(curves, &standard), growth(curves, &plots.metrics)]);
+        page.sections.extend([reach(curves, &judge), growth(curves, &plots.metrics)]);
     }
     page.sections.push(points(results, &plots.metrics));
     Ok(page)
 }
 
 /// What points are judged by: the sweep's requirements or, if it has none, the capacity of the hosts.
-struct Standard {
-    bounds: Vec<Requirement>,
+struct Judge {
+    standard: Standard,
     words: String,
 }
 
-impl Standard {
+impl Judge {
     fn of(results: &Results) -> Self {
         let mut bounds = results.manifest.require.clone();
         if bounds.is_empty() {
             bounds.push(Requirement::at_most(UTILISATION_PEAK, 1.0));
         }
-        Self { words: words::listed(bounds.iter().map(words::requirement)), bounds }
+        let kept = bounds.iter().map(words::requirement).chain(["players served".into()]);
+        Self { words: words::listed(kept), standard: Standard::new(&bounds) }
     }
 
     /// How a point fails, if it does.
     fn fault(&self, point: &PointResult) -> Option<String> {
-        let quantity = Quantity(broken(point, &self.bounds)?.metric.name());
-        let value = point.mean(quantity.0).map_or_else(|| "no value".into(), |mean| quantity.show(mean));
-        Some(format!("{}: {value}", quantity.phrase()))
+        let (bound, value) = *point.breaches(&self.standard).first()?;
+        let quantity = Quantity(bound.metric.name());
+        Some(format!(
+            "{}: {}",
+            quantity.phrase(),
+            value.map_or_else(|| "no value".into(), |it| quantity.show(it))
+        ))
     }
 
     /// Where a curve passes, and where it first stops doing so.
     fn sentence(&self, curves: &Curves<'_>, curve: &Curve<'_>) -> Option<String> {
-        let passes = |(_, point): &(f64, &PointResult)| broken(point, &self.bounds).is_none();
+        let passes = |(_, point): &(f64, &PointResult)| self.fault(point).is_none();
         let stretches: Vec<_> = curve.points.chunk_by(|a, b| passes(a) == passes(b)).collect();
         let start = |stretch: &[(f64, &PointResult)]| curves.place(stretch[0].0);
         let end = |stretch: &[(f64, &PointResult)]| curves.place(stretch[stretch.len() - 1].0);
@@ -82,14 +97,14 @@ impl Standard {
 /// The resources that saturated first, or came nearest to it, in a point's runs.
 fn busiest(point: &PointResult) -> Option<String> {
     let resources = point.finished().map(|run| run.limited_by.as_str()).filter(|it| !it.is_empty());
-    let resources: std::collections::BTreeSet<_> = resources.collect();
+    let resources: BTreeSet<_> = resources.collect();
     (!resources.is_empty())
         .then(|| resources.into_iter().map(words::resource).collect::<Vec<_>>().join(" or "))
 }
 
-fn finding(results: &Results, curves: Option<&Curves<'_>>, standard: &Standard) -> (Vec<String>, Tone) {
+fn finding(results: &Results, curves: Option<&Curves<'_>>, judge: &Judge) -> (Vec<String>, Tone) {
     let points: Vec<_> = results.points.iter().filter(|point| has_results(point)).collect();
-    let failing: Vec<_> = points.iter().filter(|point| standard.fault(point).is_some()).collect();
+    let failing: Vec<_> = points.iter().filter(|point| judge.fault(point).is_some()).collect();
     if points.is_empty() {
         return (vec!["No run has finished yet.".into()], Tone::Plain);
     }
@@ -99,44 +114,43 @@ fn finding(results: &Results, curves: Option<&Curves<'_>>, standard: &Standard) 
     let Some(curves) = curves else {
         let (passing, all) = (points.len() - failing.len(), counted(points.len(), "point", "points"));
         let verb = if passing == 1 { "keeps" } else { "keep" };
-        let lead = format!("{so_far}{passing} of {all} {verb} {}.", standard.words);
+        let lead = format!("{so_far}{passing} of {all} {verb} {}.", judge.words);
         let fault = |point: &&&PointResult| {
             let place = results.manifest.describe(&point.labels);
-            Some(format!("It fails for {place} ({}).", standard.fault(point)?))
+            Some(format!("It fails for {place} ({}).", judge.fault(point)?))
         };
         let faults = failing.iter().filter(|_| failing.len() <= MOST_SENTENCES).filter_map(fault);
         return ([lead].into_iter().chain(faults).collect(), tone);
     };
     let begun: Vec<_> = curves.all.iter().filter(|curve| !curve.points.is_empty()).collect();
-    let sentences = begun.iter().filter_map(|curve| standard.sentence(curves, curve));
+    let sentences = begun.iter().filter_map(|curve| judge.sentence(curves, curve));
     if curves.all.len() == 1 {
         let sentences = sentences.map(|it| if is_whole { it } else { format!("So far: {it}") });
-        return (sentences.chain([format!("To pass is to keep {}.", standard.words)]).collect(), tone);
+        return (sentences.chain([format!("To pass is to keep {}.", judge.words)]).collect(), tone);
     }
-    let is_sound =
-        |curve: &&&Curve<'_>| curve.points.iter().all(|(_, point)| standard.fault(point).is_none());
+    let is_sound = |curve: &&&Curve<'_>| curve.points.iter().all(|(_, point)| judge.fault(point).is_none());
     let (sound, all) = (begun.iter().filter(is_sound).count(), counted(begun.len(), "set-up", "set-ups"));
     let verb = if sound == 1 { "keeps" } else { "keep" };
-    let lead = format!("{so_far}{sound} of {all} {verb} {} at every point.", standard.words);
+    let lead = format!("{so_far}{sound} of {all} {verb} {} at every point.", judge.words);
     ([lead].into_iter().chain(sentences.filter(|_| begun.len() <= MOST_SENTENCES)).collect(), tone)
 }
 
-fn reach(curves: &Curves<'_>, standard: &Standard) -> Section {
+fn reach(curves: &Curves<'_>, judge: &Judge) -> Section {
     let row = |curve: &Curve<'_>| {
-        let passing = curve.points.iter().take_while(|(_, point)| standard.fault(point).is_none());
+        let passing = curve.points.iter().take_while(|(_, point)| judge.fault(point).is_none());
         let failed = curve.points.get(passing.clone().count());
         let show = |x: f64| if curves.along.0 == PLAYERS { rounded(x) } else { x.to_string() };
         vec![
             Cell::text(curve.name()),
             Cell::number(passing.last().map(|(x, _)| *x), show),
             Cell::number(failed.map(|(x, _)| *x), show),
-            Cell::text(failed.and_then(|(_, point)| standard.fault(point)).unwrap_or_else(|| NONE.into())),
+            Cell::text(failed.and_then(|(_, point)| judge.fault(point)).unwrap_or_else(|| NONE.into())),
             Cell::text(failed.and_then(|(_, point)| busiest(point)).unwrap_or_else(|| NONE.into())),
         ]
     };
     let titles = ["Set-up", "Passes up to", "First fails at", "What fails", "Busiest resource"];
     let text = format!(
-        "In {}, judged by the mean over seeds. The true limit lies between the two values; a ring on a chart shows \
+        "In {}, judged by the mean over seeds, and for service by every seed. The true limit lies between the two values; a ring on a chart shows \
          only where the line between them crosses the bound.",
         curves.along.phrase()
     );
@@ -169,16 +183,19 @@ fn growth(curves: &Curves<'_>, metrics: &[&str]) -> Section {
 
 /// A row for each point.
 pub(super) fn points(results: &Results, metrics: &[&str]) -> Section {
+    let standard = results.manifest.standard();
     let row = |point: &PointResult| {
         let figure = |&metric: &&str| {
-            let bounds = results.manifest.require.iter().filter(|bound| bound.metric.name() == metric);
-            let fails = has_results(point) && bounds.into_iter().any(|it| !it.is_met_by(point.mean(metric)));
+            let fails = has_results(point)
+                && point.breaches(&standard).iter().any(|(it, _)| it.metric.name() == metric);
             Cell::estimate(Quantity(metric), point.estimate(metric)).toned(if fails {
                 Tone::Bad
             } else {
                 Tone::Plain
             })
         };
+        let service = Cell::service(point.service(), point.shortfalls(&standard).is_empty())
+            .detail(point.remarks().is_drifting().then(|| "not settled".into()));
         let runs = Cell::number(Some(point.finished().count() as f64), rounded);
         let busiest = Cell::text(busiest(point).unwrap_or_else(|| NONE.into()));
         point
@@ -186,11 +203,12 @@ pub(super) fn points(results: &Results, metrics: &[&str]) -> Section {
             .iter()
             .map(|label| Cell::label(label))
             .chain(metrics.iter().map(figure))
-            .chain([busiest, runs])
+            .chain([service, busiest, runs])
             .collect()
     };
     let titles = results.manifest.columns().chain(metrics.iter().copied()).map(|name| Quantity(name).title());
-    let table = Table::new(titles.chain(["Busiest resource", "Runs"]), results.points.iter().map(row));
+    let table =
+        Table::new(titles.chain(["Service", "Busiest resource", "Runs"]), results.points.iter().map(row));
     let text = "Means over seeds, with 95% intervals. A figure in bold breaks a requirement. points.csv has every metric.";
     Section::new("Every point", text).with(table).folded()
 }
@@ -229,8 +247,6 @@ pub(super) fn add_provenance(page: &mut Page, results: &Results) {
         ));
     }
     page.sections.push(Section::new("Failed runs", "").with(Table::new(["Point", "Seed", "Why"], failures)));
-    let mut again =
-        Section::new("Reproduce it", format!("Made with version {} of the model.", manifest.model_version));
-    again.listings.extend((!manifest.command.is_empty()).then(|| ("", manifest.command.clone())));
-    page.sections.push(again);
+    let policies: BTreeSet<_> = manifest.points.iter().filter_map(|point| point.policy.as_ref()).collect();
+    page.sections.push(again::section("hexpeer sweep .", policies.len(), manifest.provenance.as_ref()));
 }

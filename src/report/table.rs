@@ -71,6 +71,11 @@ impl Cell {
         cell.detail(estimate.and_then(|it| it.half_width).map(|half| format!("± {}", quantity.show(half))))
     }
 
+    /// What a delay figure leaves out.
+    pub fn service(words: Option<String>, is_met: bool) -> Self {
+        Self::text(words.unwrap_or_else(|| NONE.into())).toned(if is_met { Tone::Plain } else { Tone::Bad })
+    }
+
     pub fn detail(mut self, detail: Option<String>) -> Self {
         self.details.extend(detail);
         self

@@ -12,6 +12,10 @@ const TITLES: &[(&str, &str)] = &[
     ("delay_p99_ms", "p99 delay"),
     ("delay_mean_ms", "Mean delay"),
     ("loss_share", "Lost deliveries"),
+    ("served_share", "Served deliveries"),
+    ("waiting_share", "Queued players"),
+    ("withheld_share", "Withheld updates"),
+    ("game_speed_mean", "Game speed"),
     ("hidden_share", "Hidden pairs"),
     ("overloaded_share", "Overloaded players"),
     ("unserved_share", "Unserved players"),
@@ -42,8 +46,7 @@ const UNITS: &[(&str, &str, f64)] = &[
     ("_hz", "Hz", 1.0),
     ("_m", "m", 1.0),
     ("_s", "s", 1.0),
-    ("utilisation_peak", "%", 100.0),
-    ("utilisation_bound", "%", 100.0),
+    ("game_speed_mean", "%", 100.0),
 ];
 
 /// A metric or a setting, by its name.
@@ -62,6 +65,9 @@ impl<'a> Quantity<'a> {
 
     /// The unit that it is shown in, and the factor into that unit.
     pub fn unit(self) -> (&'static str, f64) {
+        if self.0.starts_with("utilisation_") {
+            return ("%", 100.0);
+        }
         UNITS
             .iter()
             .find(|(ending, ..)| self.0.ends_with(ending))

@@ -37,6 +37,10 @@ impl Draft {
         &self.scenario
     }
 
+    pub(crate) fn scenario_mut(&mut self) -> &mut Scenario {
+        &mut self.scenario
+    }
+
     /// The name of its preset, or of its file without the extension.
     pub fn source_name(&self) -> &str {
         &self.source.name

@@ -1,5 +1,6 @@
 //! A scenario: everything that defines a run, and its text form. docs/scenarios.md describes the text.
 
+mod difference;
 mod draft;
 mod error;
 mod memory;
@@ -11,6 +12,7 @@ pub(crate) mod source;
 pub(crate) mod syntax;
 pub(crate) mod typed;
 
+pub use difference::Difference;
 pub use draft::Draft;
 pub use error::ScenarioError;
 pub use overrides::Override;

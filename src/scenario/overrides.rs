@@ -52,20 +52,28 @@ impl Override {
     pub(super) fn apply(&self, scenario: &Scenario) -> Result<Scenario, ScenarioError> {
         let spliced = || {
             let mut root = Node::parse(&scenario.to_ron()?)?;
-            let target = self.reach(&mut root)?;
-            // A shell eats quotes, so text may come without them.
-            if target.text().is_some() && !self.value.starts_with('"') {
-                target.assign(Node::string(&self.value));
-            } else {
-                target.assign(
-                    Node::parse(&self.value).map_err(|error| ScenarioError::new(&self.key, error.reason))?,
-                );
-            }
+            self.splice(&mut root)?;
             typed::from_outline(root)
         };
         let mut changed: Scenario = spliced().map_err(|error| self.blame(error))?;
         changed.anchor_paths(&self.folder);
+        // Whoever names a built-in part no longer wants the one that was plugged in.
+        changed.plugged_in.retain(|part| *part != self.key);
         Ok(changed)
+    }
+
+    /// Puts the value into an outline.
+    pub(super) fn splice(&self, root: &mut Node) -> Result<(), ScenarioError> {
+        let target = self.reach(root)?;
+        // A shell eats quotes, so text may come without them.
+        if target.text().is_some() && !self.value.starts_with('"') {
+            target.assign(Node::string(&self.value));
+        } else {
+            target.assign(
+                Node::parse(&self.value).map_err(|error| ScenarioError::new(&self.key, error.reason))?,
+            );
+        }
+        Ok(())
     }
 
     /// Finds the key's node. What is absent is made, and ron then says whether it may exist.

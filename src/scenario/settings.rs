@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::architecture::{Architecture, HostingSettings};
+use crate::architecture::{Architecture, Failure, HostingSettings, Outages};
 use crate::balance::Policy;
 use crate::hosting::Hardware;
 use crate::interest::Interest;
@@ -45,6 +45,9 @@ pub struct Scenario {
     pub hardware: Hardware,
     /// How packets travel.
     pub network: NetworkSettings,
+    /// In a run's stored scenario: `balancer` or `mobility`, if a part of your own took its place. It then runs only
+    /// with such a part again, or once that field has been set anew.
+    pub plugged_in: Vec<String>,
 }
 
 impl Default for Scenario {
@@ -64,6 +67,7 @@ impl Default for Scenario {
             hosting: HostingSettings::default(),
             hardware: Hardware::default(),
             network: NetworkSettings::default(),
+            plugged_in: Vec::new(),
         }
     }
 }
@@ -92,7 +96,28 @@ impl Scenario {
                 "cannot strike {name}, which has no hosts but its players; use players.crash_share or a Disconnect event"
             )
         })?;
+        // A trace's players, and so its servers, are known only once it has been read.
+        let hosts = self
+            .world_spec()
+            .most_players()
+            .and_then(|_| self.architecture.blueprint().most_hosts(self.players.count));
+        for (at, failure) in self.hosting.failures.iter().enumerate() {
+            if let (Failure::At(outage), Some(hosts)) = (failure, hosts) {
+                Outages::check_host(&format!("hosting.failures.{at}.host"), outage.host, hosts)?;
+            }
+        }
         self.network_spec().validate()
+    }
+
+    /// Refuses to run without a part of the user's own that it was stored with.
+    pub(crate) fn ensure_plugged_in(&self, has_balancer: bool, has_mobility: bool) -> Result<(), Invalid> {
+        let lacks = |part: &str, has: bool| !has && self.plugged_in.iter().any(|it| it == part);
+        require(!lacks("balancer", has_balancer), "plugged_in", || {
+            "says that this scenario ran with a policy of your own; give it again with --policy-command, or choose a built-in one with --set balancer=NAME".into()
+        })?;
+        require(!lacks("mobility", has_mobility), "plugged_in", || {
+            "says that this scenario ran with a mobility model of your own; plug it in again, or choose a built-in one with --set mobility=NAME".into()
+        })
     }
 
     /// The policy that a run uses; `None` if the architecture has no regions to balance.

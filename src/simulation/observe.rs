@@ -45,6 +45,11 @@ impl Simulation {
         &self.notes
     }
 
+    /// The scenario's fields whose place a part of the user's own has taken.
+    pub(crate) fn plugged_in(&self) -> &[String] {
+        &self.plugged_in
+    }
+
     /// The world's cells.
     pub fn grid(&self) -> &HexGrid {
         self.world.grid()

@@ -86,6 +86,7 @@ impl SimulationBuilder<'_> {
         let (scenario, level) = (self.scenario, self.width.level());
         let (seed, tick_hz, architecture) = (scenario.seed, scenario.time.tick_hz, &scenario.architecture);
         scenario.validate()?;
+        scenario.ensure_plugged_in(self.balancer.is_some(), self.mobility.is_some())?;
         let own_balancer = self.balancer.is_some() && scenario.policy().is_some();
         let plugged_in = [own_balancer.then_some("balancer"), self.mobility.is_some().then_some("mobility")];
         let outages = Outages::new(&scenario.hosting.failures, seed)?;
@@ -93,6 +94,12 @@ impl SimulationBuilder<'_> {
         let world = World::with_model(&scenario.world_spec(), level, self.mobility)?;
         under("architecture", architecture.blueprint().validate(Some(world.nominal_players())))?;
 
+        if let Some(hosts) = architecture.blueprint().most_hosts(world.nominal_players()) {
+            outages
+                .at_set_times()
+                .iter()
+                .try_for_each(|&(_, host, _)| Outages::check_host("hosting.failures", host, hosts))?;
+        }
         let mut notes = [world.notes(), network.notes()].concat();
         let policy = scenario.policy();
         if policy.is_none() && (scenario.balancer.is_some() || self.balancer.is_some()) {
@@ -141,7 +148,7 @@ impl SimulationBuilder<'_> {
             drift,
             outlook,
             state_hash: 0,
-            notes,
+            notes: notes.iter().map(|note| scenario.without_folders(note)).collect(),
             plugged_in: plugged_in.into_iter().flatten().map(String::from).collect(),
             stopwatch: Stopwatch::new(),
             traffic,

@@ -6,7 +6,7 @@ mod programs;
 mod scoring;
 
 /// A town of 300 players on four servers, of which fixed blocks overload one.
-const TOWN: &str = "(
+pub const TOWN: &str = "(
     time: (duration_s: 20, warmup_s: 5, tick_hz: 1),
     world: (size: Fixed(width_m: 500, height_m: 500), cell_radius_m: 30),
     players: (count: 300),

@@ -2,9 +2,12 @@
 
 mod capacity;
 mod check;
+mod drift;
 mod files;
+mod gate;
 #[cfg(target_os = "linux")]
 mod memory;
 #[cfg(unix)]
 mod slurm;
 mod sweep;
+mod verdicts;

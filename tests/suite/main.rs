@@ -13,6 +13,7 @@ mod interest;
 mod network;
 mod peers;
 mod reports;
+mod safety;
 mod servers;
 mod settling;
 mod stored;

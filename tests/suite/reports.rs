@@ -169,7 +169,7 @@ fn an_incomplete_damaged_or_newer_folder_is_refused_with_the_reason() {
     assert_has(&sandbox.exits(2, "report ."), &["holds no results"]);
     sandbox.ok("run small.ron --out r");
     sandbox.ok("sweep small.ron --vary players.count=50,100 --out s");
-    sandbox.ok("check s --baseline s");
+    sandbox.ok("check s --baseline b --accept");
     let refusal = |file: &str, damage: &dyn Fn(&str) -> String| {
         let whole = sandbox.read(file);
         sandbox.write(file, &damage(&whole));

@@ -100,3 +100,63 @@ fn a_baseline_gates_a_stored_sweep_and_a_new_one() {
     sandbox.ok("sweep experiment.ron --set updates.payload_bytes=200 --out heavier");
     assert!(sandbox.exits(1, "check heavier --baseline baseline").contains("server_out_bytes_per_s"));
 }
+
+#[test]
+fn an_old_baseline_says_what_it_cannot_tell_and_is_replaced_in_place() {
+    let sandbox = sandbox();
+    sandbox.ok("sweep experiment.ron --out new");
+    let said =
+        String::from_utf8(sandbox.command("check new --baseline baseline").output().unwrap().stdout).unwrap();
+    assert!(said.contains("version 1 of the model") && said.contains("does not keep its scenario"), "{said}");
+    sandbox.ok("check new --baseline baseline --accept");
+    assert!(!sandbox.ok("check new --baseline baseline").contains("version 1"));
+    // The old files are known for hexpeer's own.
+    for command in [
+        "sweep experiment.ron --out sweep",
+        "run scenario.ron --out run --overwrite",
+        "compare scenario.ron --policies Static --out comparison",
+    ] {
+        sandbox.ok(command);
+    }
+}
+
+#[test]
+fn a_capacity_search_opens_with_its_finding() {
+    let sandbox = sandbox();
+    let capacity = hexpeer::experiment::Capacity::load(&sandbox.path("capacity")).unwrap();
+    assert_keeps(
+        &serde_json::to_value(&capacity).unwrap(),
+        &sandbox.json("capacity/capacity.json"),
+        "capacity",
+    );
+    sandbox.ok("report capacity");
+    assert!(sandbox.read("capacity/report.html").contains("Up to 120 players"));
+}
+
+#[test]
+fn a_run_whose_scenario_is_now_refused_still_opens() {
+    let sandbox = sandbox();
+    sandbox.ok("report overlay-run");
+    assert!(sandbox.exits(2, "run overlay-run").contains("hosting.failures"));
+}
+
+#[test]
+fn stored_results_rerun_with_the_same_players() {
+    let sandbox = sandbox();
+    for folder in ["sweep", "comparison", "capacity"] {
+        sandbox.ok(&format!("sweep {folder} --out again/{folder}"));
+        let worlds = |folder: &str| {
+            sandbox
+                .table(&format!("{folder}/runs.csv"))
+                .iter()
+                .map(|run| run["world_hash"].clone())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(worlds(folder), worlds(&format!("again/{folder}")));
+    }
+    assert!(sandbox.path("again/comparison/leaderboard.csv").is_file());
+    sandbox.ok("report program");
+    assert!(sandbox.exits(2, "sweep program --out again/program").contains("--policy-command"));
+    let run = &sandbox.table("program/runs.csv")[1]["run"];
+    assert!(sandbox.exits(2, &format!("run program/runs/{run}/scenario.ron")).contains("--policy-command"));
+}

@@ -1,131 +1,151 @@
 //! Comparing each point of a sweep with the same point of a baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Finding, Outcome, Tolerances};
-use crate::experiment::{PointResult, Results};
-use crate::metrics::catalogue::world::{PLAYER_TICKS, PLAYERS_MEAN};
-use crate::metrics::{Metric, Worse};
-use crate::stats::{Estimate, rounded, student_t};
+use super::figures::Scale;
+use super::noise::Pairing;
+use super::settings::Settings;
+use super::{Finding, Outcome, Verdict};
+use crate::experiment::error::Done;
+use crate::experiment::{PointResult, Results, RunResult};
+use crate::metrics::catalogue::network::SERVED_SHARE;
+use crate::metrics::{Metric, Standard};
+use crate::stats::rounded;
 
-/// A new spread counts for at most this many times the baseline's, so that an erratic regression cannot excuse itself.
-const MOST_SPREAD_RATIO: f64 = 2.0;
+/// A point that both sides have.
+pub(super) struct Matched<'a> {
+    pub place: String,
+    pub old: &'a PointResult,
+    pub new: &'a PointResult,
+    /// The runs that share a seed.
+    pub pairs: Vec<(&'a RunResult, &'a RunResult)>,
+    pub settings: Settings,
+}
 
-pub(super) fn compare(results: &Results, baseline: &Results) -> Vec<Finding> {
+/// Adds to the verdict what differs, and what came of it.
+pub(super) fn compare(results: &Results, baseline: &Results, verdict: &mut Verdict) -> Done {
     fn identity<'a>(results: &'a Results, point: &'a PointResult) -> BTreeMap<&'a str, &'a String> {
         results.manifest.columns().zip(&point.labels).collect()
     }
     let mut unmatched: BTreeMap<_, _> =
         results.points.iter().enumerate().map(|(at, it)| (identity(results, it), at)).collect();
-    let mut findings = Vec::new();
-    for old in &baseline.points {
+    let (mut differences, mut exercised, mut notes) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for (old_at, old) in baseline.points.iter().enumerate() {
         let place = baseline.manifest.describe(&old.labels);
         let Some(at) = unmatched.remove(&identity(baseline, old)) else {
-            findings.push(Finding::new(
-                Outcome::Failed,
-                &place,
-                "point",
-                "is in the baseline and missing from the sweep",
-            ));
+            let detail = "is in the baseline and missing from the sweep";
+            verdict.findings.push(Finding::new(Outcome::Failed, &place, "point", detail));
             continue;
         };
         let new = &results.points[at];
         if new.finished().next().is_none() {
             continue;
         }
-        let names = old.runs[0].metric_names();
-        let moved = names.iter().filter_map(|name| {
-            let (outcome, detail) = compare_metric(name, old, new, &results.manifest.tolerances)?;
-            Some(Finding::new(outcome, &place, name, detail).at(at))
-        });
-        let moved: Vec<_> = moved.collect();
-        if moved.iter().all(|finding| finding.outcome != Outcome::Failed) {
-            findings.push(Finding::new(Outcome::Passed, &place, "baseline", "no metric is worse").at(at));
+        let partner = |run: &'_ RunResult| new.finished().find(|other| other.seed == run.seed);
+        let pairs = old.finished().filter_map(|run| Some((run, partner(run)?))).collect();
+        let matched =
+            Matched { place, old, new, pairs, settings: Settings::of((baseline, old_at), (results, at))? };
+        let keys = matched.settings.differences.iter().map(|it| it.key.clone());
+        let mut causes: Vec<_> = keys.filter(|key| matched.exercises(key)).collect();
+        differences.extend(matched.settings.differences.iter().cloned());
+        exercised.extend(causes.iter().cloned());
+
+        let is_same_model = results.manifest.model_version == baseline.manifest.model_version;
+        let is_one_game =
+            matched.settings.are_one_game() && is_same_model && results.manifest.points[at].policy.is_none();
+        let pairing = match () {
+            () if !matched.pairs.is_empty() && !matched.settings.has_other_timing() => Pairing::Seeds,
+            () if is_one_game => Pairing::Game(baseline.points.len() * matched.figure_count()),
+            () => Pairing::Nothing,
+        };
+        notes.extend(matched.note(pairing));
+        causes.extend((!is_same_model).then(|| "the model".into()));
+        causes.extend(matched.pairs.is_empty().then(|| "the seeds".into()));
+        let mut found = matched.moves(
+            pairing,
+            &Scale::of(&matched),
+            [&baseline.manifest.tolerances, &results.manifest.tolerances],
+        );
+        found.extend(matched.lapses(&baseline.manifest.standard()));
+        if found.iter().all(|finding| finding.outcome != Outcome::Failed) {
+            verdict
+                .findings
+                .push(Finding::new(Outcome::Passed, &matched.place, "baseline", "no metric is worse").at(at));
         }
-        findings.extend(moved);
+        verdict
+            .findings
+            .extend(found.into_iter().map(|it| Finding { cause: causes.join(", "), ..it.at(at) }));
     }
     for at in unmatched.into_values() {
         let place = results.manifest.describe(&results.points[at].labels);
-        findings.push(Finding::new(Outcome::Changed, &place, "point", "is not in the baseline").at(at));
+        let detail = "is not in the baseline, so nothing gates it; accept it with --accept";
+        verdict.findings.push(Finding::new(Outcome::Failed, &place, "point", detail).at(at));
     }
-    findings
+    let idle: BTreeSet<_> =
+        differences.iter().map(|it| &it.key).filter(|key| !exercised.contains(*key)).collect();
+    let detail = "differs, but the check says nothing of it: no run exercised it";
+    verdict
+        .findings
+        .extend(idle.into_iter().map(|key| Finding::new(Outcome::Changed, "any point", key, detail)));
+    verdict.settings = differences.into_iter().collect();
+    verdict.notes.extend(notes.into_iter().chain(about(results, baseline)));
+    Ok(())
 }
 
-/// `None` if the metric is within what is allowed.
-fn compare_metric(
-    name: &str,
-    old: &PointResult,
-    new: &PointResult,
-    tolerances: &Tolerances,
-) -> Option<(Outcome, String)> {
-    let before = old.estimate(name);
-    let tolerance = tolerances.allowance(name, before.map_or(0.0, |before| before.mean))?;
-    let (before, after) = match (before, new.estimate(name)) {
-        (Some(before), Some(after)) => (before, after),
-        (Some(before), None) => {
-            return Some((Outcome::Failed, format!("was {}, and is now missing", rounded(before.mean))));
-        }
-        (None, Some(after)) => {
-            return Some((Outcome::Changed, format!("had no value, and is now {}", rounded(after.mean))));
-        }
-        (None, None) => return None,
-    };
-    let same_seeds = old.finished().map(|run| run.seed).eq(new.finished().map(|run| run.seed));
-    let differences = old
-        .finished()
-        .zip(new.finished())
-        .filter_map(|(old, new)| Some(new.metric(name)? - old.metric(name)?));
-    let paired = Estimate::of(&differences.collect::<Vec<_>>()).filter(|_| same_seeds);
-    let (change, allowed) = (after.mean - before.mean, tolerance + noise(&before, &after, paired.as_ref()));
-    if change.abs() <= allowed {
-        return None;
-    }
-    let metric = Metric::named(name);
-    let outcome = match metric.map_or(Worse::Either, Metric::worse) {
-        // Other players make every comparison void. The rest of the workload may change by design.
-        Worse::Either if tolerances.names(name) || matches!(metric, Some(PLAYERS_MEAN | PLAYER_TICKS)) => {
-            Outcome::Failed
-        }
-        Worse::Either => Outcome::Changed,
-        worse if (change > 0.0) == (worse == Worse::Higher) => Outcome::Failed,
-        _ => Outcome::Improved,
-    };
-    let relative = |amount: f64| match before.mean {
-        0.0 => rounded(amount),
-        mean => format!("{}%", rounded(amount / mean.abs() * 100.0)),
-    };
-    let (from, to, sign) = (rounded(before.mean), rounded(after.mean), if change > 0.0 { "+" } else { "" });
-    Some((outcome, format!("{from} -> {to} ({sign}{}; allowed {})", relative(change), relative(allowed))))
+/// What an older baseline cannot say.
+fn about(results: &Results, baseline: &Results) -> Vec<String> {
+    let [old, new] = [baseline, results].map(|it| it.manifest.model_version);
+    let model = (old != new).then(|| {
+        format!("the baseline was made by version {old} of the model, and this sweep by {new}, so figures may differ with no change to the game; accept a new baseline from the unchanged game")
+    });
+    let known = baseline.points[0].runs[0].metric_names();
+    let lacking = Metric::all().filter(|metric| known.iter().all(|name| name != metric.name())).count();
+    let metrics = (lacking > 0).then(|| {
+        format!("the baseline lacks {lacking} metrics, which are not gated until a new one is accepted")
+    });
+    model.into_iter().chain(metrics).collect()
 }
 
-/// How far apart the two means may lie by the luck of the seeds alone.
-fn noise(before: &Estimate, after: &Estimate, paired: Option<&Estimate>) -> f64 {
-    let (old_count, new_count) = (before.count as f64, after.count as f64);
-    let Some(old_spread) = before.deviation else { return 0.0 };
-    if let Some(spread) = paired.and_then(|differences| differences.deviation) {
-        return student_t(0.95, before.count - 1) * spread.min(MOST_SPREAD_RATIO * old_spread)
-            / old_count.sqrt();
+impl Matched<'_> {
+    /// What weakens the comparison.
+    fn note(&self, pairing: Pairing) -> Option<String> {
+        let runs = self.old.finished().count() + self.new.finished().count();
+        let note = match pairing {
+            _ if self.settings.before.is_none() => {
+                "the baseline does not keep its scenario, so the settings that differ cannot be named"
+            }
+            Pairing::Seeds => return None,
+            Pairing::Game(_) if runs == 2 => {
+                "only the seed or the timing differs, and one run on each side cannot tell a change from luck"
+            }
+            _ if self.settings.has_other_timing() => {
+                "the timing differs, so totals are compared by the simulated second, and peaks fail nothing"
+            }
+            Pairing::Game(_) => "only the seeds differ, so only a change far beyond their luck fails",
+            Pairing::Nothing => {
+                "the seeds differ as well as the game; the baseline's seeds would tell a change from luck more sharply"
+            }
+        };
+        Some(note.into())
     }
-    // With other seeds every metric of every point moves, so each test must be stricter.
-    let new_spread = after.deviation.unwrap_or(0.0).min(MOST_SPREAD_RATIO * old_spread);
-    let freedom = before.count + after.count - 2;
-    let squares = (old_count - 1.0) * old_spread * old_spread + (new_count - 1.0) * new_spread * new_spread;
-    student_t(0.999, freedom) * (squares / freedom as f64 * (1.0 / old_count + 1.0 / new_count)).sqrt()
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn noise_matches_cases_worked_by_hand() {
-        let of = |values: &[f64]| Estimate::of(values).unwrap();
-        let before = of(&[90.0, 100.0, 110.0]);
-        // The same shift at every seed is no luck, however far apart the seeds are.
-        assert_eq!(noise(&before, &of(&[97.0, 107.0, 117.0]), Some(&of(&[7.0; 3]))), 0.0);
-        let wild = noise(&before, &of(&[90.0, 100.0, 9110.0]), Some(&of(&[0.0, 0.0, 9000.0])));
-        assert!((wild - 2.920 * 20.0 / 3_f64.sqrt()).abs() < 0.01);
-        assert!((noise(&before, &before, None) - 7.173 * 10.0 * (2.0_f64 / 3.0).sqrt()).abs() < 0.01);
-        assert_eq!(noise(&of(&[1.0]), &of(&[2.0]), Some(&of(&[1.0]))), 0.0);
+    /// What fails whatever the tolerances and the noise are.
+    fn lapses(&self, standard: &Standard) -> Vec<Finding> {
+        let fail = |subject: &str, detail| Finding::new(Outcome::Failed, &self.place, subject, detail);
+        let unserved =
+            self.new.shortfalls(standard).into_iter().find(|(bound, _)| bound.metric == SERVED_SHARE);
+        let unserved = unserved.filter(|_| self.old.shortfalls(standard).is_empty()).map(|(bound, value)| {
+            fail(
+                &bound.to_string(),
+                format!(
+                    "is {} in a run, where the baseline served its players",
+                    rounded(value.unwrap_or(0.0))
+                ),
+            )
+        });
+        let cut = self.settings.cut_off().map(|(field, at_s)| {
+            fail("timing", format!("leaves out {field}, at {at_s} s, which the baseline measured"))
+        });
+        unserved.into_iter().chain(cut).collect()
     }
 }

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Outcome};
 use crate::experiment::requirement::metric_named;
-use crate::experiment::{Curve, PointResult, Requirement, Results, Timing, run_dir};
-use crate::stats::{growth_exponent, rounded};
+use crate::experiment::{Curve, Manifest, PointResult, Results, Timing, run_dir};
+use crate::metrics::{Group, GroupId, Metric, Requirement, Standard, Worse};
+use crate::stats::{Estimate, growth_exponent, rounded};
 
 const PLAYERS: &str = "players.count";
 
@@ -33,6 +34,12 @@ pub enum Expectation {
 pub struct Bound {
     /// The bound.
     pub require: Requirement,
+    /// Judge only the deliveries to and from the network area of this name or number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub area: Option<String>,
+    /// Or only those to and from this class of `hardware.players`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<u8>,
     /// Leave out points with more players than this.
     pub up_to: Option<f64>,
     /// The points that it applies to.
@@ -98,7 +105,7 @@ impl Expectation {
     /// Refuses one that could never fail, or never pass.
     pub(crate) fn validate(&self) -> Result<(), String> {
         let (low, high, fields) = match self {
-            Self::Bound(_) => return Ok(()),
+            Self::Bound(it) => return it.validate(),
             Self::Growth(it) => {
                 metric_named(&it.metric).map(|_| (it.at_least, it.at_most, "`at_least` or `at_most`"))?
             }
@@ -117,7 +124,14 @@ impl Expectation {
         }
     }
 
-    pub(super) fn judge(&self, results: &Results) -> Vec<Finding> {
+    /// `rules` is the manifest that it comes from, whose bounds say how far players may be failed.
+    pub(super) fn judge(
+        &self,
+        results: &Results,
+        rules: &Manifest,
+        baseline: Option<&Results>,
+    ) -> Vec<Finding> {
+        let service = Service { results, rules, baseline };
         let finding = |place: &str, (subject, passed, detail): Judged| {
             Finding::new(if passed { Outcome::Passed } else { Outcome::Failed }, place, &subject, detail)
         };
@@ -131,14 +145,14 @@ impl Expectation {
             Self::Bound(bound) => {
                 let judged = results.points.iter().enumerate().filter_map(|(at, point)| {
                     Some(
-                        finding(&results.manifest.describe(&point.labels), bound.judge(results, point)?)
+                        finding(&results.manifest.describe(&point.labels), bound.judge(&service, point)?)
                             .at(at),
                     )
                 });
                 (judged.collect(), &bound.only)
             }
-            Self::Growth(it) => (on_curves(&it.only, &|curve| vec![it.judge(curve)]), &it.only),
-            Self::Crossing(it) => (on_curves(&it.only, &|curve| vec![it.judge(curve)]), &it.only),
+            Self::Growth(it) => (on_curves(&it.only, &|curve| vec![it.judge(&service, curve)]), &it.only),
+            Self::Crossing(it) => (on_curves(&it.only, &|curve| vec![it.judge(&service, curve)]), &it.only),
             Self::Cost(it) => (on_curves(&it.only, &|curve| it.judge(results, curve)), &it.only),
         };
         if findings.is_empty() {
@@ -173,17 +187,83 @@ fn shown(value: Option<f64>) -> String {
     value.map_or_else(|| "missing".into(), rounded)
 }
 
+/// Whether points serve their players. A figure that was reached by failing them meets no expectation.
+struct Service<'a> {
+    results: &'a Results,
+    rules: &'a Manifest,
+    baseline: Option<&'a Results>,
+}
+
+impl Service<'_> {
+    /// How a point falls short of what `require`, the bounds that apply to it, and `also` allow.
+    fn shortfall(&self, point: &PointResult, also: Option<Requirement>) -> Option<String> {
+        let bounds = self.rules.expect.iter().filter_map(|expectation| match expectation {
+            Expectation::Bound(it) if it.group().is_none() && it.applies(self.results, point) => {
+                Some(it.require)
+            }
+            _ => None,
+        });
+        let own: Vec<_> = self.rules.require.iter().copied().chain(bounds).chain(also).collect();
+        let (bound, value) = point.shortfalls(&Standard::new(&own)).into_iter().next()?;
+        Some(format!("{bound} fails with {}", shown(value)))
+    }
+
+    /// Whether the baseline was accepted with this point failing its players.
+    fn is_accepted(&self, point: &PointResult) -> bool {
+        let falls_short =
+            |it: &Results, old: &PointResult| !old.shortfalls(&it.manifest.standard()).is_empty();
+        self.baseline
+            .is_some_and(|it| it.points.iter().any(|old| old.labels == point.labels && falls_short(it, old)))
+    }
+}
+
 impl Bound {
-    fn judge(&self, results: &Results, point: &PointResult) -> Option<Judged> {
+    fn validate(&self) -> Result<(), String> {
+        if self.area.is_some() && self.class.is_some() {
+            return Err("takes `area` or `class`, not both".into());
+        } else if self.group().is_some() && !Group::METRICS.contains(&self.require.metric) {
+            return Err(format!(
+                "an area or a class has only {}",
+                Group::METRICS.map(Metric::name).join(", ")
+            ));
+        }
+        Ok(())
+    }
+
+    fn group(&self) -> Option<GroupId> {
+        self.area.as_deref().map(GroupId::area).or(self.class.map(GroupId::class))
+    }
+
+    fn applies(&self, results: &Results, point: &PointResult) -> bool {
         let labels: Vec<_> =
             results.manifest.columns().zip(point.labels.iter().map(String::as_str)).collect();
         let players =
             labels.iter().find(|(column, _)| *column == PLAYERS).and_then(|(_, label)| label.parse().ok());
-        let applies =
-            picks(&self.only, &labels) && players.is_none_or(|players| is_between(players, None, self.up_to));
-        let mean = point.mean(self.require.metric.name());
-        applies
-            .then(|| (self.require.to_string(), self.require.is_met_by(mean), format!("is {}", shown(mean))))
+        picks(&self.only, &labels) && players.is_none_or(|players| is_between(players, None, self.up_to))
+    }
+
+    fn judge(&self, service: &Service<'_>, point: &PointResult) -> Option<Judged> {
+        if !self.applies(service.results, point) {
+            return None;
+        }
+        let name = self.require.metric.name();
+        let (subject, mean) = match self.group() {
+            None => (self.require.to_string(), point.mean(name)),
+            Some(id) => {
+                // By chance, a seed may put nobody in a small group.
+                let values: Option<Vec<_>> =
+                    point.finished().filter_map(|run| run.group(&id)).map(|it| it.metric(name)).collect();
+                (
+                    format!("{} for {id}", self.require),
+                    values.and_then(|it| Estimate::of(&it)).map(|it| it.mean),
+                )
+            }
+        };
+        let is_met = self.require.is_met_by(mean);
+        let shortfall = service.shortfall(point, None).filter(|_| is_met && !self.require.asks_for_harm());
+        let detail =
+            shortfall.iter().fold(format!("is {}", shown(mean)), |is, why| format!("{is}, but {why}"));
+        Some((subject, is_met && shortfall.is_none(), detail))
     }
 }
 
@@ -208,15 +288,28 @@ fn judge_exponent(
 }
 
 impl Growth {
-    fn judge(&self, curve: &Curve<'_>) -> Judged {
-        let points = curve.points.iter().filter(|(players, _)| is_between(*players, self.from, self.up_to));
-        let points = points.map(|(players, point)| Some((*players, point.mean(&self.metric)?))).collect();
-        judge_exponent(format!("growth of {}", self.metric), points, self.at_least, self.at_most)
+    fn judge(&self, service: &Service<'_>, curve: &Curve<'_>) -> Judged {
+        let fitted =
+            || curve.points.iter().filter(|(players, _)| is_between(*players, self.from, self.up_to));
+        let points = fitted().map(|(players, point)| Some((*players, point.mean(&self.metric)?))).collect();
+        let (subject, passed, detail) =
+            judge_exponent(format!("growth of {}", self.metric), points, self.at_least, self.at_most);
+        // A design that drops or queues what it cannot carry grows slowly in every cost.
+        let can_flatter = self.at_most.is_some()
+            && Metric::named(&self.metric).is_some_and(|it| it.worse() == Worse::Higher);
+        let mut unaccepted =
+            fitted().filter(|(_, point)| passed && can_flatter && !service.is_accepted(point));
+        match unaccepted.find_map(|(players, point)| Some((players, service.shortfall(point, None)?))) {
+            Some((players, why)) => {
+                (subject, false, format!("{detail}, but at {} players {why}", rounded(*players)))
+            }
+            None => (subject, passed, detail),
+        }
     }
 }
 
 impl Crossing {
-    fn judge(&self, curve: &Curve<'_>) -> Judged {
+    fn judge(&self, service: &Service<'_>, curve: &Curve<'_>) -> Judged {
         let mut means =
             curve.points.iter().map(|(players, point)| (*players, point.mean(self.require.metric.name())));
         let largest = curve.points.last().map_or(0.0, |(players, _)| *players);
@@ -230,9 +323,18 @@ impl Crossing {
                 format!("still holds at {} players, where the sweep ends", rounded(largest)),
             ),
         };
+        let is_vouched_for = |players: f64| {
+            passed && !self.require.asks_for_harm() && self.at_least.is_some_and(|it| players < it)
+        };
+        let mut vouched = curve.points.iter().filter(|(players, _)| is_vouched_for(*players));
+        let shortfall = vouched
+            .find_map(|(players, point)| Some((players, service.shortfall(point, Some(self.require))?)));
+        let found = shortfall.iter().fold(found, |found, (players, why)| {
+            format!("{found}, but at {} players {why}", rounded(**players))
+        });
         (
             format!("crossing of {}", self.require),
-            passed,
+            passed && shortfall.is_none(),
             format!("{found}; {}", allowed(self.at_least, self.at_most)),
         )
     }

@@ -1,6 +1,8 @@
 //! A verdict as text, Markdown and JUnit XML.
 
 use super::{Outcome, Verdict};
+use crate::scenario::Difference;
+use crate::text::one_line;
 
 /// Beyond this a table helps nobody, and CI services refuse long summaries.
 const MOST_ROWS: usize = 200;
@@ -27,19 +29,37 @@ impl Verdict {
     /// For a pull request or a job's summary.
     pub fn markdown(&self) -> String {
         let mut text = format!("## {}\n\n{}\n", markdown_text(&self.name), self.headline());
+        if !self.settings.is_empty() {
+            text += "\n| Setting that differs | Baseline | Now |\n|---|---|---|\n";
+        }
+        for Difference { key, before, after } in self.settings.iter().take(MOST_ROWS) {
+            text += &markdown_row([key, before, after]);
+        }
+        text.extend(self.notes.iter().map(|note| format!("\nNote: {}\n", markdown_text(note))));
+        for cause in
+            [Outcome::Failed, Outcome::Improved, Outcome::Changed].into_iter().flat_map(|it| self.causes(it))
+        {
+            text += &format!(
+                "\n### {}\n\n| What | Found | Where |\n|---|---|---|\n",
+                markdown_text(&cause.heading)
+            );
+            text.extend(cause.rows.iter().take(MOST_ROWS).map(|row| markdown_row(row.each_ref())));
+        }
         for (outcome, title) in Outcome::ALL {
             let count = self.with(outcome).count();
-            if count > 0 {
-                text += &format!("\n### {title}\n\n| Where | What | Found |\n|---|---|---|\n");
+            if count == 0 {
+                continue;
             }
+            text += &format!(
+                "\n<details><summary>{title}: {count}</summary>\n\n| Where | What | Found |\n|---|---|---|\n"
+            );
             for finding in self.with(outcome).take(MOST_ROWS) {
-                let cells =
-                    [&finding.place, &finding.subject, &finding.detail].map(|cell| markdown_text(cell));
-                text += &format!("| {} |\n", cells.join(" | "));
+                text += &markdown_row([&finding.place, &finding.subject, &finding.detail]);
             }
             if count > MOST_ROWS {
                 text += &format!("\n{} more are in check.json.\n", count - MOST_ROWS);
             }
+            text += "\n</details>\n";
         }
         text
     }
@@ -53,8 +73,13 @@ impl Verdict {
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n<testsuite {counts}>\n"
         );
         for finding in &self.findings {
+            let cause = if finding.cause.is_empty() {
+                String::new()
+            } else {
+                format!(", after the change to {}", finding.cause)
+            };
             let [place, subject, detail] =
-                [&finding.place, &finding.subject, &finding.detail].map(|it| xml_text(it));
+                [&finding.place, &finding.subject, &(finding.detail.clone() + &cause)].map(|it| xml_text(it));
             let body = match finding.outcome {
                 Outcome::Failed => format!(r#"<failure message="{detail}">{detail}</failure>"#),
                 _ => format!("<system-out>{detail}</system-out>"),
@@ -62,21 +87,25 @@ impl Verdict {
             text +=
                 &format!("<testcase classname=\"{name}\" name=\"{subject} at {place}\">{body}</testcase>\n");
         }
+        text += &format!("<system-out>{}</system-out>\n", xml_text(&self.notes.join("; ")));
         text + "</testsuite>\n</testsuites>\n"
     }
 }
 
 fn escaped(text: &str, is_special: impl Fn(char) -> bool) -> String {
     let escape = |next: char| match next {
-        _ if next.is_control() || matches!(next, '\u{fffe}' | '\u{ffff}') => " ".into(),
         _ if is_special(next) => format!("&#{};", u32::from(next)),
         _ => next.to_string(),
     };
-    text.chars().map(escape).collect()
+    one_line(text, usize::MAX).chars().map(escape).collect()
 }
 
 fn xml_text(text: &str) -> String {
     escaped(text, |next| "<>&\"".contains(next))
+}
+
+fn markdown_row(cells: [&String; 3]) -> String {
+    format!("| {} |\n", cells.map(|cell| markdown_text(cell)).join(" | "))
 }
 
 fn markdown_text(text: &str) -> String {

@@ -48,6 +48,13 @@ impl Tolerances {
         Ok(())
     }
 
+    /// Whether it lets any metric move further than `other` does.
+    pub(super) fn is_looser_than(&self, other: &Self) -> bool {
+        let width = |it: &Self, name: &str, baseline| it.allowance(name, baseline).unwrap_or(f64::INFINITY);
+        let mut names = self.0.keys().chain(other.0.keys());
+        names.any(|name| [1.0, 1e12].into_iter().any(|at| width(self, name, at) > width(other, name, at)))
+    }
+
     pub(super) fn names(&self, metric: &str) -> bool {
         self.0.contains_key(metric)
     }

@@ -1,11 +1,13 @@
 //! Means, paired differences and the Pareto front.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::POLICY;
 use crate::experiment::error::{Done, refuse};
-use crate::experiment::{PointResult, Results, Status, Timing, run_dir};
-use crate::metrics::Metric;
+use crate::experiment::{Kind, PointResult, Results, Status, Timing, run_dir};
+use crate::metrics::catalogue::network::SERVED_SHARE;
+use crate::metrics::{Metric, Standard};
 use crate::stats::Estimate;
 
 /// How the policies of a comparison did.
@@ -14,7 +16,7 @@ use crate::stats::Estimate;
 pub struct Leaderboard {
     /// The policy that differences are taken from.
     pub baseline: String,
-    /// Over all workloads, each with the same weight. The least overloaded come first.
+    /// Over all workloads, each with the same weight. Those that harm players least come first.
     pub overall: Vec<Standing>,
     /// What tells the workloads apart: the experiment's other varied keys.
     pub columns: Vec<String>,
@@ -28,7 +30,7 @@ pub struct Leaderboard {
 pub struct Workload {
     /// A label for each of [`Leaderboard::columns`].
     pub labels: Vec<String>,
-    /// The least overloaded come first.
+    /// Those that harm players least come first.
     pub standings: Vec<Standing>,
 }
 
@@ -42,7 +44,9 @@ pub struct Standing {
     pub runs: usize,
     /// Its runs that failed, or have not been done.
     pub unfinished: usize,
-    /// No other policy is as good in all of [`Leaderboard::OBJECTIVES`], and better in one.
+    /// The metrics by which any of its runs fails its players.
+    pub shortfalls: BTreeSet<Metric>,
+    /// No other policy is as good in all of [`Leaderboard::OBJECTIVES`], and better in one. The first counts as [`harm`](Self::harm).
     pub is_on_front: bool,
     /// Wall-clock time spent deciding, for each tick; `None` without the runs' timing files.
     pub decision_ms: Option<f64>,
@@ -72,7 +76,7 @@ impl Standing {
 
     /// `points` and `baseline` hold a point for each workload.
     fn of(results: &Results, policy: &str, points: &[&PointResult], baseline: &[&PointResult]) -> Self {
-        let runs = || points.iter().flat_map(|point| &point.runs);
+        let (runs, standard) = (|| points.iter().flat_map(|point| &point.runs), results.manifest.standard());
         let finished = runs().filter(|run| run.status == Status::Finished).count();
         let theirs = baseline.iter().flat_map(|point| &point.runs);
         let is_paired = runs().map(|run| &run.world_hash).eq(theirs.map(|run| &run.world_hash));
@@ -88,6 +92,11 @@ impl Standing {
             policy: policy.to_owned(),
             runs: finished,
             unfinished: runs().count() - finished,
+            shortfalls: points
+                .iter()
+                .flat_map(|it| it.shortfalls(&standard))
+                .map(|(bound, _)| bound.metric)
+                .collect(),
             is_on_front: false,
             decision_ms: times_ms.and_then(|times| Estimate::of(&times)).map(|time| time.mean),
             means: Metric::all().filter_map(mean).collect(),
@@ -95,8 +104,23 @@ impl Standing {
         }
     }
 
+    /// What it is ranked by: its overloaded share or, if it fails its players and that is more, the share not served.
+    /// Hosts that queue, slow or drop their players are not overloaded, so that share alone would favour them.
+    pub fn harm(&self) -> Option<f64> {
+        let served = self.mean(SERVED_SHARE.name()).filter(|_| !self.shortfalls.is_empty());
+        Some(self.mean(Leaderboard::OBJECTIVES[0])?.max(1.0 - served.unwrap_or(1.0)))
+    }
+
+    /// What its delay leaves out, in words.
+    pub fn service(&self) -> Option<String> {
+        Standard::service_in_words(|name| self.mean(name))
+    }
+
     fn objectives(&self) -> Option<Vec<f64>> {
-        Leaderboard::OBJECTIVES.iter().map(|metric| self.mean(metric)).collect()
+        [self.harm()]
+            .into_iter()
+            .chain(Leaderboard::OBJECTIVES[1..].iter().map(|metric| self.mean(metric)))
+            .collect()
     }
 }
 
@@ -136,6 +160,19 @@ pub(super) fn baseline_among(policies: &[&str], wanted: Option<&str>) -> Done<us
 impl Leaderboard {
     /// What the Pareto front is taken over; less is better in each.
     pub const OBJECTIVES: [&str; 3] = ["overloaded_share", "host_to_host_bytes_per_s", "handoffs_moved"];
+
+    /// Ranks the comparison that a folder holds.
+    pub fn load(folder: &Path) -> Done<Self> {
+        Self::stored(&Results::load(folder)?)
+    }
+
+    /// Against the baseline that the comparison was run with.
+    pub(crate) fn stored(results: &Results) -> Done<Self> {
+        match &results.manifest.kind {
+            Kind::Comparison { baseline } => Self::of(results, baseline.as_deref()),
+            _ => Self::of(results, None),
+        }
+    }
 
     /// Ranks the results of a comparison, whose last axis is `policy`.
     pub fn of(results: &Results, baseline: Option<&str>) -> Done<Self> {

@@ -10,7 +10,8 @@ use std::path::Path;
 pub use leaderboard::{Leaderboard, Standing, Workload};
 
 use super::error::{Done, refuse};
-use super::{Axis, CustomPolicy, Experiment, Results, Runner, Step, Sweep};
+use super::manifest::Kind;
+use super::{Axis, CustomPolicy, Experiment, Runner, Step, Sweep};
 use crate::balance::{Balancer, Policy, PolicyFailure};
 use crate::scenario::{Override, Scenario};
 
@@ -65,7 +66,12 @@ impl Comparison {
         label: &str,
         build: impl Fn(&Scenario) -> Result<Box<dyn Balancer>, PolicyFailure> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.entrants.push(Step::new(label).policy(CustomPolicy::new(label, build)));
+        self.enter_policy(CustomPolicy::new(label, build))
+    }
+
+    /// The same, for one that has been made already.
+    pub fn enter_policy(&mut self, policy: CustomPolicy) -> &mut Self {
+        self.entrants.push(Step::new(policy.label()).policy(policy));
         self
     }
 
@@ -78,19 +84,13 @@ impl Comparison {
         leaderboard::baseline_among(&labels, self.baseline.as_deref())?;
         let mut experiment = self.experiment.clone();
         experiment.axes.push(Axis::new(POLICY, self.entrants.clone()));
+        experiment.kind = Kind::Comparison { baseline: self.baseline.clone() };
         Sweep::plan(experiment)
     }
 
     /// Does the runs that the folder lacks, on every core, and writes the leaderboard there.
     pub fn run(&self, folder: &Path) -> Done<Leaderboard> {
         Runner::default().run(&self.plan()?, folder)?;
-        self.rank(folder)
-    }
-
-    /// Writes the leaderboard of the runs that a folder holds.
-    pub fn rank(&self, folder: &Path) -> Done<Leaderboard> {
-        let leaderboard = Leaderboard::of(&Results::load(folder)?, self.baseline.as_deref())?;
-        leaderboard.write(folder)?;
-        Ok(leaderboard)
+        Leaderboard::load(folder)
     }
 }

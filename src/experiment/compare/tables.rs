@@ -2,21 +2,22 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::path::Path;
 
 use super::{Leaderboard, POLICY, Standing};
+use crate::experiment::Edition;
+use crate::experiment::cells::{cell, figure, remarks, table};
 use crate::experiment::error::Done;
-use crate::experiment::files::figure;
-use crate::experiment::{cell, write_atomically};
+use crate::experiment::files::LEADERBOARD;
 use crate::metrics::Metric;
 use crate::stats::rounded;
 
 /// The metrics that score a policy, each with its heading in the text.
-const SCORES: [(&str, &str); 8] = [
+const SCORES: [(&str, &str); 9] = [
     ("overloaded_share", "overloaded"),
     ("imbalance_mean", "imbalance"),
     ("utilisation_peak", "peak"),
     ("delay_p99_ms", "p99 ms"),
+    ("served_share", "served"),
     ("host_to_host_bytes_per_s", "host-host B/s"),
     ("handoffs_walked", "walked"),
     ("handoffs_moved", "moved"),
@@ -27,15 +28,15 @@ type Rows<'a> = Vec<(&'a [String], &'a Standing)>;
 
 impl Leaderboard {
     /// Writes leaderboard.csv, workloads.csv and decision_times.csv. Only the last holds wall-clock figures.
-    pub fn write(&self, folder: &Path) -> Done {
+    pub(crate) fn write_into(&self, edition: &Edition) -> Done {
         let overall: Rows<'_> = self.overall.iter().map(|standing| (&[][..], standing)).collect();
         let each: Rows<'_> = (self.workloads.iter())
             .flat_map(|workload| workload.standings.iter().map(|standing| (&workload.labels[..], standing)))
             .collect();
-        write_atomically(&folder.join("leaderboard.csv"), |out| self.write_rows(out, &[], &overall))?;
-        write_atomically(&folder.join("workloads.csv"), |out| self.write_rows(out, &self.columns, &each))?;
-        write_atomically(&folder.join("decision_times.csv"), |out| {
-            let mut table = csv::Writer::from_writer(out);
+        edition.write(LEADERBOARD[0], |out| self.write_rows(out, &[], &overall))?;
+        edition.write(LEADERBOARD[1], |out| self.write_rows(out, &self.columns, &each))?;
+        edition.write(LEADERBOARD[2], |out| {
+            let mut table = table(out);
             table.write_record([POLICY, "decision_ms_per_tick"])?;
             for standing in &self.overall {
                 table.write_record([&*cell(&standing.policy), &figure(standing.decision_ms)])?;
@@ -45,14 +46,16 @@ impl Leaderboard {
     }
 
     fn write_rows(&self, out: &mut dyn Write, columns: &[String], rows: &Rows<'_>) -> io::Result<()> {
-        let mut table = csv::Writer::from_writer(out);
+        let mut table = table(out);
         let fixed = [POLICY, "baseline", "runs", "unfinished", "pareto"]
             .into_iter()
             .chain(Metric::all().map(Metric::name));
         let paired =
             SCORES.iter().flat_map(|(name, _)| ["", "_low", "_high"].map(|end| format!("{name}_diff{end}")));
         let names = columns.iter().map(String::as_str).chain(fixed.map(|name| -> &str { name }));
-        table.write_record(names.map(|name| cell(name).into_owned()).chain(paired))?;
+        table.write_record(
+            names.map(|name| cell(name).into_owned()).chain(paired).chain(["breaches".into()]),
+        )?;
         for (labels, standing) in rows {
             let text = labels.iter().chain([&standing.policy, &self.baseline]);
             let mut row: Vec<_> = text.map(|text| cell(text).into_owned()).collect();
@@ -66,6 +69,7 @@ impl Leaderboard {
                 let (low, high) = difference.and_then(|difference| difference.interval()).unzip();
                 row.extend([difference.map(|difference| difference.mean), low, high].map(figure));
             }
+            row.push(remarks(standing.shortfalls.iter().map(|metric| metric.name()), " "));
             table.write_record(row)?;
         }
         table.flush()
@@ -111,6 +115,17 @@ impl fmt::Display for Leaderboard {
             "Less baseline: the paired 95% interval of overloaded share less {}'s, given two seeds or more.",
             self.baseline
         )?;
+        let is_hiding = |standing: &Standing| standing.mean("hidden_share").is_some_and(|share| share > 0.0);
+        for standing in self.overall.iter().filter(|it| !it.shortfalls.is_empty() || is_hiding(it)) {
+            let verb = if standing.shortfalls.is_empty() { "hides pairs" } else { "fails its players" };
+            write!(out, "\n{} {verb}: {}.", standing.policy, standing.service().unwrap_or_default())?;
+        }
+        if self.overall.iter().any(|it| it.harm() != it.mean(SCORES[0].0)) {
+            write!(
+                out,
+                "\nA policy that fails its players ranks by the share not served, where that is above its overloaded share."
+            )?;
+        }
         match self.overall.iter().filter_map(|standing| standing.mean("utilisation_bound")).reduce(f64::min) {
             Some(bound) => {
                 write!(out, "\nNo assignment can have a peak utilisation below {}.", rounded(bound))

@@ -188,7 +188,7 @@ fn middles(sample: &[([f64; 2], RegionId)], ids: &[RegionId]) -> Vec<Option<[f64
     }
     let middle = |members: Vec<[f64; 2]>| {
         let centre = [0, 1].map(|axis| members.iter().map(|it| it[axis]).sum::<f64>() / members.len() as f64);
-        let away = |[x, y]: &[f64; 2]| (x - centre[0]).powi(2) + (y - centre[1]).powi(2);
+        let away = |[x, y]: &[f64; 2]| (x - centre[0]) * (x - centre[0]) + (y - centre[1]) * (y - centre[1]);
         members.into_iter().min_by(|a, b| away(a).total_cmp(&away(b)))
     };
     members.into_iter().map(middle).collect()

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::client::Address;
 use crate::experiment::error::{Done, ExperimentError};
-use crate::experiment::files::{read_json, write_json};
-use crate::experiment::write_atomically;
+use crate::experiment::files::read_json;
+use crate::experiment::writing::{write_atomically, write_json};
 
 const ARRAYS: &str = "hexpeer-slurm";
 const RECORD: &str = "array.json";

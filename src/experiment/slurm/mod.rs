@@ -11,10 +11,11 @@ use std::time::Duration;
 
 use super::Sweep;
 use super::error::{Done, ExperimentError, refuse};
+use super::publish::gather;
 use super::queue::write_queue;
 use super::runner::{Event, Job, Runner};
 use super::store::{self, Store};
-use super::tables::{Tally, gather};
+use super::tables::Tally;
 use array::{Array, Record};
 use client::{Address, Sighting};
 use wait::Wait;

@@ -1,7 +1,7 @@
 //! Drawing a chart with plotters. It places things on whole pixels, so charts are drawn at twice their usual size.
 
 use plotters::coord::Shift;
-use plotters::element::DashedPathElement;
+
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
@@ -214,9 +214,9 @@ fn line(canvas: &Canvas<'_>, points: Vec<Pixel>, style: Style, width: u32) -> Dr
         _ if points.len() < 2 => Ok(()),
         Stroke::None => Ok(()),
         Stroke::Solid => canvas.draw(&PathElement::new(points, pen)),
-        Stroke::Dashed => canvas.draw(&DashedPathElement::new(points, 16, 10, pen)),
+        Stroke::Dashed => dashed(canvas, &points, [16.0, 10.0], pen),
         Stroke::Faint => canvas.draw(&PathElement::new(points, rgb(style.colour).mix(0.4).stroke_width(2))),
-        Stroke::Dotted => canvas.draw(&DashedPathElement::new(points, 5, 8, pen)),
+        Stroke::Dotted => dashed(canvas, &points, [5.0, 8.0], pen),
     }
 }
 
@@ -235,4 +235,26 @@ fn marker(canvas: &Canvas<'_>, at @ (x, y): Pixel, style: Style) -> Drawn {
         Some(Marker::Ring) => canvas.draw(&Circle::new(at, 15, colour.stroke_width(3))),
         Some(Marker::Cross) => canvas.draw(&Cross::new(at, 9, colour.stroke_width(4))),
     }
+}
+
+/// plotters' own dashes are measured with the platform's `hypotf`, so their pixels could differ between platforms.
+fn dashed(canvas: &Canvas<'_>, points: &[Pixel], [on, off]: [f64; 2], pen: ShapeStyle) -> Drawn {
+    let (mut dash, mut left) = (vec![points[0]], on);
+    for (&(x, y), &end) in points.iter().zip(&points[1..]) {
+        let (dx, dy) = (f64::from(end.0 - x), f64::from(end.1 - y));
+        let (length, mut done) = ((dx * dx + dy * dy).sqrt(), 0.0);
+        while length - done > left {
+            done += left;
+            dash.push((x + (dx * done / length).round() as i32, y + (dy * done / length).round() as i32));
+            left = if dash.len() > 1 { off } else { on };
+            if dash.len() > 1 {
+                canvas.draw(&PathElement::new(std::mem::take(&mut dash), pen))?;
+            }
+        }
+        left -= length - done;
+        if !dash.is_empty() {
+            dash.push(end);
+        }
+    }
+    if dash.len() > 1 { canvas.draw(&PathElement::new(dash, pen)) } else { Ok(()) }
 }

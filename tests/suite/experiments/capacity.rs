@@ -21,11 +21,17 @@ fn it_names_the_resource_and_counts_loss_unless_told_otherwise() {
     let found = sandbox.json("c/capacity.json");
     assert_eq!(found["limited_by"], "server_uplink");
     let players = found["players"].as_u64().unwrap();
-    let loss = |players: u64| {
-        sandbox.ok(&format!("run small.ron {thin} --set players.count={players} --out r --overwrite"));
-        sandbox.json("r/summary.json")["metrics"]["loss_share"].as_f64().unwrap()
+    let passing = |players: u64| {
+        sandbox.ok(&format!("sweep small.ron {thin} --set players.count={players} --seeds 5 --out s"));
+        sandbox
+            .table("s/runs.csv")
+            .iter()
+            .filter(|run| run["loss_share"].parse::<f64>().unwrap() <= 0.01)
+            .count()
     };
-    assert!(loss(players) <= 0.01 && loss(players + 1) > 0.01);
+    assert!(passing(players) == 5 && passing(players + 1) < 5);
+    let [low, high] = [0, 1].map(|end| found["interval"][end].as_u64().unwrap());
+    assert!(low == players && high > low && passing(high) > 0 && passing(high + high / 10) == 0, "{found}");
 
     assert!(sandbox.ok(&format!("{search} --require loss_share<=1 --out c")).contains("Even the largest"));
     let found = sandbox.json("c/capacity.json");

@@ -74,7 +74,7 @@ fn more_traffic_fails() {
 fn a_missing_point_metric_or_run_fails() {
     let sandbox = gate("");
     assert!(check(&sandbox, "--vary players.count=100,200", 1).contains("missing from the sweep"));
-    assert!(check(&sandbox, "--vary players.count=100,200,300,400", 0).contains("not in the baseline"));
+    assert!(check(&sandbox, "--vary players.count=100,200,300,400", 1).contains("not in the baseline"));
     // Nobody hears anybody, so there is no delay.
     assert!(check(&sandbox, "--set interest.radius_m=0.001", 1).contains("is now missing"));
     assert!(check(&sandbox, "--seeds 4 --shard 1/9", 1).contains("seed 4 is missing"));
