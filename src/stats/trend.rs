@@ -2,7 +2,7 @@
 
 use super::{Estimate, student_t};
 
-/// The chance, for one settled series, of each test's being wrong. A run has many series.
+/// The chance, for one settled series of independent values, of each test's being wrong. A run has many series.
 const RISK: f64 = 0.002;
 
 /// The correlation of neighbouring deviations, less its bias in a short series, from 0 to just under 1.
@@ -42,7 +42,9 @@ pub(crate) fn transient(values: &[f64]) -> Option<(usize, f64)> {
     let deviations: Vec<f64> = values[cut..].iter().map(|value| value - rest.mean).collect();
     let inflation = inflation(&deviations);
     let shares = (inflation / cut as f64).min(1.0) + inflation / rest.count as f64;
-    let chance = student_t(1.0 - RISK / 2.0, rest.count - 1) * rest.deviation? * shares.sqrt();
+    // The cut is the most telling of many, so each gets its part of the risk.
+    let risk = RISK / (values.len() / 2).max(1) as f64;
+    let chance = student_t(1.0 - risk / 2.0, rest.count - 1) * rest.deviation? * shares.sqrt();
     ((Estimate::of(&values[..cut])?.mean - rest.mean).abs() > chance).then_some((cut, rest.mean))
 }
 
@@ -62,20 +64,23 @@ mod tests {
 
     #[test]
     fn noise_is_seldom_a_trend_or_a_transient_even_if_it_has_a_memory() {
-        for memory in [0.0, 0.5, 0.7] {
+        // With a memory of 0.7, 32 values are worth six independent ones, too few to tell that memory well.
+        for (memory, most) in [(0.0, 10), (0.5, 30), (0.7, 50)] {
             let is_flagged = |series: &Vec<f64>| trend(series).is_some() || transient(series).is_some();
             let flagged = (0..1000).map(|seed| noise(seed, memory)).filter(is_flagged).count();
-            assert!(flagged <= 30, "{flagged} in 1,000 with a memory of {memory}");
+            assert!(flagged <= most, "{flagged} in 1,000 with a memory of {memory}");
         }
     }
 
     #[test]
     fn a_line_and_a_step_are_found_in_noise() {
-        let with = |signal: fn(usize) -> f64| {
-            noise(1, 0.0).iter().zip(0..).map(|(it, at)| it + signal(at)).collect::<Vec<_>>()
+        let with = |seed, signal: fn(usize) -> f64| {
+            noise(seed, 0.0).iter().zip(0..).map(|(it, at)| it + signal(at)).collect::<Vec<_>>()
         };
-        assert!((trend(&with(|at| at as f64 / 8.0)).unwrap() - 4.0).abs() < 0.5);
-        let (cut, level) = transient(&with(|at| if at < 6 { 9.0 } else { 5.0 })).unwrap();
+        // One fit has a standard error of 0.18, so the mean of a hundred has 0.018.
+        let rises: f64 = (0..100).map(|seed| trend(&with(seed, |at| at as f64 / 8.0)).unwrap()).sum();
+        assert!((rises / 100.0 - 4.0).abs() < 0.06, "{rises}");
+        let (cut, level) = transient(&with(1, |at| if at < 6 { 9.0 } else { 5.0 })).unwrap();
         assert!((6..=8).contains(&cut) && (level - 5.0).abs() < 0.2, "{cut} {level}");
         assert_eq!((trend(&[2.0; 8]), transient(&[2.0; 8]), trend(&[1.0, 2.0])), (None, None, None));
     }
