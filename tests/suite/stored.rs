@@ -102,6 +102,18 @@ fn a_baseline_gates_a_stored_sweep_and_a_new_one() {
 }
 
 #[test]
+fn an_old_baseline_that_broke_its_own_bound_is_not_said_to_have_served_its_players() {
+    let sandbox = sandbox();
+    sandbox.ok("sweep experiment.ron --set hardware.server.up_mbps=0.01 --out starved");
+    let says_served =
+        || sandbox.exits(1, "check starved --baseline baseline").contains("the baseline served its players");
+    assert!(says_served());
+    let rules = sandbox.read("baseline/experiment.json");
+    sandbox.write("baseline/experiment.json", &rules.replace("delay_p99_ms<=150", "delay_p99_ms<=1"));
+    assert!(!says_served());
+}
+
+#[test]
 fn an_old_baseline_says_what_it_cannot_tell_and_is_replaced_in_place() {
     let sandbox = sandbox();
     sandbox.ok("sweep experiment.ron --out new");

@@ -134,7 +134,12 @@ impl Matched<'_> {
         let fail = |subject: &str, detail| Finding::new(Outcome::Failed, &self.place, subject, detail);
         let unserved =
             self.new.shortfalls(standard).into_iter().find(|(bound, _)| bound.metric == SERVED_SHARE);
-        let unserved = unserved.filter(|_| self.old.shortfalls(standard).is_empty()).map(|(bound, value)| {
+        // Release 0.1.0 has no served share, so its harm may show only against a bound of the user's.
+        let old_faults = match self.old.mean(SERVED_SHARE.name()) {
+            Some(_) => self.old.shortfalls(standard),
+            None => self.old.breaches(standard),
+        };
+        let unserved = unserved.filter(|_| old_faults.is_empty()).map(|(bound, value)| {
             fail(
                 &bound.to_string(),
                 format!(
