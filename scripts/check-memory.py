@@ -48,7 +48,10 @@ def cases(folder: Path) -> Iterator[tuple[str, list[str]]]:
     yield "Hybrid, regions", ["players.count=200k", "architecture=Hybrid(region_capacity: 4)"]
     yield "Hybrid by player, cells", ["balancer=Login", *WIDE]
     for kind in ["Hybrid", "Zoned", *OVERLAYS]:
-        yield f"{kind}, crowd", [f"architecture={kind}", "players.count=20k", "world.size=Fixed(width_m: 300, height_m: 300)"]
+        yield (
+            f"{kind}, crowd",
+            [f"architecture={kind}", "players.count=20k", "world.size=Fixed(width_m: 300, height_m: 300)"],
+        )
     for policy in hexpeer("list", "policies").splitlines():
         name = policy.split()[0]
         yield f"policy {name}", ["architecture=Zoned(servers: Fixed(4))", f"balancer={name}", *WIDE]
@@ -86,7 +89,9 @@ def main() -> None:
                 print(f"{name:40} {estimate / 1e6:5.0f} MB for {peak / 1e6:5.0f} MB: {ratios[name]:.2f}", flush=True)
     if wrong := [name for name, ratio in ratios.items() if not 0.5 <= ratio <= 2]:
         sys.exit(f"check-memory: FAILED: {'; '.join(wrong)}")
-    print(f"check-memory: {len(ratios)} estimates, {min(ratios.values()):.2f} to {max(ratios.values()):.2f} of the peak")
+    print(
+        f"check-memory: {len(ratios)} estimates, {min(ratios.values()):.2f} to {max(ratios.values()):.2f} of the peak"
+    )
 
 
 if __name__ == "__main__":

@@ -145,8 +145,8 @@ fn a_rerun_waits_for_the_live_array_and_submits_nothing() {
 
     // As if it had been killed before it could note the job's number.
     let record = fs::read_to_string(folder.join("array.json")).unwrap();
-    assert!(record.contains(r#""id": 7"#));
-    fs::write(folder.join("array.json"), record.replace(r#""id": 7"#, r#""id": null"#)).unwrap();
+    assert!(record.contains(r#""id":7"#));
+    fs::write(folder.join("array.json"), record.replace(r#""id":7"#, r#""id":null"#)).unwrap();
     fs::write(folder.join("notes.log"), "mine").unwrap();
     assert!(cluster.finish(cluster.waiting("")).contains("job 7 is still at work"));
     assert_eq!(cluster.submissions(), 1);
