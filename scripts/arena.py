@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Judges one policy against its rivals, from the workloads.csv of `hexpeer compare`. Prints a Markdown table.
 
-The rivals are the built-in policies that own by place and move players. On a workload, the policy wins if its
+The rivals are the built-in policies that own by place and move players. On a workload, the policy meets the test if its
 overloaded share is at most 0.005 above the best rival's, and if it moves at most half as many players, with at most 1.1
 times the host-to-host traffic, as the rival that moves fewest among those within 0.005 of that best.
 """
@@ -83,7 +83,7 @@ def judge(name: str, scores: list[Score], policy: str) -> list[str]:
         rival.policy,
         against(ours.moved, rival.moved),
         against(ours.traffic / 1e3, rival.traffic / 1e3),
-        f"misses on {' and '.join(missed)}" if missed else "wins",
+        f"misses on {' and '.join(missed)}" if missed else "meets it",
     ]
 
 
@@ -97,8 +97,10 @@ def main() -> int:
     except (OSError, KeyError, ValueError) as error:
         print(f"error: cannot judge {arguments.folder}: {error}", file=sys.stderr)
         return 2
-    wins = sum(row[-1] == "wins" for row in rows)
-    print(f"{arguments.policy} wins {wins} of {len(rows)} workloads. In each pair its figure comes first.\n")
+    met = sum(row[-1] == "meets it" for row in rows)
+    print(
+        f"{arguments.policy} meets the test on {met} of {len(rows)} workloads. In each pair its figure comes first.\n"
+    )
     print(
         markdown(
             ["Workload", "Overloaded : best rival", "Rival to beat", "Moved", "Host to host, kB/s", "Verdict"], rows

@@ -25,6 +25,11 @@ cat > "$out/README.md" <<PAGE
 
 Written by \`scripts/results/arena.sh\`. [docs/policies.md](../../docs/policies.md) explains the scores.
 
+**The policies do not start level, so these tables do not rank them fairly.** The first partition is free. Adaptive,
+KdTree, Progrega, Microcells, Bisection and Hilbert make their own, and start balanced. The rest start from blocks of equal
+area, and pay for getting from there in moves and in ragged borders. Threshold, the usual rival to beat below, is one
+of those: Adaptive's margin over it in traffic comes from the start, and so does much of its margin in moves.
+
 ## Leaderboard
 
 Means over six workloads and seeds 1 to 5. [leaderboard.csv](leaderboard.csv) has every metric, and
@@ -34,9 +39,10 @@ Means over six workloads and seeds 1 to 5. [leaderboard.csv](leaderboard.csv) ha
 $board
 \`\`\`
 
-## Adaptive against its rivals
+## Adaptive against its rivals, from unequal starts
 
-The rivals are the policies that own by place and move players. Adaptive wins a workload if:
+The rivals are the policies that own by place and move players. Adaptive meets the test on a workload if, from its own
+free start:
 
 - its overloaded share is at most 0.005 above the best rival's; and
 - it moves at most half as many players as the rival to beat, with at most 1.1 times its traffic. That is the rival
