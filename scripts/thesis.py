@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 EXPERIMENTS = ("requests", "updates", "interest", "wireless", "balancing", "scale")
 PEAK = Measure("busiest host's peak load", "%", ("utilisation_peak",))
 OVERVIEW = (REGIONS, STATION, END_TO_END, LOSS, ALL_NODES, AT_SERVER, PEAK)
-HOLDS, FAILS, UNCLEAR, MIXED = "holds", "fails", "unclear", "at some sizes"
+HOLDS, FAILS, UNCLEAR, UNSETTLED, MIXED = "holds", "fails", "unclear", "not settled", "at some sizes"
 
 Run = dict[str, str]
 # The runs of each experiment, case, design and number of players, in the order of their seeds.
@@ -64,8 +64,15 @@ def side_values(points: Points, claim: Claim, side: Side, players: int, measure:
     return [first - second for first, second in zip(own, other, strict=False)]
 
 
+def runs_behind(points: Points, claim: Claim, players: int) -> list[Run]:
+    designs = [(side.case, design) for side in claim.sides for design in (side.design, side.less) if design]
+    return [run for case, design in designs for run in points[claim.experiment, case, design, players]]
+
+
 def verdict(points: Points, claim: Claim, players: int) -> str:
-    """A verdict needs every seed to agree. Both sides of a seed have the same players."""
+    """A verdict needs every run to have settled, and every seed to agree."""
+    if any(run["drifting"] for run in runs_behind(points, claim, players)):
+        return UNSETTLED
     first, second = (side_values(points, claim, side, players, claim.measures[0]) for side in claim.sides)
     outcomes = {claim.rule(*pair) for pair in zip(first, second, strict=False)}
     return HOLDS if outcomes == {True} else FAILS if outcomes == {False} else UNCLEAR
@@ -73,7 +80,9 @@ def verdict(points: Points, claim: Claim, players: int) -> str:
 
 def overall(points: Points, claim: Claim) -> str:
     verdicts = {verdict(points, claim, players) for players in claim.sizes}
-    return verdicts.pop() if len(verdicts) == 1 else MIXED if HOLDS in verdicts else UNCLEAR
+    if len(verdicts) == 1 and UNSETTLED not in verdicts:
+        return verdicts.pop()
+    return MIXED if HOLDS in verdicts else UNCLEAR
 
 
 def shown(seeds: list[float], unit: str, missing: str = "none") -> str:
@@ -130,9 +139,11 @@ def overview(points: Points, experiment: str) -> str:
 
 def write_page(points: Points, path: Path) -> str:
     counts = Counter(overall(points, claim) for claim in CLAIMS)
+    unsettled = [verdict(points, claim, players) == UNSETTLED for claim in CLAIMS for players in claim.sizes]
     tally = (
         f"Of {len(CLAIMS)} claims, {counts[HOLDS]} hold at every size, {counts[MIXED]} at some, "
-        f"{counts[FAILS]} fail and {counts[UNCLEAR]} are unclear."
+        f"{counts[FAILS]} fail and {counts[UNCLEAR]} are unclear. "
+        f"Of the {len(unsettled)} comparisons behind them, {sum(unsettled)} have a run that had not settled."
     )
     tables = {f"chapter_{chapter}": claims_table(points, chapter) for chapter in "4567"}
     tables |= {name: overview(points, name) for name in EXPERIMENTS}

@@ -275,6 +275,13 @@ CLAIMS: list[Claim] = [
         lower,
     ),
     *both(
+        "7.11.1 7.11.2",
+        "By place, dynamic balancing has less {} than a fixed partition",
+        "balancing",
+        (Side("", "dynamic by place"), Side("", "static by place")),
+        lower,
+    ),
+    *both(
         "7.12.1 7.12.1",
         "Hybrid with dynamic balancing has less {} than client/server",
         "balancing",
