@@ -17,6 +17,7 @@ MEASURES = [
     for title, unit, metric in [
         ("Mean delay", "ms", "delay_mean_ms"),
         ("p99", "ms", "delay_p99_ms"),
+        ("Served", "%", "served_share"),
         ("Lost", "%", "loss_share"),
         ("No route", "%", "overlay_missed_share"),
         ("Overloaded", "%", "overloaded_share"),
@@ -34,7 +35,7 @@ HEADING = """# Peer-to-peer architectures under churn and in a flash crowd
 
 Made by `scripts/results/peers.sh` from [peers.ron](../../configs/experiments/peers.ron). [runs.csv](runs.csv) has each
 run, and [docs/peers.md](../../docs/peers.md#findings) reads the results. Delay covers only what arrives, so read it
-beside the share lost. The bill is for the time after the warm-up."""
+beside the share served. The bill is for the time after the warm-up."""
 
 
 def write(points: Points) -> None:

@@ -169,6 +169,7 @@ def launch_day() -> None:
         Column("p99 delay, ms", "delay_p99_ms", ".0f"),
         Column("Server-hours", "server_hours", ".1f"),
         Column("Egress, GB", "egress_gb", ",.0f"),
+        Column("Served", "served_share", ".1%"),
         Column("Lost", "loss_share", ".1%"),
         Column("Hidden", "hidden_share", ".1%"),
         Column("Withheld", "withheld_share", ".1%"),
