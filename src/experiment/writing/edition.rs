@@ -5,7 +5,7 @@
 //! Wherever this is cut short, any program that opens the files finds all the old or all the new.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -171,5 +171,35 @@ fn with_parent(path: PathBuf) -> io::Result<PathBuf> {
 fn are_equal(old: &Path, new: &Path) -> bool {
     let size = |path: &Path| path.symlink_metadata().ok().filter(fs::Metadata::is_file).map(|it| it.len());
     size(old).is_some_and(|bytes| bytes <= MOST_COMPARED_BYTES && Some(bytes) == size(new))
-        && fs::read(old).is_ok_and(|old| fs::read(new).is_ok_and(|new| old == new))
+        && have_same_bytes(old, new).unwrap_or(false)
+}
+
+/// Reads block by block, since ticks.csv grows with a run's duration and its memory must not.
+fn have_same_bytes(old: &Path, new: &Path) -> io::Result<bool> {
+    let (mut old, mut new) = (BufReader::new(File::open(old)?), BufReader::new(File::open(new)?));
+    loop {
+        let (left, right) = (old.fill_buf()?, new.fill_buf()?);
+        let both = left.len().min(right.len());
+        if both == 0 || left[..both] != right[..both] {
+            return Ok(left.is_empty() && right.is_empty());
+        }
+        old.consume(both);
+        new.consume(both);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_files_are_compared_to_their_last_byte() {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, same, other] = [("old", "a"), ("same", "a"), ("other", "b")].map(|(name, end)| {
+            let path = folder.path().join(name);
+            fs::write(&path, "x".repeat(100_000) + end).unwrap();
+            path
+        });
+        assert!(are_equal(&old, &same) && !are_equal(&old, &other));
+    }
 }
