@@ -65,7 +65,7 @@ $holdout
 ## Decision time
 
 A million players on 1,000 servers, with ten ticks and one load report a second. Wall-clock times on one thread of
-$(sed -n 's/^model name[^:]*: //p;T;q' /proc/cpuinfo 2> /dev/null || uname -m).
+$(sed -n 's/^model name[^:]*: //p;T;q' /proc/cpuinfo 2> /dev/null || uname -m). Other work on the machine stretches them, as it does \`decide ms\` above, so read the shares.
 
 $times
 PAGE
