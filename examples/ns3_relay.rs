@@ -8,20 +8,23 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use hexpeer::network::NetworkModel;
 use relay::{Figures, Outcome, Row};
 
-/// Over all seeds. So many Poisson updates fix their rate to a third of a percent.
-const UPDATES: f64 = 100_000.0;
-const SAMPLES: u32 = 200_000;
+/// For each row, over all its seeds.
+const DELIVERIES: f64 = 3e6;
 
 /// Runs each row of a table of ns-3 relay experiments as an ordinary scenario, and prints the results as CSV.
 #[derive(Parser)]
 struct Args {
     /// A CSV file with the parameter columns of scripts/ns3/relay.csv.
     table: PathBuf,
+    /// Follow every packet, in place of the fast network.
+    #[arg(long)]
+    packets: bool,
 }
 
-fn print_results(table: &Path) -> Outcome<()> {
+fn print_results(table: &Path, model: NetworkModel) -> Outcome<()> {
     let rows: Vec<Row> = relay::read(table)?;
     if rows.is_empty() {
         return Err("it has no rows".into());
@@ -31,7 +34,7 @@ fn print_results(table: &Path) -> Outcome<()> {
     for (number, row) in (1_u64..).zip(&rows) {
         let name = row.row.clone().unwrap_or_else(|| number.to_string());
         let Figures { mean_ms, p99_ms, loss_share, host_tx_bytes_per_s } =
-            row.simulate(UPDATES, SAMPLES).map_err(|error| format!("row {name}: {error}"))?;
+            row.simulate(model, DELIVERIES).map_err(|error| format!("row {name}: {error}"))?;
         out.serialize((name, mean_ms, p99_ms, loss_share, host_tx_bytes_per_s))?;
         out.flush()?;
     }
@@ -39,8 +42,8 @@ fn print_results(table: &Path) -> Outcome<()> {
 }
 
 fn main() -> ExitCode {
-    let Args { table } = Args::parse();
-    match print_results(&table) {
+    let Args { table, packets } = Args::parse();
+    match print_results(&table, if packets { NetworkModel::Packets } else { NetworkModel::Fast }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {}: {error}", table.display());

@@ -124,6 +124,7 @@ pub mod hosting;
 pub mod interest;
 pub mod metrics;
 pub mod network;
+mod platform;
 mod random;
 pub mod report;
 pub mod scenario;

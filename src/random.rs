@@ -43,6 +43,11 @@ pub(crate) fn unit(stream: &mut Stream) -> f64 {
     (stream.next_u64() >> 11) as f64 / (1_u64 << 53) as f64
 }
 
+/// Exponential, with a mean of 1.
+pub(crate) fn exponential(stream: &mut Stream) -> f64 {
+    -libm::log(1.0 - unit(stream))
+}
+
 /// Two independent standard normal values, by the polar method.
 pub(crate) fn normals(stream: &mut Stream) -> [f64; 2] {
     loop {

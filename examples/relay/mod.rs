@@ -4,6 +4,7 @@ use std::error::Error;
 use std::path::Path;
 
 use hexpeer::metrics::Metric;
+use hexpeer::network::NetworkModel;
 use hexpeer::stats::Histogram;
 use hexpeer::{Scenario, Simulation};
 use serde::Deserialize;
@@ -45,6 +46,8 @@ pub struct Row {
 enum Layout {
     Server,
     Peer,
+    Mirrors,
+    Mesh,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -99,14 +102,26 @@ impl Row {
         let host = link(self.host_up_bps, self.host_down_bps, self.host_latency_ms, self.host_buffer_bytes);
         let player =
             link(self.player_up_bps, self.player_down_bps, self.player_latency_ms, self.player_buffer_bytes);
+        let player = if matches!(self.layout, Layout::Mesh) { &host } else { &player };
         let loss_share = self.player_loss_share.unwrap_or(0.0);
         let (architecture, hosts, loaded) = match self.layout {
             Layout::Server => ("ClientServer()".into(), "server", "ServerUplinks"),
+            Layout::Mirrors => {
+                ("Mirrored(servers: Fixed(2), choice: RoundRobin)".into(), "server", "ServerUplinks")
+            }
+            Layout::Mesh => ("FullMesh(beacon_period_s: None)".into(), "super_peer", "SuperPeerUplinks"),
             Layout::Peer => {
                 let hybrid =
                     format!("Hybrid(region_capacity: {group_size}, super_peer_use: None), balancer: Login()");
                 (hybrid, "super_peer", "SuperPeerUplinks")
             }
+        };
+        let interest = match self.layout {
+            Layout::Server | Layout::Peer => format!("StaticLists(size: {group_size})"),
+            _ if self.groups == 1 => {
+                "Radius(radius_m: 1000), world: (size: Fixed(width_m: 100, height_m: 100))".into()
+            }
+            _ => return Err("mirrors and a mesh must have one group".into()),
         };
         let forwarding = match self.mode {
             Mode::Immediate => "Immediate()".into(),
@@ -115,7 +130,7 @@ impl Row {
         // relay.cc puts at most 1,400 bytes in a datagram, and 1,448 in a segment.
         let transport = match self.transport {
             None | Some(Transport::Udp) => "Udp(), mtu_bytes: 1428",
-            Some(Transport::Tcp) => "Tcp(), mtu_bytes: 1500",
+            Some(Transport::Tcp) => "Tcp(recovery: DuplicateAcks), mtu_bytes: 1500",
         };
         let (mbps, shift_s) = (self.background_bps / 1e6, warmup_s - self.warmup_s);
         let step = match (self.step_from_s.unwrap_or(0.0), self.step_until_s, self.step_background_bps) {
@@ -131,7 +146,7 @@ impl Row {
                 players: (count: {players}),
                 mobility: Static(),
                 updates: (payload_bytes: {payload_bytes}, send: {pattern:?}(rate_hz: {rate_hz})),
-                interest: StaticLists(size: {group_size}),
+                interest: {interest},
                 architecture: {architecture},
                 hosting: (control_bytes: 0, report_bytes: 0, handoff_bytes: 0, replicate_to_clone: false),
                 hardware: ({hosts}: ({host}), players: [({player}, loss_share: {loss_share})]),
@@ -145,13 +160,16 @@ impl Row {
         ))?)
     }
 
-    /// Runs the row with several seeds, as ns-3 was, and pools about this many updates and samples of delay.
-    pub fn simulate(&self, updates: f64, samples: u32) -> Outcome<Figures> {
-        let each = f64::from(self.groups) * f64::from(self.group_size) * self.rate_hz * self.measure_s;
-        let seeds = ((updates / each) as u32).clamp(4, 200);
+    /// Runs the row with several seeds, as ns-3 was, and pools about this many deliveries. The fast network samples
+    /// a tenth of them.
+    pub fn simulate(&self, model: NetworkModel, deliveries: f64) -> Outcome<Figures> {
+        let updates = f64::from(self.groups) * f64::from(self.group_size) * self.rate_hz * self.measure_s;
+        let seeds = ((deliveries / updates / f64::from(self.group_size.max(2) - 1)) as u32).clamp(4, 400);
         let mut scenario = self.scenario()?;
         let ticks = scenario.time.ticks().saturating_sub(scenario.time.warmup_ticks()).max(1);
-        scenario.network.samples_per_tick = Some(u64::from(samples / seeds).div_ceil(ticks) as u32);
+        scenario.network.model = model;
+        scenario.network.samples_per_tick =
+            Some((deliveries / 10.0 / f64::from(seeds) / ticks as f64).ceil() as u32);
         let delay = Metric::named("delay_mean_ms").ok_or("there is no metric of delay")?;
         let (mut pooled, mut summaries) = (Histogram::default(), Vec::new());
         for seed in 1..=seeds {

@@ -37,14 +37,15 @@ double rateHz = 10, tickHz = 20, backgroundBps = 0, warmupS = 1, measureS = 5;
 double playerLossShare = 0, stepFromS = 0, stepUntilS = 0, stepBackgroundBps = 0;
 int tracedPlayer = -1;
 Link playerLink{1e8, 1e8, 1, 262144}, hostLink{1e9, 1e9, 1, 262144};
-bool peer, batched, poisson, tcp, freshEcho = false, printHistogram = false;
+bool peer, mirrors, mesh, batched, poisson, tcp, freshEcho = false, printHistogram = false;
 uint32_t players;
 Time from, until, stop, lastTick, stepFrom, stepUntil;
 std::mt19937_64 rng;
-std::vector<End> ends;  // the players, then the dedicated server if there is one
+std::vector<End> ends;  // the players, then the dedicated servers
+std::vector<uint32_t> hostOf;  // per player
 std::vector<Ptr<NetDevice>> corePorts;
 std::map<std::pair<uint32_t, uint32_t>, Stream> streams;  // by (own end, other end)
-std::vector<std::vector<Update>> pending;  // per group: updates that wait for the host tick
+std::map<std::pair<uint32_t, uint32_t>, std::vector<Update>> pending;  // by (host, group): updates that wait for the host tick
 std::vector<uint64_t> histogram(30000);
 uint64_t expected, delivered, offeredBytes, hostTxBytes, playerRxBytes, packets;
 double delaySumNs;
@@ -52,9 +53,10 @@ double delaySumNs;
 double Uniform() { return std::uniform_real_distribution<>()(rng); }
 Time Exponential(double hz) { return Seconds(std::exponential_distribution<>(hz)(rng)); }
 bool Measured(Time t) { return t >= from && t < until; }
-uint32_t Hosts() { return peer ? groups : 1; }
-uint32_t HostOf(uint32_t group) { return peer ? group * groupSize : players; }
-bool IsHost(uint32_t i) { return i == players || i == HostOf(i / groupSize); }
+uint32_t Servers() { return peer || mesh ? 0 : mirrors ? 2 : 1; }
+uint32_t Hosts() { return mesh ? players : peer ? groups : Servers(); }
+uint32_t Host(uint32_t nth) { return mesh ? nth : peer ? nth * groupSize : players + nth; }
+bool IsHost(uint32_t i) { return i >= players || hostOf[i] == i; }
 Ipv4Address AddressOf(uint32_t i) { return Ipv4Address(BASE + 4 * i + 2); }
 void Count(uint64_t* bytes, Ptr<const Packet> p) { if (Measured(Simulator::Now())) *bytes += p->GetSize(); }
 
@@ -80,31 +82,37 @@ void Deliver(const Update& u) {
   histogram.at(std::log(ns) / BIN)++;
 }
 
-// The players of groups [first, last) that are reached over the network, freshly shuffled.
-std::vector<uint32_t> Receivers(uint32_t first, uint32_t last) {
+// The players of groups [first, last) that a host reaches over the network, freshly shuffled.
+std::vector<uint32_t> Receivers(uint32_t host, uint32_t first, uint32_t last) {
   std::vector<uint32_t> r;
-  for (uint32_t i = first * groupSize; i < last * groupSize; i++) if (!IsHost(i)) r.push_back(i);
+  for (uint32_t i = first * groupSize; i < last * groupSize; i++) if (i != host && (mesh || hostOf[i] == host)) r.push_back(i);
   std::shuffle(r.begin(), r.end(), rng);
   return r;
 }
 
 void AtHost(uint32_t host, const Update& u) {
   uint32_t group = u.sender / groupSize;
-  if (peer && u.sender != host) Deliver(u);
-  if (batched) return pending[group].push_back(u);
-  for (uint32_t r : Receivers(group, group + 1)) if (r != u.sender) Send(host, r, &u, 1);
+  if (host < players && u.sender != host) Deliver(u);
+  if (mesh && u.sender != host) return;
+  std::vector<uint32_t> targets;
+  if (batched) pending[{host, group}].push_back(u);
+  else targets = Receivers(host, group, group + 1);
+  // The copy for the other mirror takes any place among the deliveries.
+  if (mirrors && hostOf[u.sender] == host)
+    targets.insert(targets.begin() + size_t(Uniform() * (targets.size() + 1)), 2 * players + 1 - host);
+  for (uint32_t r : targets) if (r != u.sender) Send(host, r, &u, 1);
 }
 
 // An aggregate leaves out the receiver's own updates and is split between whole updates.
-void Tick(uint32_t first, uint32_t last) {
-  for (uint32_t r : Receivers(first, last)) {
+void Tick(uint32_t host, uint32_t first, uint32_t last) {
+  for (uint32_t r : Receivers(host, first, last)) {
     std::vector<Update> out;
-    for (const Update& u : pending[r / groupSize]) if (u.sender != r) out.push_back(u);
+    for (const Update& u : pending[{host, r / groupSize}]) if (u.sender != r) out.push_back(u);
     for (size_t k = 0, fit = MAX_PAYLOAD / payload; k < out.size(); k += fit)
-      Send(HostOf(first), r, &out[k], std::min(fit, out.size() - k));
+      Send(host, r, &out[k], std::min(fit, out.size() - k));
   }
-  for (uint32_t g = first; g < last; g++) pending[g].clear();
-  if (Simulator::Now() < lastTick) Simulator::Schedule(Seconds(1 / tickHz), &Tick, first, last);
+  for (uint32_t g = first; g < last; g++) pending[{host, g}].clear();
+  if (Simulator::Now() < lastTick) Simulator::Schedule(Seconds(1 / tickHz), &Tick, host, first, last);
 }
 
 // Handles the whole updates among `size` bytes and returns how many bytes they took.
@@ -138,7 +146,7 @@ void Emit(uint32_t i) {
   if (Simulator::Now() >= stop) return;
   Update u{Simulator::Now().GetNanoSeconds(), i};
   if (Measured(Simulator::Now())) expected += groupSize - 1;
-  IsHost(i) ? AtHost(i, u) : Send(i, HostOf(i / groupSize), &u, 1);
+  IsHost(i) ? AtHost(i, u) : Send(i, hostOf[i], &u, 1);
   Simulator::Schedule(poisson ? Exponential(rateHz) : Seconds(1 / rateHz), &Emit, i);
 }
 
@@ -156,7 +164,7 @@ void ScheduleBackground(uint32_t host) {
 
 void Background(uint32_t host) {  // always UDP, sent to an address nobody has, so the core discards it
   if (Simulator::Now() >= stop) return;
-  ends[host].socket->SendTo(Create<Packet>(BACKGROUND_WIRE - OVERHEAD), 0, InetSocketAddress(AddressOf(players + 1), PORT));
+  ends[host].socket->SendTo(Create<Packet>(BACKGROUND_WIRE - OVERHEAD), 0, InetSocketAddress(AddressOf(ends.size()), PORT));
   ScheduleBackground(host);
 }
 
@@ -184,7 +192,7 @@ void Build() {
   stack.SetRoutingHelper(routing);
   Ptr<Node> router = CreateObject<Node>();
   if (core == "ip") stack.Install(router);
-  for (uint32_t i = 0; i < players + !peer; i++) {
+  for (uint32_t i = 0; i < players + Servers(); i++) {
     const Link& link = IsHost(i) ? hostLink : playerLink;
     Ptr<Node> node = CreateObject<Node>();
     stack.Install(node);
@@ -254,7 +262,7 @@ void Accepted(uint32_t host, Ptr<Socket> socket, const Address& player) {
   Established(host, (InetSocketAddress::ConvertFrom(player).GetIpv4().Get() - BASE) / 4, socket);
 }
 
-// Opens a connection from each player to its host, one at a time, so that no handshake queues and skews the first RTT.
+// Opens a connection between each two ends that talk, one at a time, so that no handshake queues and skews the first RTT.
 void ConnectAll() {
   Config::SetDefault("ns3::TcpSocket::TcpNoDelay", BooleanValue(true));
   Config::SetDefault("ns3::TcpSocket::SegmentSize", UintegerValue(SEGMENT));
@@ -267,9 +275,13 @@ void ConnectAll() {
     listener->Listen();
     listener->SetAcceptCallback(MakeNullCallback<bool, Ptr<Socket>, const Address&>(), MakeBoundCallback(&Accepted, i));
   }
+  std::vector<std::pair<uint32_t, uint32_t>> pairs;
   for (uint32_t i = 0; i < players; i++) {
-    if (IsHost(i)) continue;
-    uint32_t host = HostOf(i / groupSize);
+    if (!IsHost(i)) pairs.push_back({i, hostOf[i]});
+    for (uint32_t other = i / groupSize * groupSize; mesh && other < i; other++) pairs.push_back({i, other});
+  }
+  if (mirrors) pairs.push_back({players, players + 1});
+  for (auto [i, host] : pairs) {
     Ptr<Socket> socket = open(i);
     socket->SetConnectCallback(MakeBoundCallback(&Established, i, host), MakeCallback(&Broken));
     socket->Connect(InetSocketAddress(AddressOf(host), PORT));
@@ -303,8 +315,8 @@ void StartSending() {
   for (uint32_t i = 0; i < players; i++)
     Simulator::Schedule(poisson ? Exponential(rateHz) : Seconds(Uniform() / rateHz), &Emit, i);
   for (uint32_t h = 0; h < Hosts(); h++) {
-    if (batched) Simulator::Schedule(Seconds(Uniform() / tickHz), &Tick, h, peer ? h + 1 : groups);
-    ScheduleBackground(HostOf(h));
+    if (batched) Simulator::Schedule(Seconds(Uniform() / tickHz), &Tick, Host(h), peer ? h : 0, peer ? h + 1 : groups);
+    ScheduleBackground(Host(h));
   }
 }
 
@@ -322,7 +334,7 @@ double CpuS() { rusage r = Usage(); return r.ru_utime.tv_sec + r.ru_stime.tv_sec
 
 int main(int argc, char** argv) {
   CommandLine cmd;
-  cmd.AddValue("layout", "server | peer", layout);
+  cmd.AddValue("layout", "server | peer | mirrors | mesh", layout);
   cmd.AddValue("mode", "immediate | batched", mode);
   cmd.AddValue("pattern", "periodic | poisson", pattern);
   cmd.AddValue("transport", "udp | tcp", transport);
@@ -350,8 +362,10 @@ int main(int argc, char** argv) {
   cmd.AddValue("histogram", "also print the delay histogram", printHistogram);
   cmd.AddValue("trace_player", "print the TCP segments of this player's connection to stderr", tracedPlayer);
   cmd.Parse(argc, argv);
-  peer = layout == "peer", batched = mode == "batched", poisson = pattern == "poisson", tcp = transport == "tcp";
-  NS_ABORT_IF(!(peer || layout == "server") || !(batched || mode == "immediate") || !(poisson || pattern == "periodic"));
+  peer = layout == "peer", mirrors = layout == "mirrors", mesh = layout == "mesh";
+  batched = mode == "batched", poisson = pattern == "poisson", tcp = transport == "tcp";
+  NS_ABORT_IF(mesh && batched);
+  NS_ABORT_IF(!(peer || mirrors || mesh || layout == "server") || !(batched || mode == "immediate") || !(poisson || pattern == "periodic"));
   NS_ABORT_IF(payload < sizeof(Update) || payload > MAX_PAYLOAD || groupSize < 2);
   NS_ABORT_IF(!(tcp || transport == "udp") || playerLossShare < 0 || playerLossShare >= 1);
   NS_ABORT_IF(stepFromS < 0 || stepUntilS < stepFromS || stepBackgroundBps < 0);
@@ -359,7 +373,8 @@ int main(int argc, char** argv) {
   rng.seed(seed);
   RngSeedManager::SetRun(seed);  // random loss draws from ns-3's own generator
   players = groups * groupSize;
-  pending.resize(groups);
+  for (uint32_t i = 0; i < players; i++) hostOf.push_back(Host(mesh ? i : peer ? i / groupSize : i % Servers()));
+  if (mirrors) std::shuffle(hostOf.begin(), hostOf.end(), rng);
   Build();
   if (tcp) ConnectAll();
   if (playerLossShare > 0) AddRandomLoss();

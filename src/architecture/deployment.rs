@@ -3,14 +3,15 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use super::{HostingSettings, Outages};
+use super::{HostingSettings, Outages, Router, ServerPrices};
 use crate::balance::{Balancer, Policy, PolicyFailure};
 use crate::hosting::{
-    Hardware, Hearing, Host, HostId, HostReport, Path, PlanError, Presence, RegionId, Seats, Traffic,
+    Assignment, Audience, Audiences, Hardware, HostId, HostReport, Outbox, Path, Placement, PlanError,
+    Presence, Probe, RegionId, Report, Route, Traffic, Update,
 };
 use crate::interest::Listener;
-use crate::metrics::{Metric, Readings};
-use crate::network::Network;
+use crate::metrics::Readings;
+use crate::platform::Platform;
 use crate::validate::Checked;
 use crate::world::World;
 
@@ -45,14 +46,14 @@ pub struct RegionReport {
 }
 
 /// Works out who would hear what at tick 0, given the seats, their presence, and the number of hosts.
-pub(crate) type Preview<'a> = dyn Fn(&Seats, Option<&Presence>, usize) -> Hearing + 'a;
+pub(crate) type Preview<'a> = dyn Fn(&Assignment, Option<&Presence>, usize) -> Audiences + 'a;
 
 /// What an architecture is built from.
 pub(crate) struct DeploymentSpec<'a> {
     pub seed: u64,
     /// At tick 0.
     pub world: &'a World,
-    pub network: &'a Network,
+    pub platform: &'a Platform,
     pub hardware: &'a Hardware,
     pub hosting: &'a HostingSettings,
     pub payload_bytes: u32,
@@ -66,21 +67,52 @@ pub(crate) struct DeploymentSpec<'a> {
     pub balancer: Option<Box<dyn Balancer>>,
 }
 
-/// What the stages of one tick share.
+/// What an architecture can see in a tick.
+#[derive(Clone, Copy)]
 pub(crate) struct Tick<'a> {
     pub world: &'a World,
-    pub network: &'a Network,
+    pub platform: &'a Platform,
     /// Still the last tick's while players are placed.
     pub listener: &'a Listener,
-    pub traffic: &'a mut Traffic,
-    pub readings: &'a mut Readings,
+    /// Still the last tick's until the review.
+    pub report: &'a Report,
 }
 
 impl Tick<'_> {
-    /// Records the utilisation of the busiest of some hosts, once the network has carried the tick.
-    pub(super) fn record_busiest(&mut self, metric: Metric, hosts: Range<HostId>) {
-        let reports = &self.network.reports()[hosts.start as usize..hosts.end as usize];
-        self.readings.ratio(metric, reports.iter().map(HostReport::busiest).fold(0.0, f64::max), 1.0);
+    /// The utilisation of the busiest of some hosts.
+    pub(super) fn busiest(&self, hosts: Range<HostId>) -> f64 {
+        let reports = &self.report.hosts[hosts.start as usize..hosts.end as usize];
+        reports.iter().map(HostReport::busiest).fold(0.0, f64::max)
+    }
+}
+
+/// What an architecture knows of a tick that the network does not.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Review {
+    /// The players with no working host.
+    pub unserved_players: u64,
+    /// The players on a host above full load, whose connections end at one that is not.
+    pub overloaded_players: u64,
+    /// The share of players in a login queue, or of updates held back.
+    pub held_back_share: f64,
+    /// The servers being paid for, with `hardware.server` at 1, and their prices.
+    pub rented_servers: f64,
+    pub prices: ServerPrices,
+}
+
+/// What a run's memory grows with. `scripts/check-memory.py` holds the figures against measured peaks.
+pub(crate) struct Footprint {
+    pub player_bytes: u64,
+    /// `None` if cells are balanced, and so take what the policy needs.
+    pub cell_bytes: Option<u64>,
+    /// The hosts that are not counted with the players, and the setting behind each lot.
+    pub hosts: Vec<(u64, &'static str)>,
+}
+
+impl Footprint {
+    /// Every player is a host, with queues and links of its own.
+    pub(super) fn of_overlay(player_bytes: u64, cell_bytes: u64) -> Self {
+        Self { player_bytes, cell_bytes: Some(cell_bytes), hosts: Vec::new() }
     }
 }
 
@@ -102,34 +134,52 @@ pub(crate) trait Blueprint {
         None
     }
 
+    fn footprint(&self, players: u64) -> Footprint;
+
     /// Makes the first partition of the world's players.
     fn deploy(&self, spec: DeploymentSpec<'_>) -> Result<Box<dyn Deployment>, BalanceError>;
 }
 
-/// An architecture at work.
+/// An architecture at work. It says who sends what to whom, and knows nothing of queues, headers, loss or delay.
+///
+/// [`Self::route`] is the definition of its traffic. [`Self::count`] and [`Self::trace`] follow from it, slowly; an
+/// architecture may replace them with short cuts, which a test holds to the routes.
 pub(crate) trait Deployment: Send {
-    /// Follows the world, carries out the last plan, and keeps regions and roles. It leaves a new sheet in
-    /// `tick.traffic` for each host, charged with the control messages, unless all players host and `route` does so.
+    /// Follows the world, carries out the last plan, keeps regions and roles, and sends the messages that these take.
     /// Tick 0's players are already placed.
-    fn place(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError>;
+    fn place(
+        &mut self,
+        tick: &Tick<'_>,
+        outbox: &mut Outbox,
+        readings: &mut Readings,
+    ) -> Result<(), BalanceError>;
 
-    fn hosts(&self) -> &[Host];
+    fn placement(&self) -> Placement<'_>;
 
-    fn seats(&self) -> &Seats;
+    /// Fills in an empty route, in which every receiver is either delivered to or missed.
+    fn route(&self, tick: &Tick<'_>, update: &Update, audience: &Audience, route: &mut Route);
 
-    /// The seats as the network sees them: each player at the host that holds its connection.
-    fn connections(&self) -> &Seats {
-        self.seats()
+    /// Makes `traffic` the sum of all routes, and sends the messages that depend on interest. On entry it has what
+    /// interest counted: each player's updates and deliveries at its own host, and the copies by `presence`.
+    fn count(&mut self, tick: &Tick<'_>, traffic: &mut Traffic, outbox: &mut Outbox, _: &mut Readings) {
+        Router::new(self, *tick).add_up(traffic, &mut outbox.counts);
     }
 
-    /// Which hosts have players in which cells, if interest is to count the copies between hosts.
-    fn presence(&self) -> Option<&Presence>;
+    /// Gives each sampled delivery the way that its route has. It may send probes too, of which `samples` is plenty.
+    fn trace(
+        &mut self,
+        tick: &Tick<'_>,
+        paths: &mut [Path],
+        _samples: usize,
+        _: &mut Vec<Probe>,
+        _: &mut Readings,
+    ) {
+        let mut router = Router::new(self, *tick);
+        paths.iter_mut().for_each(|path| router.trace(path));
+    }
 
-    /// Adds the architecture's own traffic to what interest has counted, and gives each sampled delivery its hosts.
-    fn route(&mut self, tick: &mut Tick<'_>, paths: &mut [Path]);
-
-    /// Reacts to how the network fared; a balancer makes the next plan here.
-    fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError>;
+    /// Reacts to the network's report; a balancer makes the next plan here.
+    fn review(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<Review, BalanceError>;
 
     /// Whether it may keep apart players who would hear each other.
     fn hides_pairs(&self) -> bool {

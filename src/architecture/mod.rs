@@ -6,15 +6,17 @@ mod hosting_settings;
 mod hybrid;
 mod peers;
 mod regions;
+mod router;
 mod servers;
 mod settings;
 
 pub use deployment::{BalanceError, RegionReport};
-pub(crate) use deployment::{Deployment, DeploymentSpec, Tick};
+pub(crate) use deployment::{Blueprint, Deployment, DeploymentSpec, Footprint, Review, Tick};
 pub(crate) use failures::Outages;
 pub use failures::{Failure, FailureAt, FailureScript, RandomFailures};
 pub use hosting_settings::HostingSettings;
 pub use hybrid::*;
 pub use peers::*;
+pub(crate) use router::Router;
 pub use servers::*;
 pub use settings::Architecture;

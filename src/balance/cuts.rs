@@ -52,6 +52,16 @@ pub(super) fn halve(
     }
 }
 
+/// The same for the whole world and all its open regions. Gives each patch its owner.
+pub(super) fn halve_world(
+    view: &LoadView,
+    mut arrange: impl FnMut(&mut [Point], &[RegionId], usize),
+) -> Vec<(usize, RegionId)> {
+    let (regions, mut owners) = (view.open_regions().collect::<Vec<_>>(), Vec::new());
+    halve(view, &mut points(view, 0..view.patches.len()), &regions, 0, &mut arrange, &mut owners);
+    owners
+}
+
 /// How many leading points come nearest to this share of the weight.
 fn cut_at(points: &[Point], share: f64) -> usize {
     let mut wanted = share * points.iter().map(|point| point.weight).sum::<f64>();

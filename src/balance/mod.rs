@@ -15,7 +15,7 @@ pub use balancer::{Applicant, Balancer, Ownership, PolicyFailure, Vacancies};
 pub use command::{CommandError, PolicyCommand};
 pub use policies::*;
 pub use policy::Policy;
-pub(crate) use recovery::Scoring;
+pub(crate) use recovery::{Scoring, Service};
 pub(crate) use scoring::record_bound;
 
 #[cfg(test)]

@@ -2,10 +2,6 @@
 
 use crate::metrics::Readings;
 use crate::metrics::catalogue::balance::{RECOVERY_S, UNRECOVERED};
-use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
-use crate::metrics::catalogue::interest::DELIVERIES;
-use crate::metrics::catalogue::network::{LOSS_SHARE, OVERLOADED_SHARE};
-use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
 
 /// The share of players, ill served in any way, above which a tick is troubled.
 const TROUBLED_SHARE: f64 = 0.01;
@@ -19,6 +15,16 @@ const USUAL_LOSS_MARGIN: f64 = 1.5;
 struct Losses {
     lost: f64,
     all: f64,
+}
+
+/// How a tick served the players.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Service {
+    /// The shares that are overloaded, unserved, queued or slowed, added up.
+    pub ill_served_share: f64,
+    /// Deliveries.
+    pub lost: f64,
+    pub arrived: f64,
 }
 
 pub(crate) struct Scoring {
@@ -37,10 +43,9 @@ impl Scoring {
         Self { tick_hz, warmup_ticks, spell: None, stretch: Default::default(), usual: Losses::default() }
     }
 
-    /// Called once the tick's shares are recorded.
-    pub(crate) fn record_recovery(&mut self, readings: &mut Readings) {
-        let (tick, mut lasted) = (readings.tick(), 0);
-        let trouble = self.trouble_since(readings).filter(|_| tick >= self.warmup_ticks);
+    pub(crate) fn record_recovery(&mut self, tick: u64, service: Service, readings: &mut Readings) {
+        let mut lasted = 0;
+        let trouble = self.trouble_since(tick, service).filter(|_| tick >= self.warmup_ticks);
         let goes_on =
             |&(_, latest): &(u64, u64), at: u64| at as f64 - latest as f64 - 1.0 < CALM_S * self.tick_hz;
         if let Some(since) = trouble.map(|since| since.max(self.warmup_ticks)) {
@@ -52,18 +57,13 @@ impl Scoring {
     }
 
     /// If this tick shows trouble, the tick at which that may have begun.
-    fn trouble_since(&mut self, readings: &Readings) -> Option<u64> {
-        let (tick, read) =
-            (readings.tick(), |metric| readings.value(metric).map_or(0.0, |value| value.as_f64()));
-        // Slowed time shows in the updates withheld.
-        let ill_served: f64 =
-            [OVERLOADED_SHARE, UNSERVED_SHARE, WAITING_SHARE, WITHHELD_SHARE].map(read).iter().sum();
-        if ill_served > TROUBLED_SHARE {
+    fn trouble_since(&mut self, tick: u64, service: Service) -> Option<u64> {
+        if service.ill_served_share > TROUBLED_SHARE {
             self.stretch = (tick + 1, Losses::default());
             return Some(tick);
         }
-        self.stretch.1.lost += read(LOSS_SHARE) * read(DELIVERIES);
-        self.stretch.1.all += read(DELIVERIES);
+        self.stretch.1.lost += service.lost;
+        self.stretch.1.all += service.lost + service.arrived;
         if ((tick + 1 - self.stretch.0) as f64) < CALM_S * self.tick_hz {
             return None;
         }
@@ -81,16 +81,18 @@ impl Scoring {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::metrics::Metric;
 
-    /// `recovery_s` and `unrecovered` at each of 60 ticks, two a second, after a warm-up of four.
-    fn score(shares: impl Fn(u64) -> Vec<(Metric, f64)>) -> Vec<[f64; 2]> {
+    /// `recovery_s` and `unrecovered` at each of 60 ticks, two a second, after a warm-up of four, given the shares ill served and lost.
+    fn score(shares: impl Fn(u64) -> [f64; 2]) -> Vec<[f64; 2]> {
         let (mut scoring, mut readings) = (Scoring::new(2.0, 4), Readings::new(2.0));
         let step = |tick| {
             readings.begin(tick);
-            readings.count(DELIVERIES, 1000);
-            shares(tick).into_iter().for_each(|(metric, share)| readings.ratio(metric, share, 1.0));
-            scoring.record_recovery(&mut readings);
+            let [ill_served_share, lost] = shares(tick);
+            scoring.record_recovery(
+                tick,
+                Service { ill_served_share, lost, arrived: 1.0 - lost },
+                &mut readings,
+            );
             [RECOVERY_S, UNRECOVERED].map(|metric| readings.value(metric).unwrap().as_f64())
         };
         (0..60).map(step).collect()
@@ -102,24 +104,16 @@ mod tests {
 
     #[test]
     fn a_spell_spans_short_calms_and_leaves_out_the_warm_up() {
-        for metric in [OVERLOADED_SHARE, UNSERVED_SHARE, WAITING_SHARE, WITHHELD_SHARE] {
-            let ticks =
-                score(|tick| vec![(metric, if [2, 3, 4, 14, 25].contains(&tick) { 0.5 } else { 0.01 })]);
-            assert_eq!(spells(&ticks), [0.5, 5.5, 0.5]);
-            assert!((0..).zip(ticks).all(|(tick, scores)| scores[1] == f64::from((4..36).contains(&tick))));
-        }
+        let ticks = score(|tick| [if [2, 3, 4, 14, 25].contains(&tick) { 0.5 } else { 0.01 }, 0.0]);
+        assert_eq!(spells(&ticks), [0.5, 5.5, 0.5]);
+        assert!((0..).zip(ticks).all(|(tick, scores)| scores[1] == f64::from((4..36).contains(&tick))));
     }
 
     #[test]
     fn loss_is_trouble_for_as_long_as_it_is_above_what_it_was() {
-        assert_eq!(spells(&score(|_| vec![(LOSS_SHARE, 0.05)])), [0.0; 0]);
+        assert_eq!(spells(&score(|_| [0.0, 0.05])), [0.0; 0]);
         // An outage at tick 19 leaves more loss behind it for 10 s.
-        let ticks = score(|tick| {
-            vec![
-                (UNSERVED_SHARE, f64::from(tick == 19)),
-                (LOSS_SHARE, if (19..40).contains(&tick) { 0.2 } else { 0.05 }),
-            ]
-        });
+        let ticks = score(|tick| [f64::from(tick == 19), if (19..40).contains(&tick) { 0.2 } else { 0.05 }]);
         assert_eq!(spells(&ticks), [0.5, 5.5, 10.5]);
         assert_eq!([ticks[45][1], ticks[59][1]], [1.0, 0.0]);
     }

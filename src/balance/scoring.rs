@@ -1,9 +1,8 @@
 //! How far a run is from the best possible.
 
-use crate::hosting::{Host, HostKind, HostState, Prices, Traffic};
+use crate::hosting::{Host, HostKind, Prices, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::balance::UTILISATION_BOUND;
-use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
 
 /// No assignment of players to hosts has a lower peak utilisation than this: the load without border costs over
 /// all capacity, or the heaviest player's load over the largest host. `None` without capacity.
@@ -12,13 +11,13 @@ fn peak_bound(load: f64, heaviest: f64, capacities: impl IntoIterator<Item = f64
     (total > 0.0).then(|| (load / total).max(heaviest / largest))
 }
 
-/// Called once the tick's unserved share is recorded. `offered` gives a host's updates and
-/// deliveries a second, as they count towards its utilisation.
+/// `rates` gives the pool's updates and deliveries a second, as they count towards its utilisation, and the most that one
+/// player hears.
 pub(crate) fn record_bound(
     hosts: &[Host],
     traffic: &Traffic,
-    offered: impl Fn(usize) -> [f64; 2],
-    most_heard_hz: f64,
+    rates: impl FnOnce() -> [f64; 3],
+    all_served: bool,
     prices: &Prices,
     readings: &mut Readings,
 ) {
@@ -26,14 +25,11 @@ pub(crate) fn record_bound(
     if hosts.iter().any(|host| host.hosts_players && matches!(host.kind, HostKind::Peer(_))) {
         return;
     }
-    let all_served = readings.value(UNSERVED_SHARE).is_none_or(|share| share.as_f64() == 0.0);
+    let [updates_hz, deliveries_hz, most_heard_hz] = rates();
     let most_heard_hz = if all_served { most_heard_hz } else { 0.0 };
-    let serves = |host: &Host| host.hosts_players && host.state == HostState::Working;
-    let pool = || hosts.iter().zip(0..).filter(|(host, _)| serves(host));
-    let [players, updates_hz, deliveries_hz] = pool().fold([0.0; 3], |sum, (_, id)| {
-        let [updates_hz, deliveries_hz] = offered(id);
-        [sum[0] + f64::from(traffic.hosts[id].players), sum[1] + updates_hz, sum[2] + deliveries_hz]
-    });
+
+    let pool = || hosts.iter().zip(0..).filter(|(host, _)| host.serves_players());
+    let players: f64 = pool().map(|(_, id): (_, usize)| f64::from(traffic.hosts[id].players)).sum();
     for resource in 0..3 {
         let delivery = prices.delivery[resource];
         let load = players * prices.player_second[resource]

@@ -17,6 +17,7 @@ mod report;
 mod run;
 mod show;
 mod sweep;
+mod verify;
 mod work;
 
 use std::process::ExitCode;
@@ -53,6 +54,8 @@ enum Command {
     Check(check::Args),
     /// Rank balancing policies on identical worlds
     Compare(compare::Args),
+    /// Run a scenario under the fast network and the packet one, and compare them
+    Verify(verify::Args),
     /// Turn a result folder into one HTML page, and its charts into SVG files
     Report(report::Args),
     /// Join the folders of a sweep's shards
@@ -85,6 +88,7 @@ pub fn main() -> ExitCode {
         Command::Capacity(args) => capacity::run(args),
         Command::Check(args) => check::run(args),
         Command::Compare(args) => compare::run(args),
+        Command::Verify(args) => verify::run(args),
         Command::Report(args) => report::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Work(args) => work::run(args),

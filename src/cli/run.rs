@@ -88,9 +88,7 @@ pub fn execute(
         if let Some(file) = &args.positions {
             recording.observe(Box::new(PositionsWriter::create(file, &scenario)?));
         }
-        let folder = args.out.clone().map_or_else(|| new_folder(draft.source_name()), Ok);
-        let folder =
-            folder.map_err(|error| ExperimentError::Refused(format!("cannot write to out: {error}")))?;
+        let folder = args.out.clone().map_or_else(|| new_folder(draft.source_name()), Ok)?;
         recording.observe(Box::new(ReplayRecorder::detailed()));
         recording.observe(Box::new(Meter::new()));
         recording.alone_in_process();
@@ -107,7 +105,12 @@ pub fn execute(
     status(true)
 }
 
-fn new_folder(name: &str) -> io::Result<PathBuf> {
+/// Makes a folder under out/ that no earlier result has.
+pub fn new_folder(name: &str) -> Result<PathBuf, ExperimentError> {
+    first_free_folder(name).map_err(|error| ExperimentError::Refused(format!("cannot write to out: {error}")))
+}
+
+fn first_free_folder(name: &str) -> io::Result<PathBuf> {
     fs::create_dir_all("out")?;
     let mut folder = Path::new("out").join(name);
     for number in 2_u64.. {
@@ -200,8 +203,12 @@ fn print(summary: &Summary, timing: &Timing) {
         row("Handoffs", &[("handoffs_walked", rounded, "walked"), ("handoffs_moved", rounded, "moved")]),
     ];
     rows.extend(summary.limit.iter().map(|limit| vec!["Limit".into(), describe(limit, summary)]));
-    let (time, speed) = (rounded(timing.setup_s + timing.loop_s), rounded(timing.player_ticks_per_s / 1e6));
-    let cost = format!("{} ticks in {time} s, {speed} million player-ticks a second", summary.ticks);
+    let (per_s, things) = match timing.packets {
+        Some(packets) => (packets as f64 / timing.loop_s.max(1e-9), "packets"),
+        None => (timing.player_ticks_per_s, "player-ticks"),
+    };
+    let (time, speed) = (rounded(timing.setup_s + timing.loop_s), rounded(per_s / 1e6));
+    let cost = format!("{} ticks in {time} s, {speed} million {things} a second", summary.ticks);
     rows.push(vec!["Speed".into(), cost + &memory.unwrap_or_default()]);
     rows.extend(Remarks::of(summary).lines().into_iter().map(|note| vec!["Note".into(), note]));
     output::table(&rows);

@@ -116,6 +116,9 @@ fn rerun(args: &Args) -> Outcome {
 
 fn execute(sweep: Sweep, batch: &BatchArgs, folder: &Path) -> Outcome {
     let Some(tally) = batch::execute(batch, &sweep, folder)? else { return status(true) };
+    if sweep.manifest().is_verification() && tally.missing == 0 {
+        return super::verify::conclude(folder);
+    }
     let is_short = sweep.manifest().points.len() <= MOST_ROWS;
     let (has_target, is_ranked) = (!sweep.manifest().require.is_empty(), sweep.manifest().is_comparison());
     drop(sweep);

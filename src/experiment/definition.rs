@@ -7,8 +7,9 @@ use serde::Deserialize;
 
 use super::Requirement;
 use super::axis::{Axis, CustomPolicy, Pace, Step, range};
-use super::check::{Expectation, Tolerances};
+use super::expectation::Expectation;
 use super::manifest::Kind;
+use super::tolerance::Tolerances;
 use crate::scenario::source::Source;
 use crate::scenario::syntax::Node;
 use crate::scenario::{Draft, Override, ScenarioError};

@@ -13,7 +13,9 @@ pub(super) const RUNS: &str = "runs.csv";
 pub(super) const POINTS: &str = "points.csv";
 pub(super) const GROUPS: &str = "groups.csv";
 pub(super) const CAPACITY: &str = "capacity.json";
+pub(super) const VERIFICATION: &str = "verify.json";
 pub(super) const LEADERBOARD: [&str; 3] = ["leaderboard.csv", "workloads.csv", "decision_times.csv"];
+pub(crate) const REPLAY: &str = "replay.json";
 pub(super) const SUMMARY: &str = "summary.json";
 pub(super) const SCENARIO: &str = "scenario.ron";
 pub(super) const VERDICT: [&str; 3] = ["check.json", "check.md", "check.xml"];
@@ -24,7 +26,8 @@ pub(crate) const REPORT: [&str; 2] = ["report.html", "charts"];
 
 /// What is made from a sweep's tables, and must not outlive them.
 pub(super) fn derived() -> Vec<&'static str> {
-    [&[CAPACITY, BASELINE_COPY, GROUPS, PROVENANCE][..], &LEADERBOARD, &VERDICT, &REPORT].concat()
+    [&[CAPACITY, VERIFICATION, BASELINE_COPY, GROUPS, PROVENANCE][..], &LEADERBOARD, &VERDICT, &REPORT]
+        .concat()
 }
 
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Done<T> {

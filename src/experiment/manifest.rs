@@ -5,15 +5,28 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::capacity::SearchRange;
-use super::check::{Expectation, Tolerances};
 use super::error::{Done, refuse};
+use super::expectation::Expectation;
 use super::files::{self, MANIFEST, PROVENANCE, read_json, read_versioned};
 use super::keys::KEY_DIGITS;
+use super::tolerance::Tolerances;
 use super::writing::{Edition, is_ours};
 use super::{Provenance, Requirement, run_dir};
 use crate::metrics::Standard;
 use crate::scenario::Scenario;
+
+/// Where and how closely to search.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SearchRange {
+    pub first: u64,
+    pub least: u64,
+    pub most: u64,
+    pub precision: f64,
+    pub seeds: u64,
+}
+
+/// The column that names a run's policy.
+pub(super) const POLICY: &str = "policy";
 
 /// Which job a folder's runs were done for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +41,7 @@ pub(crate) enum Kind {
     Capacity {
         search: Option<SearchRange>,
     },
+    Verification,
 }
 
 /// The points and runs of a sweep, finished or not, as stored in experiment.json.
@@ -178,9 +192,14 @@ impl Manifest {
         matches!(self.kind, Kind::Comparison { .. })
     }
 
+    /// Whether it was run to hold the fast network against the packet one.
+    pub fn is_verification(&self) -> bool {
+        self.kind == Kind::Verification
+    }
+
     /// Whether its last axis is `policy`, as a comparison's is.
     pub fn compares_policies(&self) -> bool {
-        self.columns().last() == Some(super::compare::POLICY)
+        self.columns().last() == Some(POLICY)
     }
 
     /// A point's labels as `key=value` pairs, for messages.

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::digest::digest;
 use super::error::{Done, refuse};
 use super::files::{PROVENANCE, read_json};
-use super::keys::digest;
 use super::writing::is_ours;
 use crate::simulation::MODEL_VERSION;
 

@@ -6,14 +6,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::compare::Leaderboard;
 use super::error::{Done, refuse};
 use super::files::{self, MANIFEST, PROVENANCE, RUNS, read_json};
+use super::leaderboard::Leaderboard;
 use super::manifest::Kind;
 use super::store::{Store, run_dir};
 use super::tables::{Tally, write_tables};
 use super::writing::{Edition, ensure_ours, is_ours, write_json};
-use super::{ExperimentError, Manifest, Provenance, Results};
+use super::{ExperimentError, Manifest, Provenance, Results, Verification};
 
 const CLAIM: &str = ".hexpeer-sweep.json";
 
@@ -38,6 +38,7 @@ pub(super) fn ensure_room(folder: &Path, manifest: &Manifest) -> Done {
         Kind::Sweep => &[],
         Kind::Comparison { .. } => &files::LEADERBOARD,
         Kind::Capacity { .. } => &[files::CAPACITY],
+        Kind::Verification => &[files::VERIFICATION],
     };
     ensure_ours(
         folder,
@@ -119,6 +120,10 @@ fn publish(folder: &Path, manifest: &Manifest, add: &dyn Fn(&Edition) -> Done) -
             write_tables(&edition, folder, manifest).map_err(ExperimentError::io(&folder.join(RUNS)))?;
         if let Kind::Comparison { .. } = manifest.kind {
             Leaderboard::stored(&Results::of_runs(folder, manifest))?.write_into(&edition)?;
+        }
+        if manifest.is_verification() && tally.missing == 0 {
+            edition
+                .write_json(files::VERIFICATION, &Verification::of(&Results::of_runs(folder, manifest))?)?;
         }
         add(&edition)?;
         edition.publish(&files::derived()).map(|()| tally)

@@ -70,6 +70,9 @@ pub struct Timing {
     pub ticks: u64,
     /// Online players summed over every tick, the warm-up included, over `loop_s`.
     pub player_ticks_per_s: f64,
+    /// The packets that machines sent, if `network.model` is `Packets`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packets: Option<u64>,
     /// Threads that the run could use.
     pub threads: usize,
     /// The part of `loop_s` spent in each stage, and in `observers`.
@@ -221,6 +224,7 @@ impl<'a> Recording<'a> {
             loop_s,
             ticks: self.simulation.ticks(),
             player_ticks_per_s: player_ticks / loop_s.max(1e-9),
+            packets: self.simulation.packets(),
             threads: rayon::current_num_threads(),
             stages_s: stages.map(|(stage, time)| (stage.to_owned(), time.as_secs_f64())).collect(),
             decision_s: self.simulation.decision_time().as_secs_f64(),

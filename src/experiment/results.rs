@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use super::error::Done;
 use super::manifest::describe;
-use super::{Manifest, PlannedPoint, PlannedRun, Remarks, store, stored_tables};
+use super::{Manifest, PlannedPoint, PlannedRun, Remarks, store};
 use crate::metrics::{Breach, Group, GroupId, Metric, Standard};
 use crate::stats::Estimate;
 
@@ -97,7 +96,7 @@ impl RunResult {
     }
 
     /// Takes what the sweep's folder has stored of it, if anything.
-    fn read(&mut self, folder: &Path) {
+    pub(super) fn read(&mut self, folder: &Path) {
         if let Some(summary) = store::summary(folder, &self.key) {
             self.values = NAMES.iter().map(|name| summary.metric(name).unwrap_or(f64::NAN)).collect();
             (self.status, self.names, self.remarks) =
@@ -128,7 +127,7 @@ impl RunResult {
 }
 
 impl PointResult {
-    fn unfilled(point: &PlannedPoint) -> Self {
+    pub(super) fn unfilled(point: &PlannedPoint) -> Self {
         Self { labels: point.labels.clone(), runs: point.runs.iter().map(RunResult::unfilled).collect() }
     }
 
@@ -188,16 +187,6 @@ impl PointResult {
 }
 
 impl Results {
-    /// Reads a sweep that is finished or under way, or a baseline, which keeps only the tables.
-    pub fn load(folder: &Path) -> Done<Self> {
-        let manifest = Manifest::load(folder)?;
-        let mut points: Vec<_> = manifest.points.iter().map(PointResult::unfilled).collect();
-        stored_tables::read(folder, &mut points)?;
-        let runs = points.iter_mut().flat_map(|point| &mut point.runs);
-        runs.filter(|run| run.status != Status::Finished).for_each(|run| run.read(folder));
-        Ok(Self { folder: folder.to_owned(), manifest, points })
-    }
-
     /// As the stored runs stand, whatever the folder's tables say.
     pub(super) fn of_runs(folder: &Path, manifest: &Manifest) -> Self {
         let points = manifest.points.iter().map(|point| PointResult::of_runs(folder, point)).collect();

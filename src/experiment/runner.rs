@@ -1,5 +1,6 @@
 //! Doing the runs that a folder lacks, on this machine.
 
+use super::job::Job;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,8 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::{io, thread};
 
-use super::check::Expectation;
 use super::error::{Done, ExperimentError, refuse};
+use super::expectation::Expectation;
 use super::keys::Inputs;
 use super::publish::gather;
 use super::store::{self, Store, run_dir};
@@ -97,34 +98,6 @@ impl Default for Runner<'_> {
             observers: Box::new(|_, _| Vec::new()),
             listener: Box::new(|_| {}),
         }
-    }
-}
-
-/// A run's place in the manifest.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Job {
-    pub point: usize,
-    pub replication: usize,
-}
-
-impl Job {
-    pub fn key(self, sweep: &Sweep) -> &str {
-        &sweep.manifest().points[self.point].runs[self.replication].key
-    }
-
-    pub fn size(self, sweep: &Sweep) -> Size {
-        sweep.sizes()[self.point]
-    }
-
-    pub fn scenario(self, sweep: &Sweep) -> Done<Scenario> {
-        let mut scenario = sweep.scenario(self.point)?;
-        scenario.seed = sweep.manifest().points[self.point].runs[self.replication].seed;
-        Ok(scenario)
-    }
-
-    pub fn describe(self, sweep: &Sweep) -> String {
-        let point = &sweep.manifest().points[self.point];
-        format!("{}, seed {}", sweep.manifest().describe(&point.labels), point.runs[self.replication].seed)
     }
 }
 
@@ -321,11 +294,14 @@ mod tests {
         for threads in [1, 2, 6, 64] {
             let runner = Runner { threads, memory_bytes: 1000, ..Runner::default() };
             for memory_bytes in 1..=1000 {
-                let lanes = threads / runner.width(Size { players: 10, ticks: 1, memory_bytes });
+                let lanes = threads / runner.width(Size { packets: 0, players: 10, ticks: 1, memory_bytes });
                 assert!(lanes >= 1 && lanes as u64 * memory_bytes <= 1000);
             }
-            assert_eq!(runner.width(Size { players: 1000, ticks: 1, memory_bytes: 1 }), 1);
-            assert_eq!(runner.width(Size { players: 10_000_000, ticks: 1, memory_bytes: 1 }), threads);
+            assert_eq!(runner.width(Size { packets: 0, players: 1000, ticks: 1, memory_bytes: 1 }), 1);
+            assert_eq!(
+                runner.width(Size { packets: 0, players: 10_000_000, ticks: 1, memory_bytes: 1 }),
+                threads
+            );
         }
     }
 }

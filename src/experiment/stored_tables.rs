@@ -12,8 +12,20 @@ use super::error::{Done, ExperimentError};
 use super::files::{GROUPS, RUNS};
 use super::tables::{AFTER, BEFORE, BETWEEN_NOTES};
 use super::writing::is_foreign;
-use super::{PointResult, Remarks, RunResult, Status};
+use super::{Manifest, PointResult, Remarks, Results, RunResult, Status};
 use crate::metrics::{Group, GroupId, Settling};
+
+impl Results {
+    /// Reads a sweep that is finished or under way, or a baseline, which keeps only the tables.
+    pub fn load(folder: &Path) -> Done<Self> {
+        let manifest = Manifest::load(folder)?;
+        let mut points: Vec<_> = manifest.points.iter().map(PointResult::unfilled).collect();
+        read(folder, &mut points)?;
+        let runs = points.iter_mut().flat_map(|point| &mut point.runs);
+        runs.filter(|run| run.status != Status::Finished).for_each(|run| run.read(folder));
+        Ok(Self { folder: folder.to_owned(), manifest, points })
+    }
+}
 
 type Read<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -55,7 +67,7 @@ impl Row<'_> {
 }
 
 /// Fills the runs that the folder's tables have.
-pub(super) fn read(folder: &Path, points: &mut [PointResult]) -> Done {
+fn read(folder: &Path, points: &mut [PointResult]) -> Done {
     let mut runs: Vec<_> = points.iter_mut().flat_map(|point| &mut point.runs).collect();
     runs.sort_unstable_by(|a, b| a.key.cmp(&b.key));
     let mut names: Option<Arc<[String]>> = None;

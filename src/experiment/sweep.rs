@@ -8,12 +8,14 @@ use super::keys::Inputs;
 use super::tables::is_fixed_column;
 use super::{Experiment, Manifest, PlannedPoint, PlannedRun, Provenance, machine};
 use crate::scenario::{Override, Scenario, ScenarioError};
-use crate::simulation::{MODEL_VERSION, SimulationError};
+use crate::simulation::{MODEL_VERSION, Needs, SimulationError};
 use crate::world::{Mobility, TraceSizes};
 
 const MOST_RUNS: u64 = 1_000_000;
 /// What a tick costs whatever its size, in players.
 const TICK_OVERHEAD: u64 = 1000;
+/// What following a packet costs, in players for a tick.
+const PACKET_WORK: u64 = 5;
 
 /// How big each run of a point is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,12 +27,15 @@ pub struct Size {
     pub ticks: u64,
     /// An estimate of its peak memory.
     pub memory_bytes: u64,
+    /// An estimate of the packets that it follows; 0 unless `network.model` is `Packets`.
+    pub packets: u64,
 }
 
 impl Size {
     /// A guess at a tick's cost, for ordering runs and telling the time left.
     pub(super) fn tick_work(self) -> u64 {
-        self.players + TICK_OVERHEAD
+        (self.players + TICK_OVERHEAD)
+            .saturating_add(PACKET_WORK.saturating_mul(self.packets / self.ticks.max(1)))
     }
 
     pub(super) fn work(self) -> u64 {
@@ -94,9 +99,13 @@ impl Sweep {
                 }
             }
             sweep.manifest.points.push(planned);
-            let (ticks, memory_bytes) =
-                (scenario.time.ticks(), scenario.memory_bytes_with(&mut traces, free_bytes));
-            sweep.sizes.push(Size { players: scenario.players.count, ticks, memory_bytes });
+            let Needs { memory_bytes, messages: packets } = scenario.needs(&mut traces, free_bytes);
+            sweep.sizes.push(Size {
+                players: scenario.players.count,
+                ticks: scenario.time.ticks(),
+                memory_bytes,
+                packets,
+            });
         }
         sweep.manifest.provenance = Some(Provenance::now(sweep.inputs.list(None)));
         Ok(sweep)

@@ -104,14 +104,29 @@ impl HexGrid {
     /// The up to six cells that share an edge with this one.
     #[inline]
     pub fn neighbours(&self, cell: Cell) -> impl Iterator<Item = Cell> + use<> {
-        let [column, row] = self.column_row(cell);
-        let (columns, rows, shift) = (self.columns, self.rows, (row & 1) as i32);
-        [(shift - 1, -1), (shift, -1), (-1, 0), (1, 0), (shift - 1, 1), (shift, 1)].into_iter().filter_map(
-            move |(right, up)| {
-                let (column, row) = (column.wrapping_add_signed(right), row.wrapping_add_signed(up));
-                (column < columns && row < rows).then(|| row * columns + column)
-            },
-        )
+        let around = self.around(cell);
+        [4, 6, 2, 1, 5, 3].into_iter().filter_map(move |side| around[side])
+    }
+
+    /// A cell and then those beside it, in opposite pairs; `None` for one beyond the walls.
+    #[inline]
+    pub(crate) fn around(&self, home: Cell) -> [Option<Cell>; AROUND] {
+        let [column, row] = self.column_row(home);
+        let shift = (row & 1) as i32;
+        let beside = |right: i32, up: i32| {
+            let (column, row) = (column.wrapping_add_signed(right), row.wrapping_add_signed(up));
+            (column < self.columns && row < self.rows).then(|| row * self.columns + column)
+        };
+        let (right, left) = (beside(1, 0), beside(-1, 0));
+        [
+            Some(home),
+            right,
+            left,
+            beside(shift, 1),
+            beside(shift - 1, -1),
+            beside(shift - 1, 1),
+            beside(shift, -1),
+        ]
     }
 
     /// The cells at most `steps` edges away, the cell itself included, as one run of numbers for each row.

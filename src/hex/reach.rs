@@ -20,30 +20,9 @@ impl Reach {
         Self { grid, reach_m, radii: (reach_m / grid.radius_m + MARGIN) as f32 }
     }
 
-    /// Whether it ends in the cells [around](Self::around) a point's own. The next are at least one radius away.
+    /// Whether it ends in the cells [around](HexGrid::around) a point's own. The next are at least one radius away.
     pub(crate) fn is_short(&self) -> bool {
         self.reach_m < self.grid.radius_m
-    }
-
-    /// A cell and then those beside it, in opposite pairs; `None` for one beyond the walls.
-    #[inline]
-    pub(crate) fn around(&self, home: Cell) -> [Option<Cell>; AROUND] {
-        let (HexGrid { columns, rows, .. }, [column, row]) = (self.grid, self.grid.column_row(home));
-        let shift = (row & 1) as i32;
-        let beside = |right: i32, up: i32| {
-            let (column, row) = (column.wrapping_add_signed(right), row.wrapping_add_signed(up));
-            (column < columns && row < rows).then(|| row * columns + column)
-        };
-        let (right, left) = (beside(1, 0), beside(-1, 0));
-        [
-            Some(home),
-            right,
-            left,
-            beside(shift, 1),
-            beside(shift - 1, -1),
-            beside(shift - 1, 1),
-            beside(shift, -1),
-        ]
     }
 
     /// From the centre of a point's cell to the point, in radii.
@@ -92,6 +71,15 @@ impl Reach {
         grid.disc(home, steps as u32).flatten().filter(move |&cell| grid.distance_m(cell, at_m) <= *reach_m)
     }
 
+    /// The cells that it touches from a point in `home`.
+    pub(crate) fn cells(&self, home: Cell, at_m: [f64; 2]) -> Vec<Cell> {
+        if !self.is_short() {
+            return self.search(home, at_m).collect();
+        }
+        let (touched, around) = (self.touched(self.offset(at_m)), self.grid.around(home));
+        (0..AROUND).filter(|place| touched >> place & 1 == 1).filter_map(|place| around[place]).collect()
+    }
+
     /// False only if it touches a cell from no point in `home`.
     pub(crate) fn may_touch(&self, home: Cell, cell: Cell) -> bool {
         let ([x, y], [to_x, to_y]) = (self.grid.centre_m(home), self.grid.centre_m(cell));
@@ -103,7 +91,7 @@ impl Reach {
         if !self.is_short() {
             return self.grid.distance_m(cell, at_m) <= self.reach_m;
         }
-        let place = self.around(home).iter().position(|&other| other == Some(cell));
+        let place = self.grid.around(home).iter().position(|&other| other == Some(cell));
         place.is_some_and(|place| self.touched(self.offset(at_m)) >> place & 1 == 1)
     }
 }

@@ -1,4 +1,4 @@
-//! Hosts: what they are, what work costs them, and how busy they were.
+//! Hosts: what they are, and what work costs them.
 
 use rayon::prelude::*;
 
@@ -49,6 +49,12 @@ pub(crate) struct Host {
     pub hosts_players: bool,
 }
 
+impl Host {
+    pub(crate) fn serves_players(&self) -> bool {
+        self.hosts_players && self.state == HostState::Working
+    }
+}
+
 /// What one more of each thing costs a host, headers and acknowledgements included.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Prices {
@@ -62,27 +68,16 @@ pub(crate) struct Prices {
     pub player_second: Resources,
 }
 
-/// How a host fared in the last tick.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct HostReport {
-    /// Offered load over capacity, for each resource.
-    pub utilisation: Resources,
-    /// Of the copies that its players' updates call for, the share that left it.
-    pub forwarded_share: f64,
+/// The room to make for this many hosts, since moving a million of them later would take longer than a tick.
+pub(crate) fn with_headroom(hosts: usize) -> usize {
+    hosts + hosts / 8
 }
 
-impl HostReport {
-    /// The utilisation of its busiest resource.
-    pub(crate) fn busiest(&self) -> f64 {
-        self.utilisation.into_iter().fold(0.0, f64::max)
-    }
-}
-
-/// Lengthens a column by host. It leaves room for more, since moving a million hosts would take longer than a tick.
+/// Lengthens a column by host.
 pub(crate) fn grow<T: Clone + Send>(column: &mut Vec<T>, hosts: usize, fresh: T) {
     let more = hosts.saturating_sub(column.len());
     if hosts > column.capacity() {
-        column.reserve(more + hosts / 8);
+        column.reserve(with_headroom(hosts) - column.len());
     }
     column.par_extend(rayon::iter::repeat_n(fresh, more).with_min_len(4096));
 }

@@ -7,11 +7,11 @@ use std::ops::Range;
 use fearless_simd::{dispatch, mask8x64, mask32x16, prelude::*, u8x64, u32x16};
 use rayon::prelude::*;
 
-use super::copies::{self, Needed};
+use super::copies::Needed;
 use super::scheme::Scene;
 use crate::block::{BLOCK, first_block, mask, places, prefetch_block};
 use crate::hex::{Cell, Reach};
-use crate::hosting::{HostId, Presence, Seats, Tally};
+use crate::hosting::{Assignment, HostId, Presence, Tally};
 
 /// Slots in one task: few enough that their updates fit in 32 bits, and their cells' numbers in 16.
 const CHUNK: usize = 1 << 15;
@@ -52,16 +52,15 @@ pub(super) struct Adjacent<'a> {
     scene: &'a Scene<'a>,
     presence: &'a Presence,
     reach: Reach,
-    losses: &'a [u32],
 }
 
 impl<'a> Adjacent<'a> {
     /// `None` where this way of counting does not apply, or does not pay.
-    pub(super) fn new(scene: &'a Scene<'a>, radius_m: f64, losses: &'a [u32]) -> Option<Self> {
+    pub(super) fn new(scene: &'a Scene<'a>, radius_m: f64) -> Option<Self> {
         let (world, presence) = (scene.world, scene.presence?);
         let reach = Reach::new(*world.grid(), radius_m);
         let pays = || world.len() >= LEAST_PLAYERS * world.grid().cells() && !presence.has_crowd();
-        (reach.is_short() && pays()).then_some(Self { scene, presence, reach, losses })
+        (reach.is_short() && pays()).then_some(Self { scene, presence, reach })
     }
 
     /// Fills in each player's copies, and gives what each task's players need.
@@ -73,11 +72,11 @@ impl<'a> Adjacent<'a> {
 
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, first: usize, copies: &mut [u32]) -> Vec<Needed> {
-        let Scene { world, seats, .. } = self.scene;
-        // For each of some cells: its home, and whether one of its hosts fails to forward copies.
-        let mut known = [(Cell::MAX, 0_u16, false); 1 << HOME_BITS];
+        let Scene { world, assignment, .. } = self.scene;
+        // The homes of some cells.
+        let mut known = [(Cell::MAX, 0_u16); 1 << HOME_BITS];
         let mut homes = Homes { tables: Vec::with_capacity(copies.len() / 16), ..Homes::default() };
-        let mut needed = Tally::new();
+
         for (first, copies) in (first..).step_by(BLOCK).zip(copies.chunks_mut(BLOCK)) {
             prefetch_block(world.xs_m(), first);
             prefetch_block(world.ys_m(), first);
@@ -87,29 +86,21 @@ impl<'a> Adjacent<'a> {
             let touched = self.reach.touched_by(&world.xs_m()[first..], &world.ys_m()[first..]);
             let (cells, sends) =
                 (first_block(&world.cells()[first..]), first_block(&self.scene.sends()[first..]));
-            let layers = seats.layer.get(first..).unwrap_or_default();
-            let waiting = mask(layers, |layer| layer == Seats::WAITING);
+            let layers = assignment.layer.get(first..).unwrap_or_default();
+            let waiting = mask(layers, |layer| layer == Assignment::WAITING);
             for at in places(u64::MAX >> (BLOCK - copies.len()) & !waiting) {
                 let entry = &mut known[(cells[at].wrapping_mul(0x9e37_79b1) >> (32 - HOME_BITS)) as usize];
                 if entry.0 != cells[at] {
-                    let is_lossy = |&(host, _): &(HostId, u32)| copies::lost(self.losses, host, 1) > 0;
-                    *entry = (
-                        cells[at],
-                        homes.tables.len() as u16,
-                        self.presence.of(cells[at]).iter().any(is_lossy),
-                    );
+                    *entry = (cells[at], homes.tables.len() as u16);
                     self.add_home(simd, cells[at], &mut homes);
                 }
                 let (home, set) =
                     (&mut homes.tables[usize::from(entry.1)], (touched[at] >> 1) as usize % SETS);
                 home.updates[set] += u32::from(sends[at]);
                 copies[at] = u32::from(home.hosts[set]) - 1;
-                if entry.2 {
-                    let neighbours = &homes.neighbours[homes.spans[usize::from(entry.1)].clone()];
-                    self.lose(first + at, touched[at], neighbours, &mut needed);
-                }
             }
         }
+        let mut needed = Tally::new();
         for (home, span) in homes.tables.iter().zip(homes.spans) {
             for &Neighbour { host, cells } in &homes.neighbours[span] {
                 let (sets, mut sums) = (sets_with(simd, cells).to_bitmask(), u32x16::splat(simd, 0));
@@ -126,7 +117,7 @@ impl<'a> Adjacent<'a> {
     #[inline(always)]
     fn add_home<S: Simd>(&self, simd: S, cell: Cell, homes: &mut Homes) {
         let (list, first) = (&mut homes.neighbours, homes.spans.last().map_or(0, |span| span.end));
-        for (bit, around) in self.reach.around(cell).into_iter().enumerate() {
+        for (bit, around) in self.scene.world.grid().around(cell).into_iter().enumerate() {
             for &(host, _) in around.map_or(&[][..], |around| self.presence.of(around)) {
                 list.push(Neighbour { host, cells: 1 << bit });
             }
@@ -139,16 +130,6 @@ impl<'a> Adjacent<'a> {
         }
         homes.tables.push(Home { updates: [0; SETS], hosts: hosts.to_array() });
         homes.spans.push(first..first + len);
-    }
-
-    /// Adds what a player's host fails to forward to the others that its updates reach.
-    #[inline(never)]
-    fn lose(&self, slot: usize, touched: u32, neighbours: &[Neighbour], needed: &mut Tally<2>) {
-        let own = self.scene.seats.host[slot];
-        let lost = copies::lost(self.losses, own, self.scene.sends()[slot].into());
-        for &Neighbour { host, cells } in neighbours {
-            needed.sums(host)[1] += lost * u64::from((host != own) & (cells & touched != 0));
-        }
     }
 }
 

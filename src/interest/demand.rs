@@ -4,14 +4,14 @@ use rayon::prelude::*;
 
 use super::scheme::Scheme;
 use super::{Interest, Scene};
-use crate::hosting::{Hearing, Seats, Traffic};
+use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::world::World;
 
 pub(super) struct Demand {
     interest: Interest,
     /// A second count, with nobody kept out. It lives only while somebody waits.
-    everyone: Option<(Box<dyn Scheme>, Hearing)>,
+    everyone: Option<(Box<dyn Scheme>, Audiences)>,
 }
 
 impl Demand {
@@ -19,33 +19,38 @@ impl Demand {
         Self { interest: interest.clone(), everyone: None }
     }
 
-    /// `hearing`, `deliveries` and `hidden` are what interest found for the players that did get in.
+    /// `audiences`, `deliveries` and `hidden` are what interest found for the players that did get in.
     pub(super) fn deliveries(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &Hearing,
+        audiences: &Audiences,
         [deliveries, hidden]: [u64; 2],
         hosts: usize,
     ) -> f64 {
-        let is_gated = !scene.seats.gated_sends.is_empty();
-        if !(is_gated && scene.seats.layer.par_iter().any(|&layer| layer == Seats::WAITING)) {
+        let is_gated = !scene.assignment.gated_sends.is_empty();
+        if !(is_gated && scene.assignment.layer.par_iter().any(|&layer| layer == Assignment::WAITING)) {
             self.everyone = None;
-            return if is_gated { at_full_speed(scene.world, hearing) } else { deliveries } as f64;
+            return if is_gated { at_full_speed(scene.world, audiences) } else { deliveries } as f64;
         }
-        let (scheme, hearing) =
-            self.everyone.get_or_insert_with(|| (self.interest.build(), Hearing::default()));
-        let Seats { host, is_host, .. } = scene.seats;
-        let seats = Seats { host: host.clone(), is_host: is_host.clone(), ..Seats::default() };
+        let (scheme, audiences) =
+            self.everyone.get_or_insert_with(|| (self.interest.build(), Audiences::default()));
+        let Assignment { host, is_host, .. } = scene.assignment;
+        let assignment = Assignment { host: host.clone(), is_host: is_host.clone(), ..Assignment::default() };
         let (mut traffic, mut unread) = (Traffic::default(), Readings::new(scene.world.tick_hz()));
         traffic.open(hosts);
-        scheme.hear(&Scene { seats: &seats, presence: None, ..*scene }, hearing, &mut traffic, &mut unread);
+        scheme.hear(
+            &Scene { assignment: &assignment, presence: None, ..*scene },
+            audiences,
+            &mut traffic,
+            &mut unread,
+        );
         // Those who wait have no shard or instance yet, so their pairs count as hidden as often as the others'.
         let seen_share = if deliveries == 0 { 1.0 } else { deliveries as f64 / (deliveries + hidden) as f64 };
-        (at_full_speed(scene.world, hearing) as f64 * seen_share).max(deliveries as f64)
+        (at_full_speed(scene.world, audiences) as f64 * seen_share).max(deliveries as f64)
     }
 }
 
-fn at_full_speed(world: &World, hearing: &Hearing) -> u64 {
-    let senders = world.sends().par_iter().zip(&hearing.audience).with_min_len(1 << 14);
+fn at_full_speed(world: &World, audiences: &Audiences) -> u64 {
+    let senders = world.sends().par_iter().zip(&audiences.audience).with_min_len(1 << 14);
     senders.map(|(&sends, &audience)| u64::from(sends) * u64::from(audience)).sum()
 }

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::chosen::{Choice, Chosen, MOST_LISTED};
 use super::out_of_range::RANGE_M;
 use super::scheme::{Scene, Scheme};
-use crate::hosting::{Hearing, HostId, Messages, Seats, Traffic};
+use crate::hosting::{Assignment, Audiences, HostId, Traffic};
 use crate::metrics::Readings;
-use crate::metrics::catalogue::interest::{LIST_BYTES_PER_S, LISTS_SENT, SUBSCRIPTION_CHANGES_PER_S};
+use crate::metrics::catalogue::interest::{LISTS_SENT, SUBSCRIPTION_CHANGES_PER_S};
 use crate::random::Stream;
 use crate::validate::{Checked, within};
-use crate::world::Slot;
+use crate::world::{Slot, World};
 
 /// Each player lists the players around it, who then get its updates. It sends the whole list to its host,
 /// and to the host's clone, whenever it has changed and whenever the player enters a region.
@@ -56,7 +56,7 @@ impl DynamicLists {
 }
 
 /// The host and the layer of a player that has just joined.
-const NOWHERE: (HostId, u32) = (HostId::MAX, Seats::WAITING);
+const NOWHERE: (HostId, u32) = (HostId::MAX, Assignment::WAITING);
 
 pub(super) struct DynamicListScheme {
     settings: DynamicLists,
@@ -74,56 +74,21 @@ impl DynamicListScheme {
             homes: Vec::new(),
         }
     }
-
-    fn charge(
-        &self,
-        scene: &Scene<'_>,
-        senders: impl Iterator<Item = Slot>,
-        traffic: &mut Traffic,
-        readings: &mut Readings,
-    ) {
-        // A region has a clone if a player hosts it and there is another to stand by.
-        let mut members = vec![[0_u32; 2]; traffic.hosts.len()];
-        for (&host, &is_host) in scene.seats.host.iter().zip(&scene.seats.is_host) {
-            members[host as usize][usize::from(is_host)] += 1;
-        }
-        let (mut lists, mut sent) = (0, Messages::default());
-        for slot in senders {
-            let (host, is_host) =
-                (scene.seats.host[slot as usize] as usize, scene.seats.is_host[slot as usize]);
-            let entries = self.chosen.lists.of(slot).len() as u32;
-            let list = Messages::of(1, self.settings.header_bytes + self.settings.entry_bytes * entries);
-            lists += 1;
-            if !is_host {
-                traffic.hosts[host].from_players += list;
-                sent += list;
-            }
-            if members[host].iter().all(|&count| count > 0) {
-                *(if is_host {
-                    &mut traffic.hosts[host].to_players
-                } else {
-                    &mut traffic.between_players
-                }) += list;
-                sent += list;
-            }
-        }
-        readings.count(LISTS_SENT, lists);
-        readings.add(LIST_BYTES_PER_S, sent.payload_bytes as f64);
-    }
 }
 
 impl Scheme for DynamicListScheme {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64 {
-        let (world, home) = (scene.world, |slot: Slot| (scene.seats.host[slot as usize], scene.layer(slot)));
+        let (world, home) =
+            (scene.world, |slot: Slot| (scene.assignment.host[slot as usize], scene.layer(slot)));
         scene.follow(&mut self.homes, NOWHERE);
         let has_entered =
-            |slot: Slot| scene.layer(slot) != Seats::WAITING && self.homes[slot as usize] != home(slot);
+            |slot: Slot| scene.layer(slot) != Assignment::WAITING && self.homes[slot as usize] != home(slot);
         let period = ((self.settings.refresh_s * world.tick_hz()).round() as u64).max(1);
         let is_turn =
             |slot: Slot| (world.tick() + u64::from(world.ids()[slot as usize])).is_multiple_of(period);
@@ -134,11 +99,21 @@ impl Scheme for DynamicListScheme {
         let slots = 0..world.len() as Slot;
         let must_send =
             |&slot: &Slot| world.tick() > 0 && (has_entered(slot) || self.chosen.is_changed[slot as usize]);
-        self.charge(scene, slots.clone().filter(must_send), traffic, readings);
+        let DynamicLists { header_bytes, entry_bytes, .. } = self.settings;
+        let with_payload =
+            |slot: Slot| (slot, header_bytes + entry_bytes * self.chosen.lists.of(slot).len() as u32);
+        let new_lists: Vec<_> = slots.clone().filter(must_send).map(with_payload).collect();
+        readings.count(LISTS_SENT, new_lists.len() as u64);
+        audiences.new_lists = Some(new_lists);
         self.homes.clear();
         self.homes.extend(slots.map(home));
-        self.chosen.lists.deliver(scene, hearing, traffic);
+        self.chosen.lists.deliver(scene, audiences, traffic);
         self.chosen.hidden(scene, |chooser, _| chooser)
+    }
+
+    fn list(&self, _: &World, _: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        audience.extend(self.chosen.lists.of(sender));
+        None
     }
 
     fn receiver(&self, _: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::radius::RadiusScheme;
 use super::scheme::{Scene, Scheme};
 use super::turnover::{THOROUGH, watched_radius};
-use crate::hosting::{Hearing, Traffic};
+use crate::hosting::{Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::random::{Purpose, Stream};
 use crate::validate::{Checked, require, within};
-use crate::world::Slot;
+use crate::world::{Slot, World};
 
 pub(super) const PHASE: Purpose = Purpose::named("first update to go far");
 const MOST_BANDS: usize = 8;
@@ -84,7 +84,7 @@ pub(super) struct FalloffScheme {
     /// The ticks in which each player has sent, from a random start. The updates of one tick go equally far.
     turns: Vec<u32>,
     band_of: Vec<u8>,
-    of_band: Hearing,
+    of_band: Audiences,
 }
 
 impl FalloffScheme {
@@ -96,7 +96,7 @@ impl FalloffScheme {
             }
         };
         let bands = settings.bands.iter().enumerate().map(band).collect();
-        Self { bands, turns: Vec::new(), band_of: Vec::new(), of_band: Hearing::default() }
+        Self { bands, turns: Vec::new(), band_of: Vec::new(), of_band: Audiences::default() }
     }
 
     fn take_turns(&mut self, scene: &Scene<'_>) {
@@ -117,26 +117,36 @@ impl Scheme for FalloffScheme {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64 {
         self.take_turns(scene);
-        scene.silence(hearing);
-        let (mut seats, mut hidden) = (scene.seats.clone(), 0);
+        scene.silence(audiences);
+        let (mut assignment, mut hidden) = (scene.assignment.clone(), 0);
         for (band, (_, scheme)) in (0..).zip(&mut self.bands) {
             let senders = scene.sends().iter().zip(&self.band_of);
-            seats.gated_sends = senders.map(|(&sends, &of)| if of == band { sends } else { 0 }).collect();
-            hidden += scheme.hear(&Scene { seats: &seats, ..*scene }, &mut self.of_band, traffic, readings);
+            assignment.gated_sends =
+                senders.map(|(&sends, &of)| if of == band { sends } else { 0 }).collect();
+            hidden += scheme.hear(
+                &Scene { assignment: &assignment, ..*scene },
+                &mut self.of_band,
+                traffic,
+                readings,
+            );
             for (slot, &of) in self.band_of.iter().enumerate() {
-                hearing.heard[slot] += self.of_band.heard(slot);
+                audiences.heard[slot] += self.of_band.heard(slot);
                 if of == band {
-                    hearing.audience[slot] = self.of_band.audience[slot];
-                    hearing.copies[slot] = self.of_band.copies[slot];
+                    audiences.audience[slot] = self.of_band.audience[slot];
+                    audiences.copies[slot] = self.of_band.copies[slot];
                 }
             }
         }
         hidden
+    }
+
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        self.bands[usize::from(self.band_of[sender as usize])].1.list(world, layer, sender, audience)
     }
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::copies::{self, Needed};
 use super::scheme::{Scene, Scheme};
-use crate::hosting::{Hearing, HostId, Seats, Tally, Traffic};
+use crate::hosting::{Assignment, Audiences, HostId, Tally, Traffic};
 use crate::metrics::Readings;
 use crate::random::Stream;
 use crate::world::{Slot, World};
@@ -53,8 +53,8 @@ pub(super) struct LatticeScheme<L> {
     /// The occupied bins in order. `before` has one more entry.
     keys: Vec<Key>,
     before: Vec<Before>,
-    /// The hosts of each occupied bin, and the updates of their players in it.
-    patches: Vec<(HostId, u64)>,
+    /// The hosts of each occupied bin.
+    patches: Vec<HostId>,
 }
 
 impl<L: Lattice> LatticeScheme<L> {
@@ -64,14 +64,15 @@ impl<L: Lattice> LatticeScheme<L> {
 
     fn sort(&mut self, scene: &Scene<'_>, layer: impl Fn(Slot) -> u32 + Sync) {
         let (lattice, sends) = (self.lattice, scene.sends());
-        let entry =
-            |slot: Slot| (lattice.bin(scene.world, slot), layer(slot), scene.seats.host[slot as usize], slot);
+        let entry = |slot: Slot| {
+            (lattice.bin(scene.world, slot), layer(slot), scene.assignment.host[slot as usize], slot)
+        };
         (0..scene.world.len() as Slot)
             .into_par_iter()
             .with_min_len(1 << 14)
             .map(entry)
             .collect_into_vec(&mut self.players);
-        self.players.retain(|player| scene.layer(player.3) != Seats::WAITING);
+        self.players.retain(|player| scene.layer(player.3) != Assignment::WAITING);
         // Slots are nearly in this order already, which a merge sort makes use of.
         self.players.par_sort_by_key(|&(bin, layer, host, _)| (layer, bin, host));
 
@@ -82,11 +83,8 @@ impl<L: Lattice> LatticeScheme<L> {
         for bin in self.players.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             self.keys.push((bin[0].1, bin[0].0));
             self.before.push(so_far);
-            for patch in bin.chunk_by(|a, b| a.2 == b.2) {
-                let updates = patch.iter().map(|player| u64::from(sends[player.3 as usize])).sum();
-                self.patches.push((patch[0].2, updates));
-                so_far.updates += updates;
-            }
+            self.patches.extend(bin.chunk_by(|a, b| a.2 == b.2).map(|patch| patch[0].2));
+            so_far.updates += bin.iter().map(|player| u64::from(sends[player.3 as usize])).sum::<u64>();
             (so_far.players, so_far.patches) = (so_far.players + bin.len() as u32, self.patches.len() as u32);
         }
         self.before.push(so_far);
@@ -102,7 +100,7 @@ impl<L: Lattice> LatticeScheme<L> {
         })
     }
 
-    fn reach(&self, scene: &Scene<'_>, bins: Range<usize>, losses: &[u32]) -> (Vec<Reach>, Vec<Needed>) {
+    fn reach(&self, scene: &Scene<'_>, bins: Range<usize>) -> (Vec<Reach>, Vec<Needed>) {
         let (mut needed, mut hosts) = (Tally::new(), Vec::new());
         let reach_of = |bin: usize| {
             let mut reach = Reach { players: 0, hosts: 1, updates: 0 };
@@ -111,25 +109,15 @@ impl<L: Lattice> LatticeScheme<L> {
                 reach.players += end.players - first.players;
                 reach.updates += end.updates - first.updates;
                 if scene.presence.is_some() {
-                    hosts.extend(
-                        self.patches[first.patches as usize..end.patches as usize]
-                            .iter()
-                            .map(|patch| patch.0),
-                    );
+                    hosts.extend(&self.patches[first.patches as usize..end.patches as usize]);
                 }
             }
             if scene.presence.is_some() {
                 hosts.sort_unstable();
                 hosts.dedup();
                 reach.hosts = hosts.len() as u32;
-                let [first, end] = [self.before[bin], self.before[bin + 1]];
-                let own = &self.patches[first.patches as usize..end.patches as usize];
-                let lost = |&(host, updates): &(HostId, u64)| copies::lost(losses, host, updates);
-                let (all_lost, mut own) = (own.iter().map(lost).sum::<u64>(), own.iter().peekable());
-                for &host in &hosts {
-                    let never_forwarded = own.next_if(|patch| patch.0 == host).map_or(0, lost);
-                    needed.add(host, [end.updates - first.updates, all_lost - never_forwarded]);
-                }
+                let updates = self.before[bin + 1].updates - self.before[bin].updates;
+                hosts.iter().for_each(|&host| needed.add(host, [updates]));
             }
             reach
         };
@@ -137,9 +125,9 @@ impl<L: Lattice> LatticeScheme<L> {
     }
 
     fn count(&self, scene: &Scene<'_>) -> Vec<(Vec<Reach>, Vec<Needed>)> {
-        let (bins, losses) = (self.keys.len(), scene.losses());
+        let bins = self.keys.len();
         let tasks = (0..bins).into_par_iter().step_by(CHUNK);
-        tasks.map(|first| self.reach(scene, first..bins.min(first + CHUNK), &losses)).collect()
+        tasks.map(|first| self.reach(scene, first..bins.min(first + CHUNK))).collect()
     }
 
     fn deliveries(&self, found: &[(Vec<Reach>, Vec<Needed>)]) -> u64 {
@@ -152,7 +140,7 @@ impl<L: Lattice> Scheme for LatticeScheme<L> {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         _: &mut Readings,
     ) -> u64 {
@@ -162,17 +150,25 @@ impl<L: Lattice> Scheme for LatticeScheme<L> {
         });
         self.sort(scene, |slot| scene.layer(slot));
         let (found, sends) = (self.count(scene), scene.sends());
-        scene.silence(hearing);
+        scene.silence(audiences);
         for (reach, sums) in found.iter().flat_map(|task| &task.0).zip(self.before.windows(2)) {
             for player in &self.players[sums[0].players as usize..sums[1].players as usize] {
                 let slot = player.3 as usize;
-                (hearing.audience[slot], hearing.copies[slot]) = (reach.players - 1, reach.hosts - 1);
-                hearing.heard[slot] = reach.updates - u64::from(sends[slot]);
+                (audiences.audience[slot], audiences.copies[slot]) = (reach.players - 1, reach.hosts - 1);
+                audiences.heard[slot] = reach.updates - u64::from(sends[slot]);
             }
         }
         let hidden = selected.map_or(0, |selected| selected - self.deliveries(&found));
         copies::charge(traffic, found.iter().map(|task| &task.1));
         hidden
+    }
+
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        for [first, end] in self.runs(world, (layer, self.lattice.bin(world, sender))) {
+            let players = self.players[first.players as usize..end.players as usize].iter();
+            audience.extend(players.map(|player| player.3).filter(|&other| other != sender));
+        }
+        None
     }
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

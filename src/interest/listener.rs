@@ -10,11 +10,11 @@ use super::nearby::Nearby;
 use super::scheme::Scheme;
 use super::{Interest, Scene};
 use crate::block::{BLOCK, first_block, for_each_alike, mask, places, prefetch_block, sum_of};
-use crate::hosting::{Hearing, Path, Tallied, Tally, Traffic, merge_tallies};
+use crate::hosting::{Assignment, Audience, Audiences, Path, Tallied, Tally, Traffic, Update, merge_tallies};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::{DELIVERIES, HIDDEN_SHARE};
 use crate::random::Purpose;
-use crate::world::Slot;
+use crate::world::{Slot, World};
 
 const SAMPLE: Purpose = Purpose::named("sampled delivery");
 const SHUFFLE: Purpose = Purpose::named("order of sampled deliveries");
@@ -28,7 +28,7 @@ const FIELD_BITS: u32 = 21;
 pub(crate) struct Listener {
     seed: u64,
     scheme: Box<dyn Scheme>,
-    hearing: Hearing,
+    audiences: Audiences,
     /// The deliveries that each run of [`STEP`] slots sends.
     sent_by_step: Vec<u64>,
     deliveries: u64,
@@ -52,7 +52,7 @@ impl Listener {
         Self {
             seed,
             scheme: interest.build(),
-            hearing: Hearing::default(),
+            audiences: Audiences::default(),
             sent_by_step: Vec::new(),
             deliveries: 0,
             hidden: 0,
@@ -60,17 +60,32 @@ impl Listener {
         }
     }
 
-    pub(crate) fn hearing(&self) -> &Hearing {
-        &self.hearing
+    pub(crate) fn audiences(&self) -> &Audiences {
+        &self.audiences
     }
 
-    pub(crate) fn into_hearing(self) -> Hearing {
-        self.hearing
+    pub(crate) fn into_audiences(self) -> Audiences {
+        self.audiences
     }
 
     /// The index that lists a player's audience, if interest is a radius.
     pub(crate) fn nearby(&self) -> Option<&Nearby> {
         self.scheme.nearby()
+    }
+
+    /// Lists who is to hear an update.
+    pub(crate) fn list(
+        &self,
+        world: &World,
+        assignment: &Assignment,
+        update: &Update,
+        audience: &mut Audience,
+    ) {
+        let (sender, receivers) = (update.sender, &mut audience.receivers);
+        receivers.clear();
+        audience.reach_m = (!update.is_withheld)
+            .then(|| self.scheme.list(world, assignment.layer_of(sender), sender, receivers))
+            .flatten();
     }
 
     pub(crate) fn deliveries(&self) -> u64 {
@@ -79,14 +94,14 @@ impl Listener {
 
     /// Works out who hears what, and gives each host its players' updates, deliveries and copies.
     pub(crate) fn listen(&mut self, scene: &Scene<'_>, traffic: &mut Traffic, readings: &mut Readings) {
-        self.hidden = self.scheme.hear(scene, &mut self.hearing, traffic, readings);
+        self.hidden = self.scheme.hear(scene, &mut self.audiences, traffic, readings);
         self.sent_by_step.resize(scene.world.len().div_ceil(STEP), 0);
         let tasks = self.sent_by_step.par_chunks_mut(CHUNK / STEP).enumerate().with_max_len(1);
         let sums: Vec<Sums> = tasks
-            .map(|(task, sent)| dispatch!(scene.level, simd => add_up(simd, scene, &self.hearing, task * CHUNK, sent)))
+            .map(|(task, sent)| dispatch!(scene.level, simd => add_up(simd, scene, &self.audiences, task * CHUNK, sent)))
             .collect();
 
-        if !scene.seats.all_host {
+        if !scene.assignment.all_host {
             charge_hosts(&sums, scene.presence.is_some(), traffic);
         }
         self.deliveries = sums.iter().map(|sums| sums.heard).sum();
@@ -97,7 +112,7 @@ impl Listener {
 
     /// The deliveries that there would be if no gate held players or updates back. Call it after `listen`.
     pub(crate) fn wanted(&mut self, scene: &Scene<'_>, hosts: usize) -> f64 {
-        self.demand.deliveries(scene, &self.hearing, [self.deliveries, self.hidden], hosts)
+        self.demand.deliveries(scene, &self.audiences, [self.deliveries, self.hidden], hosts)
     }
 
     /// Fills `paths` with the ends of `wanted` deliveries, one from each equal share of them all, in random order.
@@ -120,12 +135,17 @@ impl Listener {
         paths.par_iter_mut().enumerate().with_min_len(least_task).for_each(|(number, path)| {
             let ((step, before), mut sent) = (targets[number], 0);
             let sender = (step * STEP..sends.len()).find(|&slot| {
-                sent += u64::from(sends[slot]) * u64::from(self.hearing.audience[slot]);
+                sent += u64::from(sends[slot]) * u64::from(self.audiences.audience[slot]);
                 sent > before
             });
             path.sender = sender.unwrap_or(sends.len() - 1) as Slot;
             let mut stream = SAMPLE.stream(self.seed, number as u64, tick);
             path.receiver = self.scheme.receiver(scene, path.sender, &mut stream).unwrap_or(path.sender);
+            let passed = Update::all_of(scene.world, scene.assignment, path.sender)
+                .filter(|update| !update.is_withheld);
+            let nth = stream.random_range(0..sends[path.sender as usize].max(1));
+            path.moment_s =
+                passed.map(|update| update.moment_s).nth(nth.into()).unwrap_or(scene.world.time_s());
             path.hosts.clear();
             path.lost = false;
         });
@@ -160,34 +180,36 @@ fn charge_hosts(sums: &[Sums], forwards: bool, traffic: &mut Traffic) {
 fn add_up<S: Simd>(
     simd: S,
     scene: &Scene<'_>,
-    hearing: &Hearing,
+    audiences: &Audiences,
     first: usize,
     sent_by_step: &mut [u64],
 ) -> Sums {
     let (mut tally, mut own, mut sums) = (Tally::new(), Vec::new(), Sums::default());
-    let (seats, mut heard, mut packed) = (scene.seats, [0; STEP], [0; STEP]);
+    let (assignment, mut heard, mut packed) = (scene.assignment, [0; STEP], [0; STEP]);
     for (first, sent) in (first..).step_by(STEP).zip(sent_by_step) {
-        [&hearing.audience, &hearing.copies, &seats.host]
+        [&audiences.audience, &audiences.copies, &assignment.host]
             .into_iter()
             .for_each(|column| prefetch_block(column, first));
         prefetch_block(scene.sends(), first);
-        prefetch_block(&seats.is_host, first);
+        prefetch_block(&assignment.is_host, first);
         let (sends, audience) =
-            (first_block(&scene.sends()[first..]), first_block(&hearing.audience[first..]));
+            (first_block(&scene.sends()[first..]), first_block(&audiences.audience[first..]));
         *sent = (0..STEP).map(|at| u64::from(sends[at]) * u64::from(audience[at])).sum();
-        match hearing.heard.is_empty() {
+        match audiences.heard.is_empty() {
             true => {
-                (0..STEP).for_each(|at| heard[at] = u64::from(audience[at]) * u64::from(hearing.sends_each))
+                (0..STEP).for_each(|at| heard[at] = u64::from(audience[at]) * u64::from(audiences.sends_each))
             }
-            false => heard = first_block(&hearing.heard[first..]),
+            false => heard = first_block(&audiences.heard[first..]),
         }
         sums.heard += heard.iter().sum::<u64>();
         sums.most_heard = heard.iter().fold(sums.most_heard, |most, &heard| most.max(heard));
-        if seats.all_host {
+        if assignment.all_host {
             continue;
         }
-        let (hosts, copies) =
-            (&seats.host[first..seats.host.len().min(first + STEP)], first_block(&hearing.copies[first..]));
+        let (hosts, copies) = (
+            &assignment.host[first..assignment.host.len().min(first + STEP)],
+            first_block(&audiences.copies[first..]),
+        );
         // Mostly all three are small, and are added up in one word.
         let mut bits = 0;
         for at in 0..STEP {
@@ -215,7 +237,7 @@ fn add_up<S: Simd>(
                 }
             },
         );
-        for at in places(mask(&first_block(&seats.is_host[first..]), |is_host| is_host)) {
+        for at in places(mask(&first_block(&assignment.is_host[first..]), |is_host| is_host)) {
             own.push((hosts[at], [1, sends[at].into(), heard[at]]));
         }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::out_of_range::RANGE_M;
 use super::scheme::{Scene, Scheme};
-use crate::hosting::{Hearing, HostId, Seats, Traffic};
+use crate::hosting::{Assignment, Audiences, HostId, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::SUBSCRIPTION_CHANGES_PER_S;
 use crate::random::Stream;
@@ -116,7 +116,7 @@ impl ListScheme {
             self.leave(self.list_of.get(departure.slot as usize).copied().unwrap_or(UNLISTED));
         }
         scene.follow(&mut self.list_of, UNLISTED);
-        let home = |slot: usize| (scene.seats.host[slot], scene.layer(slot as Slot));
+        let home = |slot: usize| (scene.assignment.host[slot], scene.layer(slot as Slot));
         let is_settled = |slot: usize| {
             self.lists.get(self.list_of[slot] as usize).is_some_and(|list| list.0 == home(slot))
         };
@@ -125,7 +125,7 @@ impl ListScheme {
         entering.iter().for_each(|&slot| self.leave(self.list_of[slot]));
         let mut moves = Vec::new();
         for slot in entering {
-            let list = if home(slot).1 == Seats::WAITING { UNLISTED } else { self.join(home(slot)) };
+            let list = if home(slot).1 == Assignment::WAITING { UNLISTED } else { self.join(home(slot)) };
             moves.push([std::mem::replace(&mut self.list_of[slot], list), list]);
         }
         // Players that move from one list to another together go on hearing each other.
@@ -161,7 +161,7 @@ impl Scheme for ListScheme {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64 {
@@ -187,18 +187,27 @@ impl Scheme for ListScheme {
                 .for_each(|(((host, _), _), sent)| traffic.hosts[*host as usize].copies_in += sent);
         }
         let (lists, of) = (&self.lists, self.list_of.iter().map(|&list| list as usize));
-        hearing.audience.clear();
-        hearing.audience.extend(of.clone().map(|list| lists.get(list).map_or(0, |list| list.1 - 1)));
-        hearing.heard.clear();
-        hearing
+        audiences.audience.clear();
+        audiences.audience.extend(of.clone().map(|list| lists.get(list).map_or(0, |list| list.1 - 1)));
+        audiences.heard.clear();
+        audiences
             .heard
             .extend(of.zip(sends).map(|(list, &own)| sent.get(list).map_or(0, |sent| sent - u64::from(own))));
-        hearing.copies.resize(sends.len(), 0);
+        audiences.copies.resize(sends.len(), 0);
         if self.size == WHOLE_REGION && scene.is_layered() {
             self.hidden(&sent, traffic.hosts.len())
         } else {
             0
         }
+    }
+
+    fn list(&self, _: &World, _: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        let list = self.list_of[sender as usize] as usize;
+        let (len, end) = (self.lists.get(list)?.1, self.ends[list]);
+        audience.extend(
+            self.members[(end - len) as usize..end as usize].iter().filter(|&&other| other != sender),
+        );
+        None
     }
 
     fn receiver(&self, _: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::chosen::{Choice, Chosen, Table};
 use super::out_of_range::RANGE_M;
 use super::scheme::{Scene, Scheme};
-use crate::hosting::{Hearing, Traffic};
+use crate::hosting::{Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::SUBSCRIPTION_CHANGES_PER_S;
 use crate::random::Stream;
-use crate::world::Slot;
+use crate::world::{Slot, World};
 
 /// The nearest other players; of equally near ones, those that joined first. It need not be mutual.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,15 +48,20 @@ impl Scheme for NearestScheme {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64 {
         self.audiences = Table::default();
         readings.add(SUBSCRIPTION_CHANGES_PER_S, self.chosen.renew(scene, |_| true) as f64);
         self.audiences = self.chosen.lists.reversed();
-        self.audiences.deliver(scene, hearing, traffic);
+        self.audiences.deliver(scene, audiences, traffic);
         self.chosen.hidden(scene, |_, chosen| chosen)
+    }
+
+    fn list(&self, _: &World, _: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        audience.extend(self.audiences.of(sender));
+        None
     }
 
     fn receiver(&self, _: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

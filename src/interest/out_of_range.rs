@@ -1,11 +1,11 @@
 //! Measures the deliveries that a scheme wastes on players too far away to see the sender.
 
 use super::scheme::{Scene, Scheme};
-use crate::hosting::{Hearing, Traffic};
+use crate::hosting::{Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::OUT_OF_RANGE_SHARE;
 use crate::random::{Purpose, Stream};
-use crate::world::Slot;
+use crate::world::{Slot, World};
 
 /// How far players see unless a scenario says otherwise: the radius of the default scheme.
 pub(super) const RANGE_M: f64 = 50.0;
@@ -22,15 +22,15 @@ impl<S: Scheme> Scheme for Ranged<S> {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64 {
-        let hidden = self.scheme.hear(scene, hearing, traffic, readings);
+        let hidden = self.scheme.hear(scene, audiences, traffic, readings);
         let (mut stream, sends) = (scene.stream(SAMPLE), scene.sends());
         for (sender, players) in scene.spread(64 + sends.len() / 1024, &mut stream) {
             let deliveries =
-                players * f64::from(sends[sender as usize]) * f64::from(hearing.audience[sender as usize]);
+                players * f64::from(sends[sender as usize]) * f64::from(audiences.audience[sender as usize]);
             if deliveries > 0.0
                 && let Some(receiver) = self.scheme.receiver(scene, sender, &mut stream)
             {
@@ -39,6 +39,10 @@ impl<S: Scheme> Scheme for Ranged<S> {
             }
         }
         hidden
+    }
+
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        self.scheme.list(world, layer, sender, audience)
     }
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

@@ -10,10 +10,10 @@ use super::adjacent::Adjacent;
 use super::copies::{self, Needed};
 use super::nearby::{Copier, Counter, Crowds, LANES, Nearby, Stretch};
 use super::scheme::{Scene, Scheme};
-use crate::hosting::{Hearing, Seats, Traffic};
+use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::random::Stream;
-use crate::world::Slot;
+use crate::world::{Slot, World};
 
 /// Exactly the other players at this distance or nearer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub(super) struct RadiusScheme {
     index: Nearby,
 }
 
-/// [`Hearing`]'s columns while tasks fill them. Tasks follow the index, so each writes scattered slots.
+/// [`Audiences`]'s columns while tasks fill them. Tasks follow the index, so each writes scattered slots.
 struct Shared {
     audience: Vec<AtomicU32>,
     copies: Vec<AtomicU32>,
@@ -47,54 +47,53 @@ impl RadiusScheme {
         Self { radius_m, index: Nearby::default() }
     }
 
-    fn count(&mut self, scene: &Scene<'_>, layers: &[u32], hearing: &mut Hearing) -> Vec<Vec<Needed>> {
+    fn count(&mut self, scene: &Scene<'_>, layers: &[u32], audiences: &mut Audiences) -> Vec<Vec<Needed>> {
         let sends_each = scene.sends_each();
         self.index.follow(scene.world, self.radius_m, layers, sends_each.is_none().then(|| scene.sends()));
-        hearing.sends_each = sends_each.unwrap_or(0);
+        audiences.sends_each = sends_each.unwrap_or(0);
         if !layers.is_empty() || scene.presence.is_none() {
             // Waiting players are not in the index, and without forwarding nothing writes the copies.
-            hearing.copies.clear();
+            audiences.copies.clear();
         }
         if !layers.is_empty() {
-            hearing.audience.clear();
-            hearing.heard.clear();
+            audiences.audience.clear();
+            audiences.heard.clear();
         }
         let players = scene.world.len();
-        hearing.audience.resize(players, 0);
-        hearing.copies.resize(players, 0);
-        hearing.heard.resize(if sends_each.is_some() { 0 } else { players }, 0);
+        audiences.audience.resize(players, 0);
+        audiences.copies.resize(players, 0);
+        audiences.heard.resize(if sends_each.is_some() { 0 } else { players }, 0);
 
-        let losses = scene.losses();
-        match Adjacent::new(scene, self.radius_m, &losses) {
+        match Adjacent::new(scene, self.radius_m) {
             Some(adjacent) => {
-                self.search(&Scene { presence: None, ..*scene }, &[], hearing);
-                adjacent.count(&mut hearing.copies)
+                self.search(&Scene { presence: None, ..*scene }, audiences);
+                adjacent.count(&mut audiences.copies)
             }
-            None => self.search(scene, &losses, hearing),
+            None => self.search(scene, audiences),
         }
     }
 
     /// Counts neighbours in the index, and copies too if the scene has a presence.
-    fn search(&self, scene: &Scene<'_>, losses: &[u32], hearing: &mut Hearing) -> Vec<Vec<Needed>> {
+    fn search(&self, scene: &Scene<'_>, audiences: &mut Audiences) -> Vec<Vec<Needed>> {
         // These conversions reuse the memory, and compile to nothing.
         let shared = Shared {
-            audience: std::mem::take(&mut hearing.audience).into_iter().map(AtomicU32::new).collect(),
-            copies: std::mem::take(&mut hearing.copies).into_iter().map(AtomicU32::new).collect(),
-            heard: std::mem::take(&mut hearing.heard).into_iter().map(AtomicU64::new).collect(),
+            audience: std::mem::take(&mut audiences.audience).into_iter().map(AtomicU32::new).collect(),
+            copies: std::mem::take(&mut audiences.copies).into_iter().map(AtomicU32::new).collect(),
+            heard: std::mem::take(&mut audiences.heard).into_iter().map(AtomicU64::new).collect(),
         };
         let (index, crowds) = (&self.index, Crowds::default());
         let run = |task: Vec<Stretch>| match scene.presence {
             None => dispatch!(scene.level, simd => run_task(simd, index, scene, None, &task, &shared)),
             Some(presence) => {
-                let copier = &mut Copier::new(index, scene, presence, losses, &crowds);
+                let copier = &mut Copier::new(index, scene.world.grid(), presence, &crowds);
                 dispatch!(scene.level, simd => run_task(simd, index, scene, Some(copier), &task, &shared))
             }
         };
         let mut needed: Vec<_> = index.tasks().into_par_iter().with_max_len(1).map(run).collect();
         needed.extend(scene.presence.into_iter().flat_map(|presence| crowds.finish(presence)));
-        hearing.audience = shared.audience.into_iter().map(AtomicU32::into_inner).collect();
-        hearing.copies = shared.copies.into_iter().map(AtomicU32::into_inner).collect();
-        hearing.heard = shared.heard.into_iter().map(AtomicU64::into_inner).collect();
+        audiences.audience = shared.audience.into_iter().map(AtomicU32::into_inner).collect();
+        audiences.copies = shared.copies.into_iter().map(AtomicU32::into_inner).collect();
+        audiences.heard = shared.heard.into_iter().map(AtomicU64::into_inner).collect();
         needed
     }
 }
@@ -142,31 +141,42 @@ fn run_task<S: Simd>(
     copier.map(Copier::finish).unwrap_or_default()
 }
 
-fn deliveries(hearing: &Hearing) -> u64 {
-    (0..hearing.audience.len()).into_par_iter().with_min_len(1 << 14).map(|slot| hearing.heard(slot)).sum()
+fn deliveries(audiences: &Audiences) -> u64 {
+    (0..audiences.audience.len())
+        .into_par_iter()
+        .with_min_len(1 << 14)
+        .map(|slot| audiences.heard(slot))
+        .sum()
 }
 
 impl Scheme for RadiusScheme {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         _: &mut Readings,
     ) -> u64 {
-        let layers = &scene.seats.layer;
-        let is_layered = layers.par_iter().any(|&layer| layer != 0 && layer != Seats::WAITING);
+        let layers = &scene.assignment.layer;
+        let is_layered = layers.par_iter().any(|&layer| layer != 0 && layer != Assignment::WAITING);
         let selected = is_layered.then(|| {
-            let merged: Vec<u32> =
-                layers.par_iter().map(|&layer| if layer == Seats::WAITING { layer } else { 0 }).collect();
-            self.count(&Scene { presence: None, ..*scene }, &merged, hearing);
-            deliveries(hearing)
+            let merged: Vec<u32> = layers
+                .par_iter()
+                .map(|&layer| if layer == Assignment::WAITING { layer } else { 0 })
+                .collect();
+            self.count(&Scene { presence: None, ..*scene }, &merged, audiences);
+            deliveries(audiences)
         });
-        let needed = self.count(scene, layers, hearing);
+        let needed = self.count(scene, layers, audiences);
         if scene.presence.is_some() {
             copies::charge(traffic, needed.iter());
         }
-        selected.map_or(0, |selected| selected - deliveries(hearing))
+        selected.map_or(0, |selected| selected - deliveries(audiences))
+    }
+
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        audience.extend(self.index.neighbours(world, layer, sender));
+        Some(self.radius_m)
     }
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

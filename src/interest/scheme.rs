@@ -2,10 +2,9 @@
 
 use fearless_simd::Level;
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::nearby::Nearby;
-use crate::hosting::{Hearing, HostReport, Presence, Seats, Traffic};
+use crate::hosting::{Assignment, Audiences, Presence, Traffic};
 use crate::metrics::Readings;
 use crate::random::{Purpose, Stream};
 use crate::world::{Slot, World};
@@ -14,29 +13,25 @@ use crate::world::{Slot, World};
 #[derive(Clone, Copy)]
 pub(crate) struct Scene<'a> {
     pub world: &'a World,
-    pub seats: &'a Seats,
+    pub assignment: &'a Assignment,
     /// Where hosts forward updates to the hosts of the receivers: which hosts have players in which cells.
     pub presence: Option<&'a Presence>,
-    /// How the hosts fared in the tick before.
-    pub reports: &'a [HostReport],
+
     pub level: Level,
 }
-
-/// Lost copies are counted in whole numbers of this fraction, so that their sum does not depend on its order.
-pub(super) const LOSS_STEPS: f64 = 4096.0;
 
 impl<'a> Scene<'a> {
     /// The updates that get through any gate.
     pub(crate) fn sends(&self) -> &'a [u16] {
-        if self.seats.gated_sends.is_empty() { self.world.sends() } else { &self.seats.gated_sends }
+        if self.assignment.gated_sends.is_empty() { self.world.sends() } else { &self.assignment.gated_sends }
     }
 
     pub(crate) fn sends_each(&self) -> Option<u16> {
-        self.world.sends_each().filter(|_| self.seats.gated_sends.is_empty())
+        self.world.sends_each().filter(|_| self.assignment.gated_sends.is_empty())
     }
 
     pub(crate) fn layer(&self, slot: Slot) -> u32 {
-        self.seats.layer.get(slot as usize).copied().unwrap_or(0)
+        self.assignment.layer_of(slot)
     }
 
     /// Brings a scheme's column to this tick's slots. A scheme may start at any tick, and everyone is then new to it.
@@ -49,7 +44,7 @@ impl<'a> Scene<'a> {
 
     /// Whether layers keep any players apart.
     pub(super) fn is_layered(&self) -> bool {
-        self.seats.layer.iter().any(|&layer| layer != 0 && layer != Seats::WAITING)
+        self.assignment.layer.iter().any(|&layer| layer != 0 && layer != Assignment::WAITING)
     }
 
     pub(super) fn are_within(&self, distance_m: f64, a: Slot, b: Slot) -> bool {
@@ -59,14 +54,14 @@ impl<'a> Scene<'a> {
     }
 
     /// Gives every player an entry in each column, with nothing heard.
-    pub(super) fn silence(&self, hearing: &mut Hearing) {
+    pub(super) fn silence(&self, audiences: &mut Audiences) {
         fn zero<T: Clone + Default>(column: &mut Vec<T>, len: usize) {
             column.clear();
             column.resize(len, T::default());
         }
-        zero(&mut hearing.audience, self.world.len());
-        zero(&mut hearing.copies, self.world.len());
-        zero(&mut hearing.heard, self.world.len());
+        zero(&mut audiences.audience, self.world.len());
+        zero(&mut audiences.copies, self.world.len());
+        zero(&mut audiences.heard, self.world.len());
     }
 
     /// This tick's stream. The world's hash stands in for the seed, which it follows from.
@@ -85,30 +80,24 @@ impl<'a> Scene<'a> {
             .step_by(step as usize)
             .map(move |slot| (slot, step.into()))
     }
-
-    /// The share of its copies that each host fails to forward, in [`LOSS_STEPS`]. Empty if none fails.
-    pub(super) fn losses(&self) -> Vec<u32> {
-        let steps =
-            |report: &HostReport| ((1.0 - report.forwarded_share).clamp(0.0, 1.0) * LOSS_STEPS + 0.5) as u32;
-        let reports = if self.presence.is_some() { self.reports } else { &[] };
-        let losses: Vec<u32> = reports.par_iter().with_min_len(4096).map(steps).collect();
-        if losses.iter().any(|&steps| steps > 0) { losses } else { Vec::new() }
-    }
 }
 
 pub(super) trait Scheme: Send + Sync {
-    /// Fills `hearing`, and gives the pairs that layers hide. Where hosts forward, it also adds to each host's
-    /// `copies_in` all the updates that the host needs, its own players' included, and fills `copies_in_lost`.
+    /// Fills `audiences`, and gives the pairs that layers hide. Where hosts forward, it also adds to each host's
+    /// `copies_in` all the updates that the host needs, its own players' included.
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64;
 
     /// One of a player's audience, each as likely.
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot>;
+
+    /// Adds all the audience of a player in this layer to a list. Gives the reach of its updates, if they go by distance.
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64>;
 
     /// The index that lists a player's audience, if interest is a radius.
     fn nearby(&self) -> Option<&Nearby> {

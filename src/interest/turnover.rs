@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::nearby::Nearby;
 use super::radius::RadiusScheme;
 use super::scheme::{Scene, Scheme};
-use crate::hosting::{Hearing, Seats, Traffic};
+use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::{OUT_OF_RANGE_SHARE, SUBSCRIPTION_CHANGES_PER_S};
 use crate::random::{Purpose, Stream};
@@ -47,7 +47,7 @@ impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watched<
         let holds = |pair: &[Option<Slot>]| match *pair {
             [Some(a), Some(b)] => {
                 scene.layer(a) == scene.layer(b)
-                    && scene.layer(a) != Seats::WAITING
+                    && scene.layer(a) != Assignment::WAITING
                     && (self.rule)(scene, a, b)
             }
             _ => false,
@@ -60,13 +60,13 @@ impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme f
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64 {
-        let hidden = self.scheme.hear(scene, hearing, traffic, readings);
+        let hidden = self.scheme.hear(scene, audiences, traffic, readings);
         let sum = |audiences: &[u32]| audiences.iter().map(|&players| u64::from(players)).sum::<u64>();
-        let pairs: u64 = hearing.audience.par_chunks(1 << 16).map(sum).sum();
+        let pairs: u64 = audiences.audience.par_chunks(1 << 16).map(sum).sum();
         let growth = if scene.world.tick() == 0 { 0.0 } else { pairs as f64 - self.pairs as f64 };
         let changes = 2.0 * self.ended(scene) + growth - self.owed;
         readings.add(SUBSCRIPTION_CHANGES_PER_S, changes.max(0.0));
@@ -76,13 +76,17 @@ impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme f
         let wanted = self.effort.0 + scene.world.len() / self.effort.1;
         let senders: Vec<_> = scene.spread(wanted, &mut scene.stream(SAMPLE)).collect();
         let draw = |&(sender, players): &(Slot, f64)| {
-            let audience = Some(hearing.audience[sender as usize]).filter(|&audience| audience > 0)?;
+            let audience = Some(audiences.audience[sender as usize]).filter(|&audience| audience > 0)?;
             let mut stream = RECEIVER.stream(scene.world.hash(), sender.into(), scene.world.tick());
             let receiver = self.scheme.receiver(scene, sender, &mut stream)?;
             Some(([sender, receiver], players * f64::from(audience)))
         };
         self.drawn = senders.par_iter().with_min_len(100).filter_map(draw).collect();
         hidden
+    }
+
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        self.scheme.list(world, layer, sender, audience)
     }
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
@@ -107,12 +111,16 @@ impl<S: Scheme> Scheme for InRange<S> {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
         readings: &mut Readings,
     ) -> u64 {
         readings.ratio(OUT_OF_RANGE_SHARE, 0.0, 1.0);
-        self.0.hear(scene, hearing, traffic, readings)
+        self.0.hear(scene, audiences, traffic, readings)
+    }
+
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        self.0.list(world, layer, sender, audience)
     }
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {

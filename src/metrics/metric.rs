@@ -4,8 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::{self, COUNT};
-
 /// One of the figures that a run reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Metric(pub(super) usize);
@@ -48,51 +46,6 @@ pub(super) struct Spec {
     pub kind: Kind,
     pub worse: Worse,
     pub meaning: &'static str,
-}
-
-impl Metric {
-    /// Every metric, in the order of the result files' columns.
-    pub fn all() -> impl Iterator<Item = Self> + Clone {
-        (0..COUNT).map(Self)
-    }
-
-    /// The metric with this name.
-    pub fn named(name: &str) -> Option<Self> {
-        Self::all().find(|metric| metric.name() == name)
-    }
-
-    /// Its name in the result files.
-    pub fn name(self) -> &'static str {
-        catalogue::spec(self).name
-    }
-
-    /// What it measures, in a line.
-    pub fn meaning(self) -> &'static str {
-        catalogue::spec(self).meaning
-    }
-
-    /// Which change is a regression.
-    pub fn worse(self) -> Worse {
-        catalogue::spec(self).worse
-    }
-
-    /// Whether it adds up over a run, and so grows with the run's length.
-    pub(crate) fn is_total(self) -> bool {
-        matches!(self.kind(), Kind::Count | Kind::Total)
-    }
-
-    pub(crate) fn is_count(self) -> bool {
-        matches!(self.kind(), Kind::Count)
-    }
-
-    /// Whether a single tick decides it.
-    pub(crate) fn is_extreme(self) -> bool {
-        matches!(self.kind(), Kind::Peak | Kind::Last)
-    }
-
-    pub(super) fn kind(self) -> Kind {
-        catalogue::spec(self).kind
-    }
 }
 
 /// A metric's value.

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use super::ratio;
+use crate::stats::ratio;
 
 /// Where the game's wire bytes have gone since tick 0. Background traffic is left out.
 /// Each figure is counted where it happens, so that `sent = received + lost + queued` is a check on the model.

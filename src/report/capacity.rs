@@ -1,9 +1,10 @@
 //! The report of a capacity search.
 
 use super::chart::{GREY, Rule, Stroke};
-use super::page::{Page, Section, Tone};
+use super::page::{Page, Section};
 use super::plots::Plots;
 use super::table::{Cell, Table};
+use super::tone::Tone;
 use super::words::{self, NONE, Quantity};
 use super::{Done, sweep};
 use crate::experiment::{Capacity, Requirement, Results, Trial};

@@ -1,8 +1,9 @@
 //! The report of a check: its verdict, and the sweep over its baseline.
 
-use super::page::{Page, Section, Tone};
+use super::page::{Page, Section};
 use super::plots::{Plots, USUAL};
 use super::table::{Cell, Table};
+use super::tone::Tone;
 use super::words::counted;
 use super::{Done, sweep};
 use crate::experiment::check::{Finding, Outcome, Verdict};

@@ -15,6 +15,8 @@ mod run;
 mod sweep;
 mod table;
 mod timeline;
+mod tone;
+mod verify;
 mod words;
 
 use std::path::{Path, PathBuf};
@@ -33,6 +35,8 @@ pub fn write(folder: &Path) -> Done<PathBuf> {
             check::page(&results)?
         } else if holds("capacity.json") && matches!(results.manifest.kind, Kind::Capacity { .. }) {
             capacity::page(&results)?
+        } else if results.manifest.is_verification() {
+            verify::page(&results)?
         } else if results.manifest.is_comparison() {
             comparison::page(&results)?
         } else {

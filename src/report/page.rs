@@ -1,5 +1,6 @@
 //! What a report holds, and writing it. The template escapes all text; only charts and replays go in as they are.
 
+use super::tone::Tone;
 use std::path::{Path, PathBuf};
 
 use minijinja::value::Serde;
@@ -11,21 +12,6 @@ use super::chart::{Chart, REGION_COLOURS};
 use super::table::Table;
 use crate::experiment::{Edition, ExperimentError, REPORT, Replay, chart_signature, is_foreign};
 use crate::text::printable;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Tone {
-    #[default]
-    Plain,
-    Good,
-    Bad,
-}
-
-impl Tone {
-    pub fn good_if(is_good: bool) -> Self {
-        if is_good { Self::Good } else { Self::Bad }
-    }
-}
 
 #[derive(Default, Serialize)]
 pub(super) struct Page {

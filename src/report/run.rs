@@ -4,9 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use super::chart::{Axis, BLACK, COLOURS, Chart, GREY, Marker, Rule, Series, Stroke, Style};
-use super::page::{Embedded, Page, Player, Section, Tone};
+use super::page::{Embedded, Page, Player, Section};
 use super::table::{Cell, Table};
 use super::timeline::Timeline;
+use super::tone::Tone;
 use super::words::{self, NONE, Quantity};
 use super::{Done, again, map};
 use crate::architecture::Failure;

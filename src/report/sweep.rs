@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::curves::{Curve, Curves, PLAYERS, has_results};
-use super::page::{Page, Section, Tone};
+use super::page::{Page, Section};
 use super::plots::Plots;
 use super::table::{Cell, Table};
+use super::tone::Tone;
 use super::words::{self, NONE, Quantity, counted};
 use super::{Done, again};
 use crate::experiment::{PointResult, Requirement, Results, Status};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::page::Tone;
+use super::tone::Tone;
 use super::words::{NONE, Quantity};
 use crate::stats::Estimate;
 

@@ -3,7 +3,7 @@
 mod difference;
 mod draft;
 mod error;
-mod memory;
+
 mod overrides;
 mod presets;
 mod schedule;

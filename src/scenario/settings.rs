@@ -8,7 +8,7 @@ use crate::architecture::{Architecture, Failure, HostingSettings, Outages};
 use crate::balance::Policy;
 use crate::hosting::Hardware;
 use crate::interest::Interest;
-use crate::network::{NetworkSettings, NetworkSpec};
+use crate::platform::{NetworkSettings, Platform};
 use crate::validate::{Invalid, require, under};
 use crate::world::{Event, Mobility, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings, WorldSpec};
 
@@ -106,7 +106,7 @@ impl Scenario {
                 Outages::check_host(&format!("hosting.failures.{at}.host"), outage.host, hosts)?;
             }
         }
-        self.network_spec().validate()
+        Platform::validate(&self.network, &self.hardware)
     }
 
     /// Refuses to run without a part of the user's own that it was stored with.
@@ -139,10 +139,5 @@ impl Scenario {
     pub(crate) fn world_spec(&self) -> WorldSpec<'_> {
         let Self { seed, time, world, players, mobility, events, updates, hardware, .. } = self;
         WorldSpec { seed: *seed, time, world, players, mobility, events, updates, classes: &hardware.players }
-    }
-
-    pub(crate) fn network_spec(&self) -> NetworkSpec<'_> {
-        let Self { seed, time, updates, hardware, network, .. } = self;
-        NetworkSpec { seed: *seed, settings: network, hardware, updates, time }
     }
 }

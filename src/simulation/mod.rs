@@ -1,22 +1,32 @@
 //! A run: the tick, and what can be seen of it.
 
 mod error;
+mod memory;
 mod observe;
 mod outlook;
+mod pilot;
 mod setup;
 mod stopwatch;
+#[cfg(test)]
+mod tests;
 
 pub use error::SimulationError;
+pub(crate) use memory::Needs;
 pub use observe::PlayerReport;
 pub use setup::{SimulationBuilder, VectorWidth};
 
-use crate::architecture::{BalanceError, Deployment, Tick};
-use crate::balance::{Scoring, record_bound};
-use crate::hosting::{Path, Traffic};
+use std::sync::Arc;
+
+use crate::architecture::{BalanceError, Deployment, Review, Router, Tick};
+use crate::balance::{Scoring, Service, record_bound};
+use crate::hosting::{Outbox, Path, Placement, Report, Traffic};
 use crate::interest::{Listener, Scene};
-use crate::metrics::catalogue::network::SERVED_SHARE;
+use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
+use crate::metrics::catalogue::network::{OVERLOADED_SHARE, SERVED_SHARE};
 use crate::metrics::{Drift, Readings, Summary, Totals};
 use crate::network::{Load, Network};
+use crate::platform::Platform;
+use crate::stats::ratio;
 use crate::world::World;
 use outlook::Outlook;
 use stopwatch::{Stage, Stopwatch};
@@ -27,6 +37,7 @@ pub const MODEL_VERSION: u32 = 2;
 /// One run of a [`Scenario`](crate::Scenario). Its parallel work uses the current rayon pool.
 pub struct Simulation {
     world: World,
+    platform: Arc<Platform>,
     deployment: Box<dyn Deployment>,
     listener: Listener,
     network: Network,
@@ -46,6 +57,7 @@ pub struct Simulation {
 
     // The last tick's, kept for their memory.
     traffic: Traffic,
+    outbox: Outbox,
     paths: Vec<Path>,
     readings: Readings,
 }
@@ -71,48 +83,102 @@ impl Simulation {
     }
 
     fn tick(&mut self) -> Result<(), SimulationError> {
-        let Self { world, deployment, listener, network, traffic, paths, readings, stopwatch, .. } = self;
-        stopwatch.start();
-        readings.begin(self.ticks_done);
-        traffic.clear();
-
+        self.stopwatch.start();
+        self.readings.begin(self.ticks_done);
         if self.ticks_done > 0 {
-            world.advance()?;
+            self.world.advance()?;
         }
-        world.record(readings);
-        stopwatch.lap(Stage::World);
+        self.world.record(&mut self.readings);
+        self.stopwatch.lap(Stage::World);
+        self.place()?;
+        self.stopwatch.lap(Stage::Place);
+        let held_back = self.listen();
+        self.stopwatch.lap(Stage::Interest);
+        self.route();
+        self.stopwatch.lap(Stage::Route);
+        self.carry();
+        self.stopwatch.lap(Stage::Network);
+        let review = self.review()?;
+        self.stopwatch.lap(Stage::Balance);
+        self.score(&review, held_back);
+        self.stopwatch.lap(Stage::Metrics);
+        if self.ticks_done + 1 == self.ticks {
+            self.deployment.finish().map_err(|failure| BalanceError::Failed(self.world.time_s(), failure))?;
+        }
+        Ok(())
+    }
 
-        deployment.place(&mut Tick { world, network, listener, traffic, readings })?;
-        self.outlook.check(self.ticks_done, deployment.hosts(), &mut self.notes)?;
-        stopwatch.lap(Stage::Place);
+    /// The architecture puts each player on a host.
+    fn place(&mut self) -> Result<(), SimulationError> {
+        let Self { world, platform, deployment, listener, network, outbox, readings, .. } = self;
+        outbox.open(deployment.placement().hosts.len());
+        deployment.place(&Tick { world, platform, listener, report: network.report() }, outbox, readings)?;
+        let hosts = deployment.placement().hosts;
+        outbox.counts.cover(hosts.len());
+        Ok(self.outlook.check(self.ticks_done, hosts, &mut self.notes)?)
+    }
 
-        let (seats, presence) = (deployment.seats(), deployment.presence());
-        let scene = Scene { world, seats, presence, reports: network.reports(), level: self.level };
-        listener.listen(&scene, traffic, readings);
-        listener.sample(&scene, network.samples_wanted(world.len()), paths);
-        let wanted = listener.wanted(&scene, deployment.hosts().len());
-        let hearing = listener.hearing();
-        stopwatch.lap(Stage::Interest);
+    /// Interest says who hears whom. Gives the deliveries that gates held back.
+    fn listen(&mut self) -> f64 {
+        let Self { world, listener, traffic, .. } = self;
+        let Placement { hosts, assignment, presence, .. } = self.deployment.placement();
+        let scene = Scene { world, assignment, presence, level: self.level };
+        traffic.is_thinned = false;
+        if !assignment.all_host {
+            traffic.open(hosts.len());
+        }
+        listener.listen(&scene, traffic, &mut self.readings);
+        listener.sample(&scene, self.network.samples_wanted(world.len()), &mut self.paths);
+        listener.wanted(&scene, hosts.len()) - listener.deliveries() as f64
+    }
 
-        deployment.route(&mut Tick { world, network, listener, traffic, readings }, paths);
-        stopwatch.lap(Stage::Route);
+    /// The architecture adds up its routes, and gives the sampled deliveries theirs.
+    fn route(&mut self) {
+        let Self { world, platform, deployment, listener, network, traffic, outbox, paths, readings, .. } =
+            self;
+        let tick = Tick { world, platform, listener, report: network.report() };
+        deployment.count(&tick, traffic, outbox, readings);
+        deployment.trace(&tick, paths, network.samples_wanted(world.len()), &mut outbox.probes, readings);
+    }
 
-        let load =
-            Load { world, hosts: deployment.hosts(), traffic, seats: deployment.connections(), hearing };
-        network.carry(&load, readings);
-        let arrived = network.deliver(&load, paths, listener.deliveries(), readings);
-        readings.ratio(SERVED_SHARE, arrived, wanted);
-        stopwatch.lap(Stage::Network);
+    /// The network turns the traffic into delay and loss.
+    fn carry(&mut self) {
+        let Self { world, platform, deployment, listener, network, traffic, outbox, paths, readings, .. } =
+            self;
+        let (placement, is_last) = (deployment.placement(), self.ticks_done + 1 == self.ticks);
+        let (audiences, deliveries) = (listener.audiences(), listener.deliveries());
+        let load = Load { world, placement, audiences, traffic, outbox, deliveries, paths, is_last };
+        // Routes do not depend on the network's report.
+        let no_report = Report::default();
+        let mut router = Router::new(&**deployment, Tick { world, platform, listener, report: &no_report });
+        network.carry(&load, &mut |update, route| router.route(update, route), readings);
+    }
 
-        deployment.balance(&mut Tick { world, network, listener, traffic, readings })?;
-        stopwatch.lap(Stage::Balance);
+    /// The architecture reacts to the network's report, and its balancer plans.
+    fn review(&mut self) -> Result<Review, BalanceError> {
+        let Self { world, platform, listener, .. } = self;
+        self.deployment
+            .review(&Tick { world, platform, listener, report: self.network.report() }, &mut self.readings)
+    }
 
-        let (offered, most_heard_hz) =
-            (|host| network.player_rates(traffic, host), network.most_heard_hz(traffic));
-        self.scoring.record_recovery(readings);
+    /// Judges how the players were served, and at what cost.
+    fn score(&mut self, review: &Review, held_back: f64) {
+        let Self { world, network, traffic, readings, .. } = self;
+        let (report, players) = (network.report(), world.len() as f64);
+        let Report { arrived, lost, .. } = *report;
+        let (unserved, overloaded) =
+            (review.unserved_players as f64, review.overloaded_players as f64 + report.overloaded_players);
+        readings.ratio(UNSERVED_SHARE, unserved, players);
+        readings.ratio(OVERLOADED_SHARE, overloaded, players);
+        readings.ratio(SERVED_SHARE, arrived, arrived + lost + held_back);
+        review.prices.bill(review.rented_servers, 1.0 / world.tick_hz(), &report.bytes, readings);
+        let ill_served_share = ratio(unserved + overloaded, players) + review.held_back_share;
+        self.scoring.record_recovery(self.ticks_done, Service { ill_served_share, lost, arrived }, readings);
         // Where pairs are hidden, another assignment may have fewer deliveries to make.
-        if !deployment.hides_pairs() {
-            record_bound(deployment.hosts(), traffic, offered, most_heard_hz, &network.prices(), readings);
+        if !self.deployment.hides_pairs() {
+            let hosts = self.deployment.placement().hosts;
+            let rates = || network.player_rates(hosts, traffic);
+            record_bound(hosts, traffic, rates, unserved == 0.0, &self.platform.prices(), readings);
         }
         readings.end();
         self.state_hash = readings.hash(self.state_hash);
@@ -120,11 +186,5 @@ impl Simulation {
             self.totals.add(readings);
         }
         self.drift.add(readings);
-        stopwatch.lap(Stage::Metrics);
-
-        if self.ticks_done + 1 == self.ticks {
-            deployment.finish().map_err(|failure| BalanceError::Failed(world.time_s(), failure))?;
-        }
-        Ok(())
     }
 }

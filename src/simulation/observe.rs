@@ -62,15 +62,18 @@ impl Simulation {
 
     /// The online players of the last tick, in no stated order. There are none before the first step.
     pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerReport> + '_ {
-        let (world, hearing, seats) = (&self.world, self.listener.hearing(), self.deployment.seats());
-        (0..hearing.audience.len().min(seats.host.len()).min(world.len())).map(move |slot| PlayerReport {
-            id: world.ids()[slot],
-            at_m: [world.xs_m()[slot], world.ys_m()[slot]],
-            cell: world.cells()[slot],
-            region: seats.host[slot],
-            sent: seats.gated_sends.get(slot).copied().unwrap_or(world.sends()[slot]).into(),
-            heard: hearing.heard(slot),
-            copies: hearing.copies[slot],
+        let (world, audiences, assignment) =
+            (&self.world, self.listener.audiences(), self.deployment.placement().assignment);
+        (0..audiences.audience.len().min(assignment.host.len()).min(world.len())).map(move |slot| {
+            PlayerReport {
+                id: world.ids()[slot],
+                at_m: [world.xs_m()[slot], world.ys_m()[slot]],
+                cell: world.cells()[slot],
+                region: assignment.host[slot],
+                sent: assignment.gated_sends.get(slot).copied().unwrap_or(world.sends()[slot]).into(),
+                heard: audiences.heard(slot),
+                copies: audiences.copies[slot],
+            }
         })
     }
 
@@ -82,7 +85,8 @@ impl Simulation {
     /// The place and region of every player or, if they are too many, of one drawn from each of `most` equal runs
     /// of slots. Slots are in rough spatial order, so the sample is spread evenly.
     pub(crate) fn sample(&self, most: usize) -> Vec<([f64; 2], RegionId)> {
-        let (xs_m, ys_m, hosts) = (self.world.xs_m(), self.world.ys_m(), &self.deployment.seats().host);
+        let (xs_m, ys_m, hosts) =
+            (self.world.xs_m(), self.world.ys_m(), &self.deployment.placement().assignment.host);
         let (players, wanted) = (self.players().len(), most.min(self.players().len()));
         let stride = players as f64 / wanted as f64;
         let ticks_done = self.ticks_done;
@@ -96,9 +100,9 @@ impl Simulation {
 
     /// The place and region of each player whose machine is its region's host.
     pub(crate) fn hosting_players(&self) -> impl Iterator<Item = ([f64; 2], RegionId)> {
-        let (world, seats) = (&self.world, self.deployment.seats());
-        let slots = seats.is_host.iter().take(world.len()).enumerate().filter(|(_, is_host)| **is_host);
-        slots.map(move |(slot, _)| ([world.xs_m()[slot], world.ys_m()[slot]], seats.host[slot]))
+        let (world, assignment) = (&self.world, self.deployment.placement().assignment);
+        let slots = assignment.is_host.iter().take(world.len()).enumerate().filter(|(_, is_host)| **is_host);
+        slots.map(move |(slot, _)| ([world.xs_m()[slot], world.ys_m()[slot]], assignment.host[slot]))
     }
 
     /// The regions in use, in the order of their ids.
@@ -108,12 +112,17 @@ impl Simulation {
 
     /// A host's offered load over capacity in the last tick, for its busiest resource.
     pub fn utilisation(&self, host: RegionId) -> Option<f64> {
-        Some(self.network.reports().get(host as usize)?.busiest())
+        Some(self.network.report().hosts.get(host as usize)?.busiest())
     }
 
     /// The wire bytes so far, by their fate.
     pub fn ledger(&self) -> ByteLedger {
         self.network.ledger()
+    }
+
+    /// The packets that machines have sent so far. `None` unless `network.model` is `Packets`.
+    pub fn packets(&self) -> Option<u64> {
+        self.network.packets()
     }
 
     /// The distribution behind a sampled mean such as `delay_mean_ms`, after the warm-up. Empty for other metrics.
@@ -134,8 +143,9 @@ impl Simulation {
     /// The results of the ticks so far.
     pub fn summary(&self) -> Summary {
         // Added up, so that the order of the slots does not matter.
-        let seats = self.world.ids().iter().zip(&self.deployment.seats().host);
-        let seating = seats.fold(0_u64, |sum, (&id, &host)| sum.wrapping_add(fold(id.into(), host.into())));
+        let assignment = self.world.ids().iter().zip(&self.deployment.placement().assignment.host);
+        let seating =
+            assignment.fold(0_u64, |sum, (&id, &host)| sum.wrapping_add(fold(id.into(), host.into())));
         let (groups, (drifting, settling)) = (self.network.groups(), self.drift.findings());
         let value =
             |metric| Group::worst(&groups, metric).map(Value::Real).or_else(|| self.totals.value(metric));

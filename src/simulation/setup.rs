@@ -1,17 +1,20 @@
 //! Making a run from a scenario.
 
+use std::sync::Arc;
+
 use fearless_simd::{Level, Simd};
 
 use super::outlook::{Outlook, drift_test};
 use super::stopwatch::Stopwatch;
 use super::{Simulation, SimulationError};
 use crate::Scenario;
-use crate::architecture::{DeploymentSpec, Outages};
+use crate::architecture::{Blueprint, DeploymentSpec, Outages};
 use crate::balance::{Balancer, Scoring};
-use crate::hosting::{Presence, Seats, Traffic};
+use crate::hosting::{Assignment, Outbox, Presence, Traffic};
 use crate::interest::{Listener, Scene};
 use crate::metrics::{Readings, Totals};
 use crate::network::Network;
+use crate::platform::Platform;
 use crate::validate::under;
 use crate::world::{MobilityModel, World};
 
@@ -48,6 +51,7 @@ impl VectorWidth {
 #[must_use]
 pub struct SimulationBuilder<'a> {
     scenario: &'a Scenario,
+    pub(super) blueprint: &'a dyn Blueprint,
     balancer: Option<Box<dyn Balancer>>,
     mobility: Option<Box<dyn MobilityModel>>,
     width: VectorWidth,
@@ -61,7 +65,14 @@ impl Simulation {
 
     /// Starts on a run with parts that a scenario cannot name.
     pub fn builder(scenario: &Scenario) -> SimulationBuilder<'_> {
-        SimulationBuilder { scenario, balancer: None, mobility: None, width: VectorWidth::default() }
+        let blueprint = scenario.architecture.blueprint();
+        SimulationBuilder {
+            scenario,
+            blueprint,
+            balancer: None,
+            mobility: None,
+            width: VectorWidth::default(),
+        }
     }
 }
 
@@ -90,36 +101,42 @@ impl SimulationBuilder<'_> {
         let own_balancer = self.balancer.is_some() && scenario.policy().is_some();
         let plugged_in = [own_balancer.then_some("balancer"), self.mobility.is_some().then_some("mobility")];
         let outages = Outages::new(&scenario.hosting.failures, seed)?;
-        let mut network = Network::new(&scenario.network_spec())?;
+        let platform = Arc::new(Platform::new(
+            seed,
+            &scenario.network,
+            &scenario.hardware,
+            scenario.updates.payload_bytes,
+        )?);
+        let mut network = Network::new(seed, &platform, &scenario.updates, &scenario.time);
         let world = World::with_model(&scenario.world_spec(), level, self.mobility)?;
-        under("architecture", architecture.blueprint().validate(Some(world.nominal_players())))?;
+        under("architecture", self.blueprint.validate(Some(world.nominal_players())))?;
 
-        if let Some(hosts) = architecture.blueprint().most_hosts(world.nominal_players()) {
+        if let Some(hosts) = self.blueprint.most_hosts(world.nominal_players()) {
             outages
                 .at_set_times()
                 .iter()
                 .try_for_each(|&(_, host, _)| Outages::check_host("hosting.failures", host, hosts))?;
         }
-        let mut notes = [world.notes(), network.notes()].concat();
+        let mut notes = [world.notes(), &platform.notes].concat();
         let policy = scenario.policy();
         if policy.is_none() && (scenario.balancer.is_some() || self.balancer.is_some()) {
             notes
                 .push(format!("{} has no regions to balance, so `balancer` is ignored", architecture.name()));
         }
         let (outlook, drift) = (Outlook::new(scenario, &outages, &mut notes), drift_test(scenario, &outages));
-        let preview = |seats: &Seats, presence: Option<&Presence>, hosts: usize| {
+        let preview = |assignment: &Assignment, presence: Option<&Presence>, hosts: usize| {
             let mut listener = Listener::new(&scenario.interest, seed);
             let mut traffic = Traffic::default();
             traffic.open(hosts);
-            let scene = Scene { world: &world, seats, presence, reports: &[], level };
+            let scene = Scene { world: &world, assignment, presence, level };
             listener.listen(&scene, &mut traffic, &mut Readings::new(tick_hz));
-            listener.into_hearing()
+            listener.into_audiences()
         };
 
-        let deployment = architecture.blueprint().deploy(DeploymentSpec {
+        let deployment = self.blueprint.deploy(DeploymentSpec {
             seed,
             world: &world,
-            network: &network,
+            platform: &platform,
             hardware: &scenario.hardware,
             hosting: &scenario.hosting,
             payload_bytes: scenario.updates.payload_bytes,
@@ -131,11 +148,13 @@ impl SimulationBuilder<'_> {
             balancer: policy.map(|policy| self.balancer.unwrap_or_else(|| policy.start(seed))),
         })?;
         let mut traffic = Traffic::default();
-        traffic.open(deployment.hosts().len());
-        network.add_hosts(deployment.hosts().len());
+        traffic.open(deployment.placement().hosts.len());
+        network.add_hosts(deployment.placement().hosts.len());
 
         Ok(Simulation {
+            outbox: Outbox::new(network.follows_messages()),
             world,
+            platform,
             deployment,
             listener: Listener::new(&scenario.interest, seed),
             network,

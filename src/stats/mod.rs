@@ -15,3 +15,9 @@ pub(crate) use trend::{transient, trend};
 // For the command line, and no part of the stable interface.
 #[doc(hidden)]
 pub use rounded::rounded;
+
+/// A quotient, or 0 if there is nothing to divide by.
+#[inline(always)]
+pub(crate) fn ratio(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::mobility::{Course, Memory};
+use super::course::Course;
+use super::mobility::Memory;
+use super::stay::Stay;
 use super::{Edits, PlayerId, Slot};
 use crate::hex::Cell;
 
@@ -31,7 +33,7 @@ pub(super) struct Columns {
     end_s: Vec<f64>,
     legs: Vec<u32>,
     memory: Vec<Memory>,
-    pub stays: Vec<super::population::Stay>,
+    pub stays: Vec<Stay>,
     /// Position, velocity and acceleration in the last update.
     told: [[Vec<f64>; 2]; 3],
     told_tick: Vec<u32>,
@@ -51,7 +53,7 @@ pub(super) struct Chunk<'a> {
     pub end_s: &'a mut [f64],
     pub legs: &'a mut [u32],
     pub memory: &'a mut [Memory],
-    pub stays: &'a mut [super::population::Stay],
+    pub stays: &'a mut [Stay],
     pub told: [[&'a mut [f64]; 2]; 3],
     pub told_tick: &'a mut [u32],
     pub beat_tick: &'a mut [u32],

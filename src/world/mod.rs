@@ -2,19 +2,26 @@
 
 mod class;
 mod columns;
+mod course;
 mod draws;
 mod edits;
+mod error;
 mod events;
 mod extent;
 mod layout;
 mod limits;
 mod mobility;
+mod movement;
 mod pass;
 mod population;
+mod replay;
+mod roster;
 mod sending;
 mod settings;
 mod spec;
 mod state;
+mod stay;
+mod steering;
 #[cfg(test)]
 mod tests;
 mod updates;
@@ -22,6 +29,7 @@ mod updates;
 pub use class::PlayerClass;
 pub use draws::Draws;
 pub(crate) use edits::{Crossing, Departure, Edits, PlayerId, Slot};
+pub use error::WorldError;
 pub use events::{Disconnect, Disperse, Event, Gather, LoginWave};
 pub(crate) use extent::{BYTES_A_TEXT_BYTE, Extent, TraceSizes};
 pub use mobility::{
@@ -35,5 +43,5 @@ pub use population::{
 pub use settings::{AreaPerPlayer, FixedSize, TimeSettings, WorldSettings, WorldSize};
 pub(crate) use spec::WorldSpec;
 pub(crate) use state::World;
-pub use state::{PlayerName, Position, WorldError};
+pub use state::{PlayerName, Position};
 pub use updates::{DeadReckoning, SendRate, SendRule, UpdateSettings};

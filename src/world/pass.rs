@@ -4,7 +4,9 @@
 //! stay in the fastest cache, and sum in fixed lanes, so that every width gives the same bits.
 
 use super::columns::Chunk;
-use super::mobility::{BadLeg, Movement, along};
+use super::course::along;
+use super::error::BadLeg;
+use super::movement::Movement;
 use super::sending::Sender;
 use super::{Crossing, PlayerId, Slot};
 use crate::block::{BLOCK, mask, places, prefetch_block};

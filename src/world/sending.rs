@@ -1,7 +1,7 @@
 //! The send rules at work: how many updates each player sends in a tick, and the view error that remains.
 
 use super::columns::Chunk;
-use super::mobility::along;
+use super::course::along;
 use super::settings::first_tick_from;
 use super::{PlayerId, SendRule, limits};
 use crate::block::{BLOCK, mask, places};
@@ -9,6 +9,7 @@ use crate::random::{Purpose, fold};
 
 const PHASE: Purpose = Purpose::named("send phase");
 const COUNT: Purpose = Purpose::named("send count");
+const MOMENT: Purpose = Purpose::named("moment of an update");
 const TWO_TO_64: f64 = 18_446_744_073_709_551_616.0;
 
 pub(super) struct Sender {
@@ -111,6 +112,21 @@ impl Sender {
 
     fn periodic_key(&self) -> u64 {
         PHASE.bits(self.seed, 0, 1)
+    }
+
+    /// How far into a tick a player makes one of that tick's updates, from 0 to 1.
+    pub fn moment(&self, id: PlayerId, tick: u32, nth: u16) -> f64 {
+        match self.rule {
+            Rule::Each(sends) => (self.phase(id) + f64::from(nth)) / f64::from(sends),
+            Rule::Periodic { whole, part } => {
+                // The phase is how long ago the last update was when the tick ends, in periods.
+                let phase = word(self.periodic_key(), id).wrapping_add(part.wrapping_mul(tick.into()));
+                let periods = f64::from(whole) + part as f64 / TWO_TO_64;
+                (1.0 - (phase as f64 / TWO_TO_64 + f64::from(nth)) / periods).max(0.0)
+            }
+            Rule::Poisson { .. } => MOMENT.unit(self.seed, id.into(), u64::from(tick) << 16 | u64::from(nth)),
+            Rule::Reckoning { .. } => MOMENT.unit(self.seed, id.into(), u64::MAX),
+        }
     }
 
     /// How long before tick 0 a player last sent, had it always gone straight on.

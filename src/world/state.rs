@@ -7,39 +7,20 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::columns::{CHUNK, Columns, Needs};
+use super::error::{BadLeg, WorldError};
 use super::layout::Layout;
-use super::mobility::{BadLeg, Movement, Replay, Steering};
+use super::movement::Movement;
 use super::pass::{Pass, Sums};
-use super::population::Roster;
+use super::replay::Replay;
+use super::roster::Roster;
 use super::sending::Sender;
+use super::steering::Steering;
 use super::{Edits, Mobility, MobilityModel, PlayerId, Slot, WorldSpec};
-use crate::formats::FileError;
 use crate::hex::{Cell, HexGrid};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::world as metric;
 use crate::random::fold;
 use crate::validate::Invalid;
-
-/// Why a world could not be made, or could not go on.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum WorldError {
-    /// A setting is not allowed.
-    #[error(transparent)]
-    Invalid(#[from] Invalid),
-    /// A trace or a population curve cannot be read.
-    #[error(transparent)]
-    File(#[from] FileError),
-    /// A mobility model gave a leg that cannot be walked.
-    #[error("the mobility model failed: {0}")]
-    Model(String),
-}
-
-impl From<BadLeg> for WorldError {
-    fn from(BadLeg(reason): BadLeg) -> Self {
-        Self::Model(reason)
-    }
-}
 
 /// Where one online player is.
 #[derive(Clone, Copy, Debug)]
@@ -178,7 +159,7 @@ impl World {
         self.tick == 0 && matches!(self.movement, Movement::Steered(_))
     }
 
-    fn admit(&mut self, joining: &[(PlayerId, super::population::Stay)]) -> Result<(), BadLeg> {
+    fn admit(&mut self, joining: &[(PlayerId, super::stay::Stay)]) -> Result<(), BadLeg> {
         let (kept, time_s, was_online) = (self.edits.kept, self.time_s(), self.arrivals_were_online());
         let admitted = self.columns.map_chunks(kept, |mut chunk| {
             for at in 0..chunk.len() {
@@ -311,6 +292,16 @@ impl World {
 
     pub(crate) fn classes(&self) -> &[u8] {
         &self.columns.classes
+    }
+
+    /// When a player makes one of this tick's updates.
+    pub(crate) fn send_time_s(&self, slot: Slot, nth: u16) -> f64 {
+        self.time_s() + self.sender.moment(self.ids()[slot as usize], self.tick, nth) / self.tick_hz()
+    }
+
+    /// All this tick's updates.
+    pub(crate) fn updates(&self) -> u64 {
+        self.sums.updates
     }
 
     pub(crate) fn sends(&self) -> &[u16] {

@@ -54,8 +54,10 @@ fn a_changed_list_goes_to_the_host_and_to_the_clone() {
         trace([0.0, 8.0].into_iter().flat_map(|time| {
             [(time, 0, 0.0, 0.0), (time, 1, 40.0, 0.0), (time, 2, 100.0 - 2.0 * time, 0.0)]
         }));
-    // Lists of 2 and of 1 take 16 and 12 bytes. The first player is the super-peer, and sends none.
-    for (architecture, bytes) in [("ClientServer()", 28.0), ("Hybrid(), balancer: Login()", 56.0)] {
+    // Lists of 2 and of 1 take 16 and 12 bytes. The first player is the super-peer, and the second the clone.
+    for (architecture, bytes) in
+        [("ClientServer()", 28.0), ("Hybrid(), balancer: Login()", 16.0 + 2.0 * 12.0)]
+    {
         let fields =
             format!("{EVERY_SECOND}, {mobility}, architecture: {architecture}, interest: DynamicLists()");
         assert_eq!(metric(&fields, "lists_sent"), 2.0);

@@ -3,9 +3,11 @@
 mod areas;
 mod conservation;
 mod ns3;
+mod packets;
 mod queues;
 mod requests;
 mod settings;
+mod verify;
 
 use hexpeer::metrics::{Metric, Readings, Summary};
 use hexpeer::{Scenario, Simulation};

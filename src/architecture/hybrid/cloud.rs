@@ -1,15 +1,18 @@
 //! Hybrid with rented servers, which take the regions that no peer can carry and give them back.
 
+use crate::architecture::Footprint;
 use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
+use super::messages::StateSource;
 use super::roles::Role;
-use super::{Hybrid, HybridDeployment, Post};
+use super::{Hybrid, HybridDeployment, RegionRecord};
 use crate::architecture::deployment::{Blueprint, has_come};
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, ServerPrices, Tick};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, ServerPrices};
 use crate::balance::Policy;
 use crate::hosting::{HostKind, Machine, RegionId, Resources};
+use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::{
     CLOUD_PLAYER_SHARE, CLOUD_RETURNS, CLOUD_SERVERS_MEAN, CLOUD_TAKEOVERS,
 };
@@ -76,6 +79,10 @@ impl Blueprint for CloudAssisted {
         within("return_after_s", self.return_after_s, 0.0, 1e9)
     }
 
+    fn footprint(&self, players: u64) -> Footprint {
+        self.hybrid().footprint(players)
+    }
+
     fn default_policy(&self) -> Option<Policy> {
         self.hybrid().default_policy()
     }
@@ -103,7 +110,7 @@ pub(super) enum Handover {
     ToClone,
 }
 
-impl Post {
+impl RegionRecord {
     pub(super) fn is_rented(&self) -> bool {
         self.super_peer == Role::Held(RENTED)
     }
@@ -124,35 +131,35 @@ impl HybridDeployment {
         let time_s = world.time_s();
         // A fixed region cannot split, however large it is.
         let least = if self.is_fixed { f64::INFINITY } else { cloud.settings.least_members.into() };
-        let mut is_busy = vec![false; self.posts.len()];
+        let mut is_busy = vec![false; self.records.len()];
         merges.iter().for_each(|(&light, &taker)| {
             [light, taker].into_iter().for_each(|id| is_busy[id as usize] = true)
         });
 
         // The regions that need a server and those that have one, each with the share of a server that it takes.
         let (mut needy, mut rented) = (Vec::new(), Vec::new());
-        for (at, post) in self.posts.iter_mut().enumerate().skip(1) {
+        for (at, record) in self.records.iter_mut().enumerate().skip(1) {
             let players = f64::from(self.territory.players[at]);
-            if post.super_peer.holder().is_none() || players == 0.0 || is_busy[at] {
+            if record.super_peer.holder().is_none() || players == 0.0 || is_busy[at] {
                 continue;
             }
-            let carries = |machine: &Machine| 1.0 / share_of(machine, offered, post.member_need);
-            let clone_carries = post
+            let carries = |machine: &Machine| 1.0 / share_of(machine, offered, record.member_need);
+            let clone_carries = record
                 .clone
                 .holder()
-                .map_or(0.0, |_| carries(&self.hardware.super_peer_machine(post.clone_class)));
+                .map_or(0.0, |_| carries(&self.hardware.super_peer_machine(record.clone_class)));
             let server_share = players / carries(&self.hardware.server_machine(at as u32));
-            if post.is_rented() {
+            if record.is_rented() {
                 if clone_carries < RETURN_MARGIN * least.min(players) && players > 1.0 {
-                    post.heavy_at_s = time_s;
-                } else if has_come(time_s, post.heavy_at_s + cloud.settings.return_after_s) {
-                    post.handover = Some(Handover::ToClone);
+                    record.heavy_at_s = time_s;
+                } else if has_come(time_s, record.heavy_at_s + cloud.settings.return_after_s) {
+                    record.handover = Some(Handover::ToClone);
                     continue;
                 }
                 rented.push((at as RegionId, server_share));
             } else if players > 1.0 && carries(&self.hosts[at].machine) < least.min(players) {
                 if clone_carries >= least.min(players) {
-                    post.handover = Some(Handover::ToClone);
+                    record.handover = Some(Handover::ToClone);
                 } else if players <= least {
                     needy.push((at as RegionId, server_share));
                 }
@@ -161,9 +168,9 @@ impl HybridDeployment {
 
         // Regions near each other go to the same server, so that they need no copies between them.
         let place = |id: RegionId| {
-            self.posts[id as usize].cells.first().map_or([0.0; 2], |&cell| world.grid().centre_m(cell))
+            self.records[id as usize].cells.first().map_or([0.0; 2], |&cell| world.grid().centre_m(cell))
         };
-        needy.sort_by_key(|&(id, _)| self.posts[id as usize].cells.first().copied());
+        needy.sort_by_key(|&(id, _)| self.records[id as usize].cells.first().copied());
         let (mut unplaced, mut started) = (0.0, Vec::new());
         for (id, share) in needy {
             let [x, y] = place(id);
@@ -185,7 +192,7 @@ impl HybridDeployment {
             }
             self.counts.takeovers += 1;
         }
-        started.into_iter().for_each(|id| self.posts[id as usize].handover = Some(Handover::ToServer));
+        started.into_iter().for_each(|id| self.records[id as usize].handover = Some(Handover::ToServer));
         // Orders that are no longer needed are cancelled, the latest first.
         cloud.ready_at_s.resize(f64::ceil(unplaced) as usize, time_s + cloud.settings.start_s);
         self.cloud = Some(cloud);
@@ -199,37 +206,38 @@ impl HybridDeployment {
         handover: Handover,
     ) {
         let (at, id) = (region as usize, |slot: Slot| world.ids()[slot as usize]);
-        members.iter().for_each(|&member| self.territory.seats.is_host[member as usize] = false);
+        members.iter().for_each(|&member| self.territory.assignment.is_host[member as usize] = false);
+        let last_host = StateSource::LastHost(self.hosts[at].kind);
         if handover == Handover::ToServer {
-            let (host, post) = (&mut self.hosts[at], &mut self.posts[at]);
+            let (host, record) = (&mut self.hosts[at], &mut self.records[at]);
             (host.kind, host.machine) = (HostKind::Server(region), self.hardware.server_machine(region));
-            (post.super_peer, post.heavy_at_s) = (Role::Held(RENTED), world.time_s());
-            self.charge_for_rebuild(region, false);
-            return self.charge_for_new_super_peer(region);
+            (record.super_peer, record.heavy_at_s) = (Role::Held(RENTED), world.time_s());
+            self.rebuild(region, last_host);
+            return self.announce_super_peer(world, region, members);
         }
-        self.counts.returns += u64::from(self.posts[at].is_rented());
+        self.counts.returns += u64::from(self.records[at].is_rented());
         // A lone player has no clone, and hosts itself.
-        let clone = std::mem::take(&mut self.posts[at].clone);
+        let clone = std::mem::take(&mut self.records[at].clone);
         let heir = members.iter().copied().find(|&slot| clone == Role::Held(id(slot))).unwrap_or(members[0]);
-        self.install_super_peer(world, region, heir);
+        self.install_super_peer(world, region, heir, members);
         if !self.costs.replicate_to_clone {
-            self.charge_for_rebuild(region, false);
+            self.rebuild(region, last_host);
         }
     }
 
     /// Records the use of rented servers, and gives those to be paid for, with `hardware.server` at 1.
-    pub(super) fn record_cloud(&self, tick: &mut Tick<'_>) -> f64 {
+    pub(super) fn record_cloud(&self, world: &World, readings: &mut Readings) -> f64 {
         let Some(cloud) = &self.cloud else { return 0.0 };
         let (mut servers, mut players, mut scales) = (cloud.ready_at_s.len(), 0, 0.0);
         let scale = |number: usize| self.hardware.server_scales[number % self.hardware.server_scales.len()];
-        for (at, _) in self.posts.iter().enumerate().filter(|(_, post)| post.is_rented()) {
+        for (at, _) in self.records.iter().enumerate().filter(|(_, record)| record.is_rented()) {
             (servers, players, scales) =
                 (servers + 1, players + self.territory.players[at], scales + scale(at));
         }
-        tick.readings.ratio(CLOUD_SERVERS_MEAN, servers as f64, 1.0);
-        tick.readings.ratio(CLOUD_PLAYER_SHARE, players.into(), tick.world.len() as f64);
-        tick.readings.count(CLOUD_TAKEOVERS, self.counts.takeovers);
-        tick.readings.count(CLOUD_RETURNS, self.counts.returns);
+        readings.ratio(CLOUD_SERVERS_MEAN, servers as f64, 1.0);
+        readings.ratio(CLOUD_PLAYER_SHARE, players.into(), world.len() as f64);
+        readings.count(CLOUD_TAKEOVERS, self.counts.takeovers);
+        readings.count(CLOUD_RETURNS, self.counts.returns);
         scales + cloud.ready_at_s.len() as f64
     }
 }

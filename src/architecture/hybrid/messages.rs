@@ -1,93 +1,123 @@
 //! The control messages that each event costs (thesis 7.8). The balancer runs on the central server.
 
+use super::roles::Role;
 use super::{CENTRAL, HybridDeployment};
 use crate::architecture::regions::{Cause, Change};
-use crate::hosting::{Messages, RegionId};
+use crate::hosting::{Address, HostKind, HostState, Outbox, RegionId};
+use crate::world::{PlayerId, Slot, World};
+
+const SERVER: Address = Address::Host(CENTRAL);
 
 impl HybridDeployment {
-    fn notices(&self, count: u64) -> Messages {
-        Messages::of(count, self.costs.control_bytes)
+    fn notice_bytes(&self) -> u64 {
+        self.costs.control_bytes.into()
     }
 
     /// The state of all a region's players, as one long message.
-    fn state_of(&self, region: RegionId) -> Messages {
-        let payload_bytes =
-            u64::from(self.territory.players[region as usize]) * u64::from(self.costs.handoff_bytes);
-        Messages { count: u64::from(payload_bytes > 0), payload_bytes }
+    fn state_bytes(&self, region: RegionId) -> u64 {
+        u64::from(self.territory.players[region as usize]) * u64::from(self.costs.handoff_bytes)
     }
 
-    pub(super) fn charge_for_changes(&mut self) {
-        let (notice, state) = (self.notices(1), Messages::of(1, self.costs.handoff_bytes));
-        let (hosts, traffic) = (&self.hosts, &mut self.control);
+    /// Who sees to a region's comings and goings: its clone, or else its super-peer, or else the server.
+    fn deputy(&self, region: RegionId) -> Address {
+        match (self.records[region as usize].clone, self.hosts[region as usize].state) {
+            (Role::Held(clone), _) => Address::Player(clone),
+            (_, HostState::Working) => Address::Host(region),
+            _ => SERVER,
+        }
+    }
+
+    pub(super) fn announce_changes(&self, outbox: &mut Outbox) {
+        let (notice, state) = (self.notice_bytes(), self.costs.handoff_bytes.into());
         // A region that has just lost its last player has no super-peer left to send or receive.
-        let is_hosted = |region: RegionId| hosts[region as usize].state != crate::hosting::HostState::Off;
-        for &Change { cause, from, to, .. } in
-            self.territory.changes.iter().filter(|change| is_hosted(change.to))
-        {
+        let is_hosted = |change: &&Change| self.hosts[change.to as usize].state != HostState::Off;
+        for &Change { id, cause, from, to } in self.territory.changes.iter().filter(is_hosted) {
+            let (player, host) = (Address::Player(id), Address::Host(to));
             match cause {
                 Cause::Joined => {
-                    traffic.hosts[to as usize].logins += 1;
-                    traffic.hosts[CENTRAL as usize].from_players += notice;
-                    traffic.hosts[CENTRAL as usize].to_players += notice;
-                    traffic.between_hosts(CENTRAL, to, notice);
+                    outbox.from(player).to(SERVER, notice).to(player, notice);
+                    outbox.send(SERVER, host, notice);
                 }
-                Cause::Left => {
-                    traffic.hosts[from as usize].from_players += notice;
-                    traffic.between_hosts(from, CENTRAL, notice);
-                }
-                Cause::Crashed => traffic.between_hosts(from, CENTRAL, notice),
+                Cause::Left => _ = outbox.from(player).to(host, notice).to(SERVER, notice),
+                Cause::Crashed => outbox.send(host, SERVER, notice),
                 Cause::Walked | Cause::Moved => {
+                    let deputy = self.deputy(from);
+                    let mut chain = outbox.from(if cause == Cause::Walked { player } else { deputy });
                     if cause == Cause::Walked {
                         // The player asks its clone, which clears the move with the server.
-                        traffic.between_players += notice;
-                        traffic.hosts[CENTRAL as usize].from_players += notice;
-                        traffic.hosts[CENTRAL as usize].to_players += notice;
+                        chain.to(deputy, notice).to(SERVER, notice).to(deputy, notice);
                     }
                     // The old clone sends the player's state to the new super-peer, which greets the player.
-                    traffic.hosts[to as usize].from_players += state;
-                    traffic.hosts[to as usize].to_players += notice;
+                    chain.to(host, state).to(player, notice);
                 }
             }
         }
     }
 
-    /// Migrations that were turned down: player to clone to server, and back.
-    pub(super) fn charge_for_refusals(&mut self, count: u64) {
-        let notices = self.notices(count);
-        self.control.between_players += Messages::of(2 * count, self.costs.control_bytes);
-        self.control.hosts[CENTRAL as usize].from_players += notices;
-        self.control.hosts[CENTRAL as usize].to_players += notices;
+    /// A migration that was turned down: player to clone to server, and back.
+    pub(super) fn refuse(&mut self, id: PlayerId, region: RegionId) {
+        let (notice, player, deputy) = (self.notice_bytes(), Address::Player(id), self.deputy(region));
+        self.outbox.from(player).to(deputy, notice).to(SERVER, notice).to(deputy, notice).to(player, notice);
     }
 
     /// It tells the server and every other member.
-    pub(super) fn charge_for_new_super_peer(&mut self, region: RegionId) {
-        let (notice, to_members) =
-            (self.notices(1), self.notices(u64::from(self.territory.players[region as usize]) - 1));
-        self.control.between_hosts(region, CENTRAL, notice);
-        self.control.hosts[region as usize].to_players += to_members;
-    }
-
-    /// The super-peer tells the server, and sends the clone the region's state.
-    pub(super) fn charge_for_new_clone(&mut self, region: RegionId) {
-        let (notice, state) = (self.notices(1), self.state_of(region));
-        self.control.between_hosts(region, CENTRAL, notice);
-        if self.costs.replicate_to_clone {
-            self.control.hosts[region as usize].to_players += state;
+    pub(super) fn announce_super_peer(&mut self, world: &World, region: RegionId, members: &[Slot]) {
+        let (notice, host) = (self.notice_bytes(), Address::Host(region));
+        self.outbox.send(host, SERVER, notice);
+        for &slot in members.iter().filter(|&&slot| !self.territory.assignment.is_host[slot as usize]) {
+            self.outbox.send(host, Address::Player(world.ids()[slot as usize]), notice);
         }
     }
 
-    /// The server appoints a super-peer. After a crash each member sends it its own state; else the last one hands it over.
-    pub(super) fn charge_for_rebuild(&mut self, region: RegionId, has_crashed: bool) {
-        let others = u64::from(self.territory.players[region as usize]) - 1;
-        let state =
-            if has_crashed { Messages::of(others, self.costs.handoff_bytes) } else { self.state_of(region) };
-        let notice = self.notices(1);
-        self.control.between_hosts(CENTRAL, region, notice);
-        self.control.hosts[region as usize].from_players += state;
+    /// The super-peer tells the server, and sends the clone the region's state.
+    pub(super) fn announce_clone(&mut self, region: RegionId, clone: PlayerId) {
+        let (notice, state) = (self.notice_bytes(), self.state_bytes(region));
+        self.outbox.between_hosts(region, CENTRAL, notice);
+        if self.costs.replicate_to_clone {
+            self.outbox.send(Address::Host(region), Address::Player(clone), state);
+        }
     }
 
-    pub(super) fn charge_for_merge(&mut self, taker: RegionId) {
-        let notice = self.notices(1);
-        self.control.between_hosts(taker, CENTRAL, notice);
+    /// The server appoints a host. After a crash each other member sends it its own state; else the last one hands it over.
+    pub(super) fn rebuild(&mut self, region: RegionId, source: StateSource<'_>) {
+        let (notice, state, host) = (self.notice_bytes(), self.state_bytes(region), Address::Host(region));
+        self.outbox.send(SERVER, host, notice);
+        match source {
+            StateSource::LastHost(HostKind::Peer(id)) => self.outbox.send(Address::Player(id), host, state),
+            // A rented server has gone by now, and has left the state with the central one.
+            StateSource::LastHost(HostKind::Server(_)) => self.outbox.send(SERVER, host, state),
+            StateSource::Members(ids) => {
+                for &id in ids {
+                    self.outbox.send(Address::Player(id), host, self.costs.handoff_bytes.into());
+                }
+            }
+        }
     }
+
+    pub(super) fn announce_merge(&mut self, taker: RegionId) {
+        let notice = self.notice_bytes();
+        self.outbox.between_hosts(taker, CENTRAL, notice);
+    }
+
+    /// A player sends its new list of receivers to its host, and to the clone. Gives the payload of them all.
+    pub(super) fn send_lists(&self, world: &World, lists: &[(Slot, u32)], outbox: &mut Outbox) -> u64 {
+        let (assignment, mut sent_bytes) = (&self.territory.assignment, 0);
+        for &(slot, bytes) in lists {
+            let (slot, region) = (slot as usize, assignment.host[slot as usize]);
+            let host = Address::Host(region);
+            let from = if assignment.is_host[slot] { host } else { Address::Player(world.ids()[slot]) };
+            let clone = self.records[region as usize].clone.holder().map(Address::Player);
+            for to in [host].into_iter().chain(clone).filter(|&to| to != from) {
+                outbox.send(from, to, bytes.into());
+                sent_bytes += u64::from(bytes);
+            }
+        }
+        sent_bytes
+    }
+}
+
+/// Where a region's new host gets its state from.
+pub(super) enum StateSource<'a> {
+    LastHost(HostKind),
+    Members(&'a [PlayerId]),
 }

@@ -36,7 +36,7 @@ impl HybridDeployment {
             return self.found_regions(world, after);
         }
         let region = self.open_region(world);
-        self.posts[region as usize].cells = cells.iter().map(|block| block.cell).collect();
+        self.records[region as usize].cells = cells.iter().map(|block| block.cell).collect();
         if let Some(atlas) = &mut self.territory.atlas {
             cells.iter().for_each(|block| atlas.set_whole(block.cell, region));
         }

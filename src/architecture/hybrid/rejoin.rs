@@ -31,15 +31,16 @@ impl HybridDeployment {
     fn heir_to(&self, cell: Cell, owners: impl Iterator<Item = RegionId>) -> Option<RegionId> {
         let (presence, fill_share) = (&self.territory.presence, self.settings.fill_share);
         let can_carry = |&owner: &RegionId| {
-            let post = &self.posts[owner as usize];
-            !post.is_rented() && f64::from(presence.players(cell)) <= fill_share * f64::from(post.capacity)
+            let record = &self.records[owner as usize];
+            !record.is_rented()
+                && f64::from(presence.players(cell)) <= fill_share * f64::from(record.capacity)
         };
         let room = |&owner: &RegionId| {
             let here = presence.of(cell).iter().find(|share| share.0 == owner).map_or(0, |share| share.1);
             let elsewhere = self.territory.players[owner as usize] - here;
             (
                 self.hosts[owner as usize].state == HostState::Working,
-                i64::from(self.posts[owner as usize].capacity) - i64::from(elsewhere),
+                i64::from(self.records[owner as usize].capacity) - i64::from(elsewhere),
             )
         };
         owners.filter(can_carry).max_by_key(room)

@@ -17,25 +17,25 @@ impl HybridDeployment {
         let mut merges = self.plan_merges(world);
         self.review_cloud(world, &mut merges);
         let needs_care = |at: usize| {
-            let (post, players) = (&self.posts[at], self.territory.players[at]);
+            let (record, players) = (&self.records[at], self.territory.players[at]);
             match players {
-                0 => self.hosts[at].state != HostState::Off && post.is_open,
-                _ if post.super_peer.is_open(world.time_s()) || post.handover.is_some() => true,
+                0 => self.hosts[at].state != HostState::Off && record.is_open,
+                _ if record.super_peer.is_open(world.time_s()) || record.handover.is_some() => true,
                 _ => {
-                    post.super_peer.holder().is_some()
-                        && (players > post.capacity && !self.is_fixed
-                            || players > 1 && post.clone.is_open(world.time_s()))
+                    record.super_peer.holder().is_some()
+                        && (players > record.capacity && !self.is_fixed
+                            || players > 1 && record.clone.is_open(world.time_s()))
                 }
             }
         };
         let mut is_flagged: Vec<bool> =
-            (0..self.posts.len()).into_par_iter().with_min_len(4096).map(needs_care).collect();
+            (0..self.records.len()).into_par_iter().with_min_len(4096).map(needs_care).collect();
         merges.keys().for_each(|&light| is_flagged[light as usize] = true);
         if !is_flagged.contains(&true) {
             return;
         }
-        let mut slots = slots_where(&self.territory.seats.host, |region| is_flagged[region as usize]);
-        slots.par_sort_by_cached_key(|&slot| self.territory.seats.host[slot as usize]);
+        let mut slots = slots_where(&self.territory.assignment.host, |region| is_flagged[region as usize]);
+        slots.par_sort_by_cached_key(|&slot| self.territory.assignment.host[slot as usize]);
 
         let (mut rest, mut work) = (&mut slots[..], Vec::new());
         for region in (0..).zip(is_flagged).filter_map(|(region, is_flagged)| is_flagged.then_some(region)) {
@@ -55,31 +55,34 @@ impl HybridDeployment {
     }
 
     fn staff_and_split(&mut self, world: &World, region: RegionId, members: &mut [Slot]) {
-        if let Some(handover) = self.posts[region as usize].handover.take() {
+        if let Some(handover) = self.records[region as usize].handover.take() {
             self.hand_over(world, region, members, handover);
         }
         self.staff(world, region, members);
         if members.is_empty() && self.territory.atlas.is_none() {
             return self.close_region(region);
         }
-        let post = &self.posts[region as usize];
-        let (Some(super_peer), Some(clone)) = (post.super_peer.holder(), post.clone.holder()) else { return };
-        if members.len() <= post.capacity as usize || self.is_fixed || !self.has_central() {
+        let record = &self.records[region as usize];
+        let (Some(super_peer), Some(clone)) = (record.super_peer.holder(), record.clone.holder()) else {
+            return;
+        };
+        if members.len() <= record.capacity as usize || self.is_fixed || !self.has_central() {
             return;
         }
-        let (capacity, member_need) = (post.capacity, post.member_need);
+        let (capacity, member_need) = (record.capacity, record.member_need);
         let new = self.open_region(world);
-        (self.posts[new as usize].capacity, self.posts[new as usize].member_need) = (capacity, member_need);
+        (self.records[new as usize].capacity, self.records[new as usize].member_need) =
+            (capacity, member_need);
 
         // The clone hosts the new half even if it stands in the old one, until it next changes cell.
         let leaving = self.divide(world, region, new, members, super_peer);
         let leaves = |slot: Slot| world.ids()[slot as usize] == clone || leaving.binary_search(&slot).is_ok();
         members.sort_by_cached_key(|&slot| leaves(slot));
         let (staying, leaving) = members.split_at_mut(members.partition_point(|&slot| !leaves(slot)));
-        self.posts[region as usize].clone = Role::Vacant;
+        self.records[region as usize].clone = Role::Vacant;
         leaving.iter().for_each(|&slot| self.territory.hand_off(world, slot, new, Cause::Moved));
         if let Some(&slot) = leaving.iter().find(|&&slot| world.ids()[slot as usize] == clone) {
-            self.install_super_peer(world, new, slot);
+            self.install_super_peer(world, new, slot, leaving);
         }
         self.counts.splits += 1;
         self.staff_and_split(world, region, staying);
@@ -111,7 +114,7 @@ impl HybridDeployment {
 
         let (cells, ranks, mut leaving): (Vec<Cell>, _, Vec<Slot>);
         // One cell that is over capacity by itself is shared out by rank, as are players owned wherever they stand.
-        if heaviest.1 > self.posts[old as usize].capacity
+        if heaviest.1 > self.records[old as usize].capacity
             || weights.len() == 1
             || self.territory.atlas.is_none()
         {
@@ -154,17 +157,17 @@ impl HybridDeployment {
 
     /// Adds to a region's list of cells. The list is pruned before it takes more memory.
     pub(super) fn note_cells(&mut self, region: RegionId, cells: &[Cell]) {
-        let list = &self.posts[region as usize].cells;
+        let list = &self.records[region as usize].cells;
         if list.len() + cells.len() > list.capacity() {
             let kept = self.owned_cells(region).len();
-            self.posts[region as usize].cells.reserve(kept + cells.len());
+            self.records[region as usize].cells.reserve(kept + cells.len());
         }
-        self.posts[region as usize].cells.extend(cells);
+        self.records[region as usize].cells.extend(cells);
     }
 
     /// Prunes a region's list of cells to those that it still owns some of.
     fn owned_cells(&mut self, region: RegionId) -> Vec<Cell> {
-        let (cells, atlas) = (&mut self.posts[region as usize].cells, &self.territory.atlas);
+        let (cells, atlas) = (&mut self.records[region as usize].cells, &self.territory.atlas);
         cells.sort_unstable();
         cells.dedup();
         cells.retain(|&cell| atlas.iter().any(|atlas| atlas.holdings(cell, region).next().is_some()));
@@ -178,11 +181,11 @@ impl HybridDeployment {
             return merges;
         }
         let period = (world.tick_hz() as usize).max(1);
-        for at in (world.tick() as usize % period..self.posts.len()).step_by(period) {
-            let (light, post, players) = (at as RegionId, &self.posts[at], self.territory.players[at]);
+        for at in (world.tick() as usize % period..self.records.len()).step_by(period) {
+            let (light, record, players) = (at as RegionId, &self.records[at], self.territory.players[at]);
             let is_light =
-                players == 0 || f64::from(players) < self.settings.light_share * f64::from(post.capacity);
-            if !post.is_open
+                players == 0 || f64::from(players) < self.settings.light_share * f64::from(record.capacity);
+            if !record.is_open
                 || !is_light
                 || self.hosts[at].state == HostState::Down
                 || takers.contains(&light)
@@ -191,12 +194,12 @@ impl HybridDeployment {
             }
             let cells = self.owned_cells(light);
             let has_room = |&other: &RegionId| {
-                let (post, together) =
-                    (&self.posts[other as usize], players + self.territory.players[other as usize]);
+                let (record, together) =
+                    (&self.records[other as usize], players + self.territory.players[other as usize]);
                 let is_staffed =
-                    post.super_peer.holder().is_some() && (players == 0 || post.clone.holder().is_some());
+                    record.super_peer.holder().is_some() && (players == 0 || record.clone.holder().is_some());
                 let fits = players == 0
-                    || f64::from(together) <= self.settings.fill_share * f64::from(post.capacity);
+                    || f64::from(together) <= self.settings.fill_share * f64::from(record.capacity);
                 other != light
                     && is_staffed
                     && fits
@@ -223,11 +226,11 @@ impl HybridDeployment {
     }
 
     fn merge(&mut self, world: &World, light: RegionId, taker: RegionId, members: &[Slot]) {
-        let cells = std::mem::take(&mut self.posts[light as usize].cells);
+        let cells = std::mem::take(&mut self.records[light as usize].cells);
         self.give_ground(&cells, ALL_RANKS, light, taker);
         members.iter().for_each(|&slot| self.territory.hand_off(world, slot, taker, Cause::Moved));
         self.close_region(light);
-        self.charge_for_merge(taker);
+        self.announce_merge(taker);
         self.counts.merges += 1;
     }
 }

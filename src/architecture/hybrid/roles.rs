@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::messages::StateSource;
 use super::{CENTRAL, HybridDeployment};
 use crate::architecture::deployment::has_come;
 use crate::architecture::regions::{Cause, Change};
@@ -51,21 +52,21 @@ impl HybridDeployment {
     pub(super) fn vacate_roles(&mut self, world: &World) {
         let crashed = Role::Crashed(world.time_s() + self.costs.crash_timeout_s);
         // Few of them held a role, and finding out misses the cache.
-        let posts = &self.posts;
+        let records = &self.records;
         let held_role = |&&Change { id, cause, from, .. }: &&Change| {
             cause != Cause::Joined
-                && [posts[from as usize].super_peer, posts[from as usize].clone].contains(&Role::Held(id))
+                && [records[from as usize].super_peer, records[from as usize].clone].contains(&Role::Held(id))
         };
         let holders: Vec<&Change> =
             self.territory.changes.par_iter().with_min_len(1024).filter(held_role).collect();
         for &Change { id, cause, from, .. } in holders {
-            let post = &mut self.posts[from as usize];
+            let record = &mut self.records[from as usize];
             let left = if cause == Cause::Crashed { crashed } else { Role::Vacant };
-            if post.super_peer == Role::Held(id) {
-                post.super_peer = left;
+            if record.super_peer == Role::Held(id) {
+                record.super_peer = left;
                 self.hosts[from as usize].state = HostState::Down;
-            } else if post.clone == Role::Held(id) {
-                post.clone = left;
+            } else if record.clone == Role::Held(id) {
+                record.clone = left;
             }
         }
     }
@@ -77,9 +78,9 @@ impl HybridDeployment {
                 self.hosts[host as usize].state = if fails { HostState::Down } else { HostState::Working };
             } else if !fails {
                 self.barred.retain(|_, was| *was != host);
-            } else if let Some(id) = self.posts[host as usize].super_peer.holder() {
+            } else if let Some(id) = self.records[host as usize].super_peer.holder() {
                 self.barred.insert(id, host);
-                self.posts[host as usize].super_peer =
+                self.records[host as usize].super_peer =
                     Role::Crashed(world.time_s() + self.costs.crash_timeout_s);
                 self.hosts[host as usize].state = HostState::Down;
             }
@@ -90,13 +91,13 @@ impl HybridDeployment {
     pub(super) fn staff(&mut self, world: &World, region: RegionId, members: &[Slot]) {
         let (at, time_s) = (region as usize, world.time_s());
         if members.is_empty() {
-            let post = &mut self.posts[at];
-            (post.super_peer, post.clone, post.is_in_service) = (Role::Vacant, Role::Vacant, false);
+            let record = &mut self.records[at];
+            (record.super_peer, record.clone, record.is_in_service) = (Role::Vacant, Role::Vacant, false);
             self.hosts[at].state = HostState::Off;
             return;
         }
-        if self.posts[at].super_peer.is_open(time_s) {
-            let (clone, has_crashed) = (self.posts[at].clone, self.posts[at].super_peer != Role::Vacant);
+        if self.records[at].super_peer.is_open(time_s) {
+            let (clone, has_crashed) = (self.records[at].clone, self.records[at].super_peer != Role::Vacant);
             let heir = members.iter().copied().find(|&slot| clone == Role::Held(world.ids()[slot as usize]));
             // With no clone to take over, the server picks a super-peer, once it knows.
             let can_rebuild = clone.is_open(time_s) && self.has_central();
@@ -104,18 +105,21 @@ impl HybridDeployment {
                 self.hosts[at].state = HostState::Down;
                 return;
             };
-            members.iter().for_each(|&member| self.territory.seats.is_host[member as usize] = false);
-            self.counts.failovers += u64::from(self.posts[at].is_in_service);
-            self.posts[at].clone = Role::Vacant;
-            if heir.is_none() && self.posts[at].is_in_service {
-                self.charge_for_rebuild(region, has_crashed);
+            members.iter().for_each(|&member| self.territory.assignment.is_host[member as usize] = false);
+            self.counts.failovers += u64::from(self.records[at].is_in_service);
+            self.records[at].clone = Role::Vacant;
+            if heir.is_none() && self.records[at].is_in_service {
+                let others = members.iter().filter(|&&member| member != slot);
+                let others: Vec<PlayerId> = others.map(|&member| world.ids()[member as usize]).collect();
+                let last_host = StateSource::LastHost(self.hosts[at].kind);
+                self.rebuild(region, if has_crashed { StateSource::Members(&others) } else { last_host });
             }
-            self.install_super_peer(world, region, slot);
+            self.install_super_peer(world, region, slot, members);
         }
-        if let Some(super_peer) = self.posts[at].super_peer.holder()
-            && self.posts[at].clone.is_open(time_s)
+        if let Some(super_peer) = self.records[at].super_peer.holder()
+            && self.records[at].clone.is_open(time_s)
         {
-            self.posts[at].clone = Role::Vacant;
+            self.records[at].clone = Role::Vacant;
             if let Some(slot) = self.elect(world, members, Some(super_peer)) {
                 self.install_clone(world, region, slot);
             }
@@ -136,19 +140,26 @@ impl HybridDeployment {
             .max_by(|&a, &b| fitness(a).total_cmp(&fitness(b)).then(id(b).cmp(&id(a))))
     }
 
-    pub(super) fn install_super_peer(&mut self, world: &World, region: RegionId, slot: Slot) {
+    pub(super) fn install_super_peer(
+        &mut self,
+        world: &World,
+        region: RegionId,
+        slot: Slot,
+        members: &[Slot],
+    ) {
         let (id, host) = (world.ids()[slot as usize], &mut self.hosts[region as usize]);
         host.machine = self.hardware.super_peer_machine(world.classes()[slot as usize]);
         (host.kind, host.state) = (HostKind::Peer(id), HostState::Working);
-        let post = &mut self.posts[region as usize];
-        (post.super_peer, post.is_in_service) = (Role::Held(id), true);
-        self.territory.seats.is_host[slot as usize] = true;
-        self.charge_for_new_super_peer(region);
+        let record = &mut self.records[region as usize];
+        (record.super_peer, record.is_in_service) = (Role::Held(id), true);
+        self.territory.assignment.is_host[slot as usize] = true;
+        self.announce_super_peer(world, region, members);
     }
 
     pub(super) fn install_clone(&mut self, world: &World, region: RegionId, slot: Slot) {
-        self.posts[region as usize].clone = Role::Held(world.ids()[slot as usize]);
-        self.posts[region as usize].clone_class = world.classes()[slot as usize];
-        self.charge_for_new_clone(region);
+        let (id, record) = (world.ids()[slot as usize], &mut self.records[region as usize]);
+        (record.clone, record.last_clone, record.clone_class) =
+            (Role::Held(id), id, world.classes()[slot as usize]);
+        self.announce_clone(region, id);
     }
 }

@@ -1,15 +1,17 @@
 //! MiMaze's architecture: every peer sends its updates straight to all who hear them.
 
+use crate::architecture::Footprint;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene, Upkeep};
-use super::post::Post;
-use super::swarm::{Node, Swarm};
+use super::deployment::OverlayDeployment;
+use super::hosts::{Node, PeerHosts};
+use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
-use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
+use crate::hosting::MessageCounts;
+use crate::hosting::{Audience, Outbox, Route, Stop, Update};
 use crate::validate::{Checked, within};
 use crate::world::Slot;
 
@@ -37,6 +39,10 @@ impl Blueprint for FullMesh {
         self.sync.validate()
     }
 
+    fn footprint(&self, _: u64) -> Footprint {
+        Footprint::of_overlay(1000, 20)
+    }
+
     fn default_policy(&self) -> Option<Policy> {
         None
     }
@@ -46,39 +52,60 @@ impl Blueprint for FullMesh {
     }
 
     fn deploy(&self, spec: DeploymentSpec<'_>) -> Result<Box<dyn Deployment>, BalanceError> {
-        let mesh = Mesh { beacon_period_s: self.beacon_period_s, loss: LocalLoss::default() };
-        Ok(Peers::deploy(&spec, &self.sync, |_, _| mesh))
+        let mesh = Mesh { beacon_period_s: self.beacon_period_s };
+        Ok(OverlayDeployment::deploy(&spec, &self.sync, |_, _| mesh))
     }
 }
 
 struct Mesh {
     beacon_period_s: Option<f64>,
-    loss: LocalLoss,
 }
 
 impl Overlay for Mesh {
     /// A peer spreads its round of beacons evenly over the period. They also tell of joins and departures.
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
-        // Each player is its own host, from the moment that it joins.
-        tick.readings.ratio(UNSERVED_SHARE, 0.0, tick.world.len() as f64);
-        let (Some(period_s), world) = (self.beacon_period_s, tick.world) else { return };
-        let each_tick = world.len().saturating_sub(1) as f64 / (period_s * world.tick_hz());
-        let sent_before = |tick: u64| (tick as f64 * each_tick) as u64;
-        let beacons = swarm.notices(sent_before(world.tick() + 1) - sent_before(world.tick()));
-        swarm.seats.host.iter().for_each(|&node| tick.post.send(node, node, beacons));
+    fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
+        let (Some(period_s), world, nodes) = (self.beacon_period_s, tick.world, &peers.assignment.host)
+        else {
+            return 0;
+        };
+        let others = nodes.len().saturating_sub(1);
+        let sent_before = |tick: u64| (tick as f64 * others as f64 / (period_s * world.tick_hz())) as u64;
+        let turns = sent_before(world.tick())..sent_before(world.tick() + 1);
+        // In each turn everyone sends to the peer so many places on, and so gets one beacon too.
+        let short_cut = |counts: &mut MessageCounts| {
+            let beacons = peers.notices(turns.end - turns.start);
+            for &node in nodes {
+                counts.hosts[node as usize].to_hosts += beacons;
+                counts.hosts[node as usize].from_hosts += beacons;
+            }
+        };
+        tick.outbox.send_in_bulk(short_cut, |send| {
+            for step in turns.clone().map(|turn| 1 + (turn % others as u64) as usize) {
+                (0..nodes.len())
+                    .for_each(|at| send(nodes[at], nodes[(at + step) % nodes.len()], peers.control_bytes));
+            }
+        });
+        0
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Post) {
-        copies.fill(Copies::default());
-        for (slot, &node) in scene.swarm.seats.host.iter().enumerate() {
-            let sent = u64::from(scene.world.sends()[slot]) * u64::from(scene.hearing.audience[slot]);
-            copies[node as usize] = Copies { sent, received: scene.hearing.heard(slot), ..Copies::default() };
+    fn route(&self, scene: &Scene<'_>, _: &Update, audience: &Audience, own: Stop, route: &mut Route) {
+        for &receiver in &audience.receivers {
+            let stop = route.forward(own, scene.peers.node(receiver));
+            route.deliver(stop, receiver, true);
         }
-        self.loss.spread(scene, copies, |_, copies| copies.sent as f64);
     }
 
-    fn route(&self, scene: &Scene<'_>, ends: [Slot; 2], _: f64, nodes: &mut Vec<Node>) -> u32 {
-        nodes.extend(ends.map(|slot| scene.swarm.node(slot)));
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Outbox) {
+        copies.fill(Copies::default());
+        for (slot, &node) in scene.peers.assignment.host.iter().enumerate() {
+            let sent = u64::from(scene.world.sends()[slot]) * u64::from(scene.audiences.audience[slot]);
+            copies[node as usize] =
+                Copies { sent, received: scene.audiences.heard(slot), ..Copies::default() };
+        }
+    }
+
+    fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], _: f64, nodes: &mut Vec<Node>) -> u32 {
+        nodes.extend(ends.map(|slot| scene.peers.node(slot)));
         1
     }
 }

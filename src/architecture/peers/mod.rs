@@ -1,11 +1,12 @@
 //! Architectures without servers: every player's machine is a host, and an overlay links them. See docs/peers.md.
 
+mod deployment;
+mod hosts;
 mod mesh;
 mod overlay;
-mod post;
+mod probing;
 mod sectors;
 mod simmud;
-mod swarm;
 mod sync;
 mod voronoi;
 

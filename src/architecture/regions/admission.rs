@@ -7,6 +7,7 @@ use super::{Cause, Territory};
 use crate::architecture::BalanceError;
 use crate::balance::{Applicant, Balancer, Vacancies};
 use crate::hosting::{PlanError, Ranking, Region, RegionId};
+use crate::world::PlayerId;
 use crate::world::{Slot, World};
 
 /// The regions' players and capacities during one tick's admissions.
@@ -89,16 +90,16 @@ impl Admissions {
     }
 
     /// A player that walks into a cell where its region has nobody else asks to join the region with most
-    /// players there. Gives the regions of those that were turned down.
+    /// players there. Gives those that were turned down, with their regions.
     pub(crate) fn migrate(
         &mut self,
         balancer: &mut dyn Balancer,
         world: &World,
         territory: &mut Territory,
-    ) -> Vec<RegionId> {
+    ) -> Vec<(PlayerId, RegionId)> {
         let mut refused = Vec::new();
         for slot in world.edits().crossed.iter().map(|crossing| crossing.slot) {
-            let from = territory.seats.host[slot as usize];
+            let from = territory.assignment.host[slot as usize];
             let shares = territory.presence.of(world.cells()[slot as usize]);
             let others = shares.iter().filter(|share| share.0 != from);
             if shares.binary_search(&(from, 1)).is_err() {
@@ -111,7 +112,7 @@ impl Admissions {
                 self.add(from, -1);
                 self.add(to, 1);
             } else {
-                refused.push(from);
+                refused.push((world.ids()[slot as usize], from));
             }
         }
         refused

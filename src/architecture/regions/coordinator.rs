@@ -9,8 +9,8 @@ use super::{Measure, Territory, Transfer};
 use crate::architecture::deployment::has_come;
 use crate::architecture::{BalanceError, HostingSettings, Tick};
 use crate::balance::{Balancer, Ownership, PolicyFailure};
-use crate::hosting::{Hearing, Host, HostId, HostState, LoadView, Messages, Plan};
-use crate::metrics::catalogue::world::UPDATES;
+use crate::hosting::{Audiences, Host, HostId, HostState, LoadView, Outbox, Plan};
+
 use crate::world::World;
 
 pub(crate) struct Coordinator {
@@ -59,17 +59,17 @@ impl Coordinator {
         self.balancer.ownership() == Ownership::ByPlace
     }
 
-    /// Lets the policy change the first partition. `hearing` is not needed where load is in players.
+    /// Lets the policy change the first partition. `audiences` is not needed where load is in players.
     pub(crate) fn start(
         &mut self,
         world: &World,
         territory: &Territory,
-        hearing: Option<&Hearing>,
+        audiences: Option<&Audiences>,
         updates_per_s: f64,
         capacities: &[f64],
     ) -> Result<(), BalanceError> {
         let surveyor =
-            Surveyor { world, territory, hearing, updates_per_s, measure: self.measure, capacities };
+            Surveyor { world, territory, audiences, updates_per_s, measure: self.measure, capacities };
         self.show(surveyor.survey(), 0.0, world, capacities);
         self.decide(world, |balancer, view| balancer.start(view))?;
         (self.view, self.decision_time) = (None, Duration::ZERO);
@@ -82,17 +82,17 @@ impl Coordinator {
     }
 
     /// Each working host reports once a period, and they take turns.
-    pub(crate) fn charge_for_reports(&self, hosts: &[Host], collector: HostId, tick: &mut Tick<'_>) {
-        let turn = (tick.world.tick() % self.period_ticks) as usize;
+    pub(crate) fn send_reports(&self, world: &World, hosts: &[Host], collector: HostId, outbox: &mut Outbox) {
+        let turn = (world.tick() % self.period_ticks) as usize;
         for (id, &patches) in
             self.reported_patches.iter().enumerate().skip(turn).step_by(self.period_ticks as usize)
         {
-            if id != collector as usize && hosts[id].state == HostState::Working && self.report_bytes > 0 {
-                let report = Messages {
-                    count: 1,
-                    payload_bytes: u64::from(self.report_bytes) * u64::from(patches.max(1)),
-                };
-                tick.traffic.between_hosts(id as HostId, collector, report);
+            if hosts[id].state == HostState::Working {
+                outbox.between_hosts(
+                    id as HostId,
+                    collector,
+                    u64::from(self.report_bytes) * u64::from(patches.max(1)),
+                );
             }
         }
     }
@@ -109,14 +109,14 @@ impl Coordinator {
         }
         let world = tick.world;
         // These are the demand: they include the updates that a throttle or a login queue holds back.
-        self.sent[0] += tick.readings.value(UPDATES).map_or(0, |updates| updates.as_f64() as u64);
+        self.sent[0] += world.updates();
         self.sent[1] += world.len() as u64;
         if world.tick().is_multiple_of(self.period_ticks) {
             let [updates, player_ticks] = std::mem::take(&mut self.sent);
             let updates_per_s = updates as f64 / player_ticks.max(1) as f64 * world.tick_hz();
-            let (hearing, capacities) = (Some(tick.listener.hearing()), &capacities());
+            let (audiences, capacities) = (Some(tick.listener.audiences()), &capacities());
             let survey =
-                Surveyor { world, territory, hearing, updates_per_s, measure: self.measure, capacities }
+                Surveyor { world, territory, audiences, updates_per_s, measure: self.measure, capacities }
                     .survey();
             self.reported_patches = vec![0; capacities.len()];
             survey.patches.iter().for_each(|patch| {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{ALL_RANKS, Territory, rank};
 use crate::hex::Cell;
-use crate::hosting::{Hearing, Patch, Prices, RegionId, Resources, Seats, Tally, merge_tallies};
+use crate::hosting::{Assignment, Audiences, Patch, Prices, RegionId, Resources, Tally, merge_tallies};
 use crate::world::World;
 
 /// Players in one task, and the fewest patches.
@@ -41,7 +41,7 @@ pub(super) struct Surveyor<'a> {
     pub world: &'a World,
     pub territory: &'a Territory,
     /// Not needed where load is in players.
-    pub hearing: Option<&'a Hearing>,
+    pub audiences: Option<&'a Audiences>,
     /// The mean of each player since the last report. One tick's sends alone would be mostly noise.
     pub updates_per_s: f64,
     pub measure: Measure,
@@ -87,15 +87,16 @@ impl Surveyor<'_> {
             if end - first <= 1 {
                 return first;
             }
-            let own = key(self.territory.seats.host[slot], rank(world.ids()[slot]));
+            let own = key(self.territory.assignment.host[slot], rank(world.ids()[slot]));
             first + keys[first as usize + 1..end as usize].partition_point(|&key| key <= own) as u32
         };
         let count_chunk = |(number, cells): (usize, &[Cell])| {
             let mut tally = Tally::new();
             for (slot, &cell) in (number * CHUNK..).zip(cells) {
-                let counts =
-                    self.hearing.map_or([0; 2], |hearing| [hearing.audience[slot], hearing.copies[slot]]);
-                let waits = self.territory.seats.layer.get(slot) == Some(&Seats::WAITING);
+                let counts = self
+                    .audiences
+                    .map_or([0; 2], |audiences| [audiences.audience[slot], audiences.copies[slot]]);
+                let waits = self.territory.assignment.layer.get(slot) == Some(&Assignment::WAITING);
                 tally.add(patch_of(slot, cell), [1, counts[0].into(), counts[1].into(), waits.into()]);
             }
             tally.finish()

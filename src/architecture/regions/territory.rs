@@ -1,22 +1,21 @@
 //! Which region each player is in, kept up to date as players join, leave, walk and are moved.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 
 use hashbrown::HashMap;
-use rand::RngExt;
+
 use rayon::prelude::*;
 
 use super::{Atlas, Transfer, rank};
-use crate::architecture::{HostingSettings, Tick};
-use crate::hex::Cell;
-use crate::hosting::{Host, HostState, Path, Presence, RegionId, Seats};
-use crate::metrics::catalogue::hosting::{
-    HANDOFFS_MOVED, HANDOFFS_WALKED, HOSTS_MEAN, REGIONS_FINAL, UNSERVED_SHARE,
-};
-use crate::random::Purpose;
+use crate::architecture::HostingSettings;
+use crate::hex::{Cell, Reach};
+use crate::hosting::{Assignment, Audience, Host, HostState, Path, Presence, RegionId};
+use crate::metrics::catalogue::hosting::{HANDOFFS_MOVED, HANDOFFS_WALKED, HOSTS_MEAN, REGIONS_FINAL};
+
+use crate::metrics::Readings;
 use crate::world::{Crossing, PlayerId, Slot, World};
 
-const MOMENT: Purpose = Purpose::named("moment of a sampled delivery");
 const NOWHERE: Cell = Cell::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +37,7 @@ pub(crate) struct Change {
 }
 
 pub(crate) struct Territory {
-    pub seats: Seats,
+    pub assignment: Assignment,
     pub presence: Presence,
     /// `None` with ownership by player.
     pub atlas: Option<Atlas>,
@@ -46,10 +45,11 @@ pub(crate) struct Territory {
     pub players: Vec<u32>,
     /// This tick's, in order, for the architecture to charge for.
     pub changes: Vec<Change>,
-    seed: u64,
     stall_s: f64,
     /// Each handoff that may still stall its player, and until when. The oldest is first.
     stalls: VecDeque<(PlayerId, f64)>,
+    /// The same by player, once a route of this tick has asked.
+    stalled_until_s: OnceLock<HashMap<PlayerId, f64>>,
     hysteresis_m: f64,
     /// For a player that has crossed a border but is not yet handed off, its last cell in its region.
     /// Empty without hysteresis.
@@ -77,29 +77,23 @@ pub(crate) fn slots_where<T: Copy + Sync>(column: &[T], wanted: impl Fn(T) -> bo
 
 impl Territory {
     /// With room for the world's players, none of them seated yet. By place, region 0 starts with every cell.
-    pub(crate) fn new(
-        world: &World,
-        regions: usize,
-        is_by_place: bool,
-        settings: &HostingSettings,
-        seed: u64,
-    ) -> Self {
+    pub(crate) fn new(world: &World, regions: usize, is_by_place: bool, settings: &HostingSettings) -> Self {
         let atlas = is_by_place.then(|| Atlas::new(world.grid().cells(), 0));
         let lingerers = if settings.border_hysteresis_m > 0.0 && atlas.is_some() { world.len() } else { 0 };
         Self {
-            seats: Seats {
+            assignment: Assignment {
                 host: vec![0; world.len()],
                 is_host: vec![false; world.len()],
-                ..Seats::default()
+                ..Assignment::default()
             },
             presence: Presence::new(world.grid().cells()),
             hysteresis_m: if atlas.is_some() { settings.border_hysteresis_m } else { 0.0 },
             atlas,
             players: vec![0; regions],
             changes: Vec::new(),
-            seed,
             stall_s: settings.handoff_stall_ms / 1e3,
             stalls: VecDeque::new(),
+            stalled_until_s: OnceLock::new(),
             lingers_by: vec![NOWHERE; lingerers],
         }
     }
@@ -114,22 +108,23 @@ impl Territory {
     pub(crate) fn follow(&mut self, world: &World) {
         let edits = world.edits();
         self.changes.clear();
+        self.stalled_until_s.take();
         self.stalls.drain(..self.stalls.partition_point(|stall| stall.1 <= world.time_s()));
         for departure in &edits.departed {
-            let region = self.seats.host[departure.slot as usize];
+            let region = self.assignment.host[departure.slot as usize];
             self.presence.leave(departure.cell, region);
             self.players[region as usize] -= 1;
             let cause = if departure.crashed { Cause::Crashed } else { Cause::Left };
             self.changes.push(Change { id: departure.id, cause, from: region, to: region });
         }
-        edits.apply(&mut self.seats.host, 0);
-        edits.apply(&mut self.seats.is_host, false);
+        edits.apply(&mut self.assignment.host, 0);
+        edits.apply(&mut self.assignment.is_host, false);
         if self.hysteresis_m > 0.0 {
             edits.apply(&mut self.lingers_by, NOWHERE);
         }
         // The look-ups miss the cache, so they are made in parallel first.
         let look_up = |&Crossing { slot, from }: &Crossing| {
-            let (at, region) = (slot as usize, self.seats.host[slot as usize]);
+            let (at, region) = (slot as usize, self.assignment.host[slot as usize]);
             (
                 slot,
                 world.ids()[at],
@@ -187,7 +182,7 @@ impl Territory {
     }
 
     pub(crate) fn seat(&mut self, world: &World, slot: Slot, region: RegionId) {
-        self.seats.host[slot as usize] = region;
+        self.assignment.host[slot as usize] = region;
         self.presence.enter(world.cells()[slot as usize], region);
         self.players[region as usize] += 1;
         if world.tick() > 0 {
@@ -202,7 +197,7 @@ impl Territory {
 
     /// Does nothing if the player is already there.
     pub(crate) fn hand_off(&mut self, world: &World, slot: Slot, to: RegionId, cause: Cause) {
-        let (at, from) = (slot as usize, self.seats.host[slot as usize]);
+        let (at, from) = (slot as usize, self.assignment.host[slot as usize]);
         if from == to {
             return;
         }
@@ -212,7 +207,7 @@ impl Territory {
     }
 
     fn reseat(&mut self, world: &World, slot: Slot, change: Change) {
-        (self.seats.host[slot as usize], self.seats.is_host[slot as usize]) = (change.to, false);
+        (self.assignment.host[slot as usize], self.assignment.is_host[slot as usize]) = (change.to, false);
         self.players[change.from as usize] -= 1;
         self.players[change.to as usize] += 1;
         if self.stall_s > 0.0 {
@@ -234,7 +229,7 @@ impl Territory {
         }
         for slot in slots_where(world.cells(), |cell| is_touched[cell as usize]) {
             let at = slot as usize;
-            let key = (world.cells()[at], self.seats.host[at], rank(world.ids()[at]));
+            let key = (world.cells()[at], self.assignment.host[at], rank(world.ids()[at]));
             let after = transfers
                 .partition_point(|transfer| (transfer.cell, transfer.from, transfer.ranks.start) <= key);
             if let Some(transfer) = transfers[..after].last()
@@ -246,17 +241,37 @@ impl Territory {
         }
     }
 
-    /// When in the tick each sampled delivery is made. All stalls go by these, so that two at once lose it once.
-    pub(crate) fn moments_s(&self, world: &World) -> impl Iterator<Item = f64> {
-        let mut stream = MOMENT.stream(self.seed, 0, world.tick());
-        std::iter::repeat_with(move || world.time_s() + stream.random::<f64>() / world.tick_hz())
+    /// Whether a handoff keeps a player from sending and hearing.
+    pub(crate) fn is_stalled(&self, id: PlayerId, moment_s: f64) -> bool {
+        let until_s = self.stalled_until_s.get_or_init(|| self.stalls.iter().copied().collect());
+        !until_s.is_empty() && until_s.get(&id).is_some_and(|&until_s| until_s > moment_s)
+    }
+
+    /// The hosts that get a copy of an update: those with players in a cell within its reach or, where interest has no
+    /// reach, with a receiver. Some are listed twice.
+    pub(crate) fn subscribers(&self, world: &World, sender: Slot, audience: &Audience) -> Vec<RegionId> {
+        let (at, mut hosts) = (sender as usize, self.hosts_of(audience));
+        if let Some(reach_m) = audience.reach_m {
+            let cells = Reach::new(*world.grid(), reach_m)
+                .cells(world.cells()[at], [world.xs_m()[at], world.ys_m()[at]]);
+            hosts.extend(cells.into_iter().flat_map(|cell| self.presence.of(cell)).map(|share| share.0));
+        }
+        hosts
+    }
+
+    /// The receivers' hosts. Some are listed twice.
+    pub(crate) fn hosts_of(&self, audience: &Audience) -> Vec<RegionId> {
+        let mut hosts: Vec<_> =
+            audience.receivers.iter().map(|&slot| self.assignment.host[slot as usize]).collect();
+        hosts.dedup();
+        hosts
     }
 
     /// Sends each sampled delivery through the sender's host and the receiver's, unless either player is stalled.
-    pub(crate) fn route(&self, world: &World, paths: &mut [Path]) {
+    pub(crate) fn trace(&self, world: &World, paths: &mut [Path]) {
         let ends = |path: &mut Path| {
             let ends = [path.sender as usize, path.receiver as usize];
-            path.hosts.extend(ends.map(|slot| self.seats.host[slot]));
+            path.hosts.extend(ends.map(|slot| self.assignment.host[slot]));
             path.hosts.dedup();
             ends.map(|slot| world.ids()[slot])
         };
@@ -269,12 +284,13 @@ impl Territory {
         for (id, until_s) in &self.stalls {
             stalled_until_s.get_mut(id).into_iter().for_each(|latest_s| *latest_s = *until_s);
         }
-        for ((path, ends), moment_s) in paths.iter_mut().zip(ends).zip(self.moments_s(world)) {
-            path.lost = ends.iter().any(|id| stalled_until_s[id] > moment_s);
+        for (path, ends) in paths.iter_mut().zip(ends) {
+            path.lost = ends.iter().any(|id| stalled_until_s[id] > path.moment_s);
         }
     }
 
-    pub(crate) fn record(&self, hosts: &[Host], tick: &mut Tick<'_>) {
+    /// Gives the players whose hosts do not work.
+    pub(crate) fn record(&self, hosts: &[Host], readings: &mut Readings) -> u64 {
         let counts = |(host, &players): (&Host, &u32)| {
             let works = host.state == HostState::Working;
             [
@@ -287,10 +303,11 @@ impl Territory {
         let all = (hosts, &self.players).into_par_iter().with_min_len(4096);
         let [working, regions, unserved] = all.map(counts).reduce(|| [0; 3], add);
         let count = |cause: Cause| self.changes.iter().filter(|change| change.cause == cause).count() as u64;
-        tick.readings.ratio(HOSTS_MEAN, working.into(), 1.0);
-        tick.readings.count(REGIONS_FINAL, regions.into());
-        tick.readings.ratio(UNSERVED_SHARE, unserved.into(), tick.world.len() as f64);
-        tick.readings.count(HANDOFFS_WALKED, count(Cause::Walked));
-        tick.readings.count(HANDOFFS_MOVED, count(Cause::Moved));
+        readings.ratio(HOSTS_MEAN, working.into(), 1.0);
+        readings.count(REGIONS_FINAL, regions.into());
+
+        readings.count(HANDOFFS_WALKED, count(Cause::Walked));
+        readings.count(HANDOFFS_MOVED, count(Cause::Moved));
+        unserved.into()
     }
 }

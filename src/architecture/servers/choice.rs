@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fleet::{Fleet, Member};
 use super::parties::forget_absent;
-use crate::hosting::{Hardware, HostId, HostKind, Machine};
-use crate::network::Network;
+use crate::hosting::HostId;
+use crate::platform::Platform;
 use crate::random::Purpose;
 use crate::world::{Slot, World};
 
@@ -29,50 +29,27 @@ pub enum ServerChoice {
     Random,
 }
 
-/// The players' machines, as the network knows them.
-pub(super) struct Clients(Vec<Machine>);
-
-impl Clients {
-    pub(super) fn new(hardware: &Hardware) -> Self {
-        Self((0..hardware.players.len()).map(|class| hardware.player_machine(class as u8)).collect())
-    }
-
-    pub(super) fn classes(&self) -> usize {
-        self.0.len()
-    }
-
-    pub(super) fn of(&self, world: &World, slot: Slot) -> (HostKind, &Machine) {
-        (HostKind::Peer(world.ids()[slot as usize]), &self.0[usize::from(world.classes()[slot as usize])])
-    }
-}
-
 /// Servers, with the one that one more player would leave least full on top. The bits of a share sort as it does.
 type ByLoad = BinaryHeap<Reverse<(u64, HostId)>>;
 
 pub(super) struct Chooser {
     choice: ServerChoice,
     seed: u64,
-    clients: Clients,
+
     turn: usize,
     /// The server that each party last joined, if parties are kept together.
     parties: Option<HashMap<u32, HostId>>,
 }
 
 impl Chooser {
-    pub(super) fn new(choice: ServerChoice, keep_parties: bool, seed: u64, hardware: &Hardware) -> Self {
-        Self {
-            choice,
-            seed,
-            clients: Clients::new(hardware),
-            turn: 0,
-            parties: keep_parties.then(HashMap::new),
-        }
+    pub(super) fn new(choice: ServerChoice, keep_parties: bool, seed: u64) -> Self {
+        Self { choice, seed, turn: 0, parties: keep_parties.then(HashMap::new) }
     }
 
     /// A server for each of these players in turn, given each server's players so far. Empty if none is open.
     pub(super) fn choose(
         &mut self,
-        (world, network, fleet): (&World, &Network, &Fleet),
+        (world, platform, fleet): (&World, &Platform, &Fleet),
         mut players: Vec<u32>,
         slots: &[Slot],
     ) -> Vec<HostId> {
@@ -88,8 +65,7 @@ impl Chooser {
         let mut areas = BTreeMap::<usize, ByLoad>::new();
         for &(id, _) in &open {
             let host = &fleet.hosts[id as usize];
-            let area =
-                if self.choice == ServerChoice::Nearest { network.area(host.kind, &host.machine) } else { 0 };
+            let area = if self.choice == ServerChoice::Nearest { platform.host_site(host).area } else { 0 };
             areas.entry(area).or_default().push(entry(id, &players));
         }
         let mut chosen = Vec::with_capacity(slots.len());
@@ -107,15 +83,18 @@ impl Chooser {
                     open[(PICK.unit(self.seed, id.into(), world.tick()) * open.len() as f64) as usize].0
                 }
                 (None, ServerChoice::Nearest | ServerChoice::LeastLoaded) => {
-                    let (client, machine) = self.clients.of(world, slot);
+                    let client = platform.player_site(world, slot);
                     let best = areas.values_mut().filter_map(|servers| {
                         // An entry goes stale when its server gets a player.
                         loop {
                             let mut top = servers.peek_mut()?;
                             let (fresh, host) = (entry(top.0.1, &players), &fleet.hosts[top.0.1 as usize]);
                             if *top == fresh {
-                                let there_s = network.latency_s(client, machine, host.kind, &host.machine);
-                                let back_s = network.latency_s(host.kind, &host.machine, client, machine);
+                                let server = platform.host_site(host);
+                                let (there_s, back_s) = (
+                                    platform.areas.mean_s(client, server),
+                                    platform.areas.mean_s(server, client),
+                                );
                                 return Some(((there_s + back_s).to_bits(), fresh.0));
                             }
                             *top = fresh;

@@ -6,7 +6,7 @@ use super::fleet::Fleet;
 use crate::architecture::regions::{Admissions, Atlas, Cause, Territory, Transfer, slots_where};
 use crate::hex::Cell;
 use crate::hosting::HostId;
-use crate::network::Network;
+use crate::platform::Platform;
 use crate::world::{Slot, World};
 
 const NOBODY: HostId = HostId::MAX - 1;
@@ -61,7 +61,7 @@ impl Claims {
             }
             (Claimed::Ground(_), None) => {}
             (Claimed::Clients(clients), _) => {
-                for (client, &host) in clients.iter_mut().zip(&territory.seats.host) {
+                for (client, &host) in clients.iter_mut().zip(&territory.assignment.host) {
                     if (client.0, host) == (NOBODY, server) {
                         client.0 = server;
                     }
@@ -74,7 +74,7 @@ impl Claims {
     /// Gives a server what it has lost or, if it has no claim, what has been lost longest. False if nothing is lost.
     pub(super) fn settle(
         &mut self,
-        scene: (&World, &Network, &Fleet),
+        scene: (&World, &Platform, &Fleet),
         territory: &mut Territory,
         chooser: Option<&mut Chooser>,
         to: HostId,
@@ -119,13 +119,13 @@ fn return_ground(claims: &mut Atlas, territory: &mut Territory, world: &World, l
 /// Clients that logged in while a mirror was missing choose again, and move if they choose that one.
 fn offer(
     chooser: &mut Chooser,
-    scene: (&World, &Network, &Fleet),
+    scene: (&World, &Platform, &Fleet),
     territory: &mut Territory,
     logins: &[Slot],
     mirror: HostId,
 ) {
     let (queue, mut players) = (Admissions::queue(scene.0, logins), territory.players.clone());
-    queue.iter().for_each(|&slot| players[territory.seats.host[slot as usize] as usize] -= 1);
+    queue.iter().for_each(|&slot| players[territory.assignment.host[slot as usize] as usize] -= 1);
     for (&slot, chosen) in queue.iter().zip(chooser.choose(scene, players, &queue)) {
         if chosen == mirror {
             territory.hand_off(scene.0, slot, mirror, Cause::Moved);

@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
+use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::desk::{Desk, Load};
 use super::fleet::Fleet;
 use super::login_queue::Lobby;
-use super::stalls::Stalls;
+
 use super::{Servers, ticks_in};
-use crate::architecture::regions::{Cause, Territory, slots_where};
+use crate::architecture::regions::{Cause, Change, Territory, slots_where};
 use crate::architecture::{DeploymentSpec, Tick};
-use crate::hosting::{HostId, Messages, Seats};
-use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
+use crate::hosting::{Assignment, HostId, Outbox, Transaction};
+use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{RECORD_WAIT_MEAN_MS, UTILISATION_DATABASE};
 use crate::validate::{Checked, positive, within};
-use crate::world::{PlayerId, Slot};
+use crate::world::{PlayerId, Slot, World};
 
 /// Servers that each hold some players' records, with no replica. They are numbered on from the proxies.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,12 +53,14 @@ impl DatabaseTier {
 }
 
 pub(super) struct Databases {
-    tier: DatabaseTier,
     ids: Range<HostId>,
+    /// Each one's id, and the transactions that it can do in a second.
+    pub rates: Vec<(HostId, f64)>,
     save_ticks: u32,
     /// A request to load, or the answer to a save; and a record.
-    messages: [Messages; 2],
-    desks: Vec<Desk>,
+    payload_bytes: [u64; 2],
+    /// The players that wait for their records.
+    loading: HashSet<PlayerId>,
 }
 
 impl Databases {
@@ -68,114 +70,102 @@ impl Databases {
         fleet: &mut Fleet,
         spec: &DeploymentSpec<'_>,
     ) -> Self {
+        let rate = |id: HostId| (id, tier.transactions_per_s * fleet.members[id as usize].scale);
+        let rates: Vec<_> = ids.clone().map(rate).collect();
         // A transaction is one message in and one out, so this makes the CPU's utilisation the database's.
-        let prices = spec.network.prices();
+        let prices = spec.platform.prices();
         let transaction_s = prices.update_in[0] + prices.copy_out[0];
-        for id in ids.clone().filter(|_| transaction_s > 0.0) {
-            fleet.hosts[id as usize].machine.capacity[0] =
-                tier.transactions_per_s * fleet.members[id as usize].scale * transaction_s;
+        for &(id, rate) in rates.iter().filter(|_| transaction_s > 0.0) {
+            fleet.hosts[id as usize].machine.capacity[0] = rate * transaction_s;
         }
         Self {
-            tier,
-            save_ticks: ticks_in(tier.save_period_s, spec.world),
-            messages: [spec.hosting.control_bytes.max(1), tier.record_bytes]
-                .map(|bytes| Messages::of(1, bytes)),
-            desks: ids.clone().map(|_| Desk::default()).collect(),
             ids,
+            rates,
+            save_ticks: ticks_in(tier.save_period_s, spec.world),
+            payload_bytes: [spec.hosting.control_bytes.max(1), tier.record_bytes].map(u64::from),
+            loading: HashSet::new(),
         }
     }
 
-    /// Loads the records of players that log in or have lost their server, and saves those whose turn it is.
-    pub(super) fn serve(
+    /// Asks for the records of players that log in or have lost their server, and saves those whose turn it is.
+    pub(super) fn transact(
         &mut self,
-        tick: &mut Tick<'_>,
+        world: &World,
         fleet: &Fleet,
         territory: &Territory,
         lobby: Option<&Lobby>,
-        stalls: &mut Stalls,
+        outbox: &mut Outbox,
     ) {
+        let seat = |slot: Slot| (world.ids()[slot as usize], territory.assignment.host[slot as usize]);
         // Behind a login queue, a record is loaded when its player is let in.
-        let outsiders = lobby.map(|lobby| lobby.outsiders(tick.world)).unwrap_or_default();
-        for &slot in lobby.filter(|_| tick.world.tick() > 0).map_or(&[][..], |lobby| &lobby.admitted) {
-            self.ask(tick, fleet, tick.world.ids()[slot as usize], territory.seats.host[slot as usize], true);
+        let outsiders = lobby.map(|lobby| lobby.outsiders(world)).unwrap_or_default();
+        for &slot in lobby.filter(|_| world.tick() > 0).map_or(&[][..], |lobby| &lobby.admitted) {
+            self.ask(fleet, seat(slot), true, outbox);
         }
-        for change in territory.changes.iter().filter(|change| !outsiders.contains(&change.id)) {
-            match change.cause {
-                Cause::Joined => self.ask(tick, fleet, change.id, change.to, true),
-                Cause::Walked | Cause::Moved if !fleet.works(change.from) => {
-                    self.ask(tick, fleet, change.id, change.to, true)
+        for &Change { id, cause, from, to } in
+            territory.changes.iter().filter(|it| !outsiders.contains(&it.id))
+        {
+            match cause {
+                Cause::Joined => self.ask(fleet, (id, to), true, outbox),
+                Cause::Walked | Cause::Moved if !fleet.works(from) => self.ask(fleet, (id, to), true, outbox),
+                Cause::Left | Cause::Crashed if self.loading.remove(&id) => {
+                    outbox.cancelled_loads.push((id, self.database_of(id)))
                 }
-                Cause::Left => {
-                    self.ask(tick, fleet, change.id, change.from, false);
-                    self.desk_of(change.id).cancel_load(change.id);
-                }
-                Cause::Crashed => self.desk_of(change.id).cancel_load(change.id),
+                Cause::Left => self.ask(fleet, (id, from), false, outbox),
                 _ => {}
             }
         }
-        let (world, databases, period) = (tick.world, self.desks.len() as u32, self.save_ticks);
+        let (databases, period) = (self.ids.len() as u32, self.save_ticks);
         let turn = world.tick() % u64::from(period);
         // Steps of the golden ratio spread any run of ids evenly over the period.
         let phase = |id: PlayerId| u64::from((id / databases).wrapping_mul(0x9e37_79b9));
         let due = slots_where(world.ids(), |id| (phase(id) * u64::from(period)) >> 32 == turn);
         for slot in due.into_iter().filter(|&slot| lobby.is_none_or(|lobby| !lobby.is_waiting(slot))) {
-            self.ask(tick, fleet, world.ids()[slot as usize], territory.seats.host[slot as usize], false);
-        }
-
-        let (now_s, tick_s) = (world.time_s(), 1.0 / world.tick_hz());
-        for (desk, id) in self.desks.iter_mut().zip(self.ids.clone()) {
-            let rate = if fleet.works(id) {
-                self.tier.transactions_per_s * fleet.members[id as usize].scale
-            } else {
-                0.0
-            };
-            for (id, load, done) in desk.work(rate * tick_s) {
-                let until_s = now_s + done / rate + load.round_trip_s;
-                stalls.hold(id, until_s);
-                tick.readings.ratio(RECORD_WAIT_MEAN_MS, 1e3 * (until_s - load.asked_s), 1.0);
-            }
-            desk.loading().for_each(|id| stalls.hold(id, now_s + tick_s));
+            self.ask(fleet, seat(slot), false, outbox);
         }
     }
 
-    /// A player that has waited all this tick for its record is unserved. The pool and the proxies count those whose
-    /// host in either of `seats` is down.
-    pub(super) fn record(&self, tick: &mut Tick<'_>, fleet: &Fleet, seats: [&Seats; 2]) {
-        tick.record_busiest(UTILISATION_DATABASE, self.ids.clone());
-        if self.desks.iter().any(|desk| desk.loading().next().is_some()) {
-            let waiting = slots_where(tick.world.ids(), |id| self.desks[self.number_of(id)].is_loading(id));
-            let has_hosts = |&&slot: &&Slot| seats.iter().all(|seats| fleet.works(seats.host[slot as usize]));
-            tick.readings.ratio(UNSERVED_SHARE, waiting.iter().filter(has_hosts).count() as f64, 0.0);
+    /// Gives the players that are still without their records. The pool and the proxies count those whose host in
+    /// either of `assignment` is down.
+    pub(super) fn review(
+        &mut self,
+        tick: &Tick<'_>,
+        fleet: &Fleet,
+        assignment: [&Assignment; 2],
+        readings: &mut Readings,
+    ) -> u64 {
+        readings.ratio(UTILISATION_DATABASE, tick.busiest(self.ids.clone()), 1.0);
+        for (id, waited_s) in &tick.report.loaded {
+            self.loading.remove(id);
+            readings.ratio(RECORD_WAIT_MEAN_MS, 1e3 * waited_s, 1.0);
         }
+        let online = if self.loading.is_empty() { &[] } else { tick.world.ids() };
+        let has_hosts =
+            |slot: &Slot| assignment.iter().all(|assignment| fleet.works(assignment.host[*slot as usize]));
+        slots_where(online, |id| self.loading.contains(&id)).into_iter().filter(has_hosts).count() as u64
     }
 
-    fn number_of(&self, id: PlayerId) -> usize {
-        id as usize % self.desks.len()
+    fn database_of(&self, id: PlayerId) -> HostId {
+        self.ids.start + id % self.ids.len() as u32
     }
 
-    fn desk_of(&mut self, id: PlayerId) -> &mut Desk {
-        let at = self.number_of(id);
-        &mut self.desks[at]
-    }
-
-    fn ask(&mut self, tick: &mut Tick<'_>, fleet: &Fleet, id: PlayerId, server: HostId, is_load: bool) {
-        let (at, database) = (self.number_of(id), self.ids.start + self.number_of(id) as HostId);
+    fn ask(
+        &mut self,
+        fleet: &Fleet,
+        (player, server): (PlayerId, HostId),
+        is_load: bool,
+        outbox: &mut Outbox,
+    ) {
         // A player that is still without its record has nothing to save.
-        if !fleet.works(server) || !is_load && self.desks[at].is_loading(id) {
+        if !fleet.works(server) || !is_load && self.loading.contains(&player) {
             return;
         }
-        tick.traffic.between_hosts(server, database, self.messages[usize::from(!is_load)]);
-        if fleet.works(database) {
-            tick.traffic.between_hosts(database, server, self.messages[usize::from(is_load)]);
-        }
-        // A save to a database that is down is lost; a load waits for it.
-        if is_load {
-            let [a, b] = [server, database].map(|id| &fleet.hosts[id as usize]);
-            let [there_s, back_s] =
-                [(a, b), (b, a)].map(|(a, b)| tick.network.latency_s(a.kind, &a.machine, b.kind, &b.machine));
-            self.desks[at].load(id, Load { asked_s: tick.world.time_s(), round_trip_s: there_s + back_s });
-        } else if fleet.works(database) {
-            self.desks[at].save(id);
-        }
+        self.loading.extend(is_load.then_some(player));
+        let (database, [word, record]) = (self.database_of(player), self.payload_bytes);
+        let payload_bytes = if is_load { [word, record] } else { [record, word] };
+        outbox.transact(
+            Transaction { server, database, player, is_load, payload_bytes },
+            fleet.works(database),
+        );
     }
 }

@@ -6,9 +6,9 @@ use super::fleet::{Fleet, Health, Lease, Member};
 use super::forecast::Past;
 use super::scaling::Demand;
 use super::{Scaling, Servers, ThresholdScaling, ticks_in};
-use crate::architecture::Tick;
 use crate::architecture::deployment::has_come;
 use crate::hosting::HostId;
+use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{
     SERVER_HOURS_AT_PEAK, SERVER_HOURS_BOUND, SERVERS_STARTED, SERVERS_STOPPED, UNDER_PROVISIONED_SHARE,
 };
@@ -141,8 +141,14 @@ impl Scaler {
     }
 
     /// Rents, starts and gives back servers. `players` is by server.
-    pub(super) fn resize(&mut self, tick: &mut Tick<'_>, fleet: &mut Fleet, players: &[u32]) -> Resized {
-        let (world, now_s, mut resized) = (tick.world, tick.world.time_s(), Resized::default());
+    pub(super) fn resize(
+        &mut self,
+        world: &World,
+        readings: &mut Readings,
+        fleet: &mut Fleet,
+        players: &[u32],
+    ) -> Resized {
+        let (now_s, mut resized) = (world.time_s(), Resized::default());
         let is_due = world.tick() > 0 && world.tick().is_multiple_of(self.decide_ticks.into());
         let started = if is_due { self.decide(world, fleet, Lease::Booting(now_s)) } else { 0 };
         let (mut paid_up, mut stopped) = (Vec::new(), 0);
@@ -178,10 +184,10 @@ impl Scaler {
                 (working, servers, stopped) = (rest, servers - 1, stopped + 1);
             }
         }
-        tick.readings.count(SERVERS_STARTED, started);
-        tick.readings.count(SERVERS_STOPPED, stopped);
-        tick.readings.ratio(UNDER_PROVISIONED_SHARE, f64::from(self.needed(world) > working + SLACK), 1.0);
-        self.record_yardsticks(tick, fleet);
+        readings.count(SERVERS_STARTED, started);
+        readings.count(SERVERS_STOPPED, stopped);
+        readings.ratio(UNDER_PROVISIONED_SHARE, f64::from(self.needed(world) > working + SLACK), 1.0);
+        self.record_yardsticks(world, readings, fleet);
         resized
     }
 
@@ -191,8 +197,8 @@ impl Scaler {
         periods(age_s) > periods(age_s - 1.0 / world.tick_hz())
     }
 
-    fn record_yardsticks(&mut self, tick: &mut Tick<'_>, fleet: &Fleet) {
-        let (world, scale) = (tick.world, fleet.members[0].scale);
+    fn record_yardsticks(&mut self, world: &World, readings: &mut Readings, fleet: &Fleet) {
+        let scale = fleet.members[0].scale;
         // Unequal servers may add up to any amount, so their bound is not rounded.
         let are_equal = fleet.game().iter().all(|member| member.scale == scale);
         let needed =
@@ -200,11 +206,11 @@ impl Scaler {
         let needed =
             needed + fleet.members[fleet.game().len()..].iter().map(|member| member.scale).sum::<f64>();
         let tick_hours = 1.0 / (3600.0 * world.tick_hz());
-        tick.readings.add(SERVER_HOURS_BOUND, needed * tick_hours);
+        readings.add(SERVER_HOURS_BOUND, needed * tick_hours);
         // A new peak is paid for in all the ticks before it too.
         let Some(ticks_before) = world.tick().checked_sub(self.warmup_ticks) else { return };
         let rise = (needed - self.peak).max(0.0);
         self.peak = self.peak.max(needed);
-        tick.readings.add(SERVER_HOURS_AT_PEAK, (self.peak + rise * ticks_before as f64) * tick_hours);
+        readings.add(SERVER_HOURS_AT_PEAK, (self.peak + rise * ticks_before as f64) * tick_hours);
     }
 }

@@ -59,7 +59,7 @@ pub(super) fn evacuate(territory: &mut Territory, world: &World, fleet: &Fleet, 
     for transfer in share_cells(territory, world, from, &heirs) {
         territory.atlas.iter_mut().for_each(|atlas| atlas.transfer(&transfer));
     }
-    for slot in slots_where(&territory.seats.host, |host| host == from) {
+    for slot in slots_where(&territory.assignment.host, |host| host == from) {
         if let Some(owner) = territory.owner(world, slot) {
             territory.hand_off(world, slot, owner, Cause::Moved);
         }
@@ -82,7 +82,7 @@ pub(super) fn hand_down(territory: &mut Territory, world: &World, from: HostId, 
     for transfer in share_cells(territory, world, from, &[(to, 1.0)]) {
         territory.atlas.iter_mut().for_each(|atlas| atlas.transfer(&transfer));
     }
-    for slot in slots_where(&territory.seats.host, |host| host == from) {
+    for slot in slots_where(&territory.assignment.host, |host| host == from) {
         territory.hand_off(world, slot, to, Cause::Moved);
     }
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::parties::forget_absent;
 use super::stalls::Stalls;
-use crate::architecture::Tick;
 use crate::architecture::regions::Admissions;
 use crate::hex::Cell;
+use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::EXTRA_COPIES_MEAN;
 use crate::validate::{Checked, within};
 use crate::world::{Slot, World};
@@ -116,8 +116,14 @@ impl Copies {
     }
 
     /// Follows the players that left, changed cell or joined.
-    pub(super) fn follow(&mut self, tick: &mut Tick<'_>, entering: &[Slot], stalls: &mut Stalls) {
-        let (world, edits) = (tick.world, tick.world.edits());
+    pub(super) fn follow(
+        &mut self,
+        world: &World,
+        readings: &mut Readings,
+        entering: &[Slot],
+        stalls: &mut Stalls,
+    ) {
+        let edits = world.edits();
         for gone in &edits.departed {
             if self.is_in[gone.slot as usize] {
                 self.leave(gone.cell, self.copy[gone.slot as usize]);
@@ -138,7 +144,7 @@ impl Copies {
         }
         Admissions::queue(world, entering).into_iter().for_each(|slot| self.enter(world, slot));
         forget_absent(&mut self.parties, world);
-        tick.readings.ratio(EXTRA_COPIES_MEAN, self.extra.into(), 1.0);
+        readings.ratio(EXTRA_COPIES_MEAN, self.extra.into(), 1.0);
     }
 
     fn leave(&mut self, cell: Cell, copy: u32) {

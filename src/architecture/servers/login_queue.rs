@@ -6,10 +6,11 @@ use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::fleet::{Fleet, Member};
-use crate::architecture::Tick;
 use crate::architecture::regions::{Cause, Territory, slots_where};
-use crate::hosting::{HostId, Seats};
+use crate::hosting::{Assignment, HostId};
+use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{LOGIN_WAIT_MEAN_S, WAITING_SHARE};
+use crate::stats::ratio;
 use crate::validate::{Checked, within};
 use crate::world::{PlayerId, Slot, World};
 
@@ -64,15 +65,20 @@ impl Lobby {
     }
 
     /// Lets in those that there is room for.
-    pub(super) fn admit(&mut self, tick: &mut Tick<'_>, fleet: &Fleet, territory: &mut Territory) {
-        let world = tick.world;
+    pub(super) fn admit(
+        &mut self,
+        world: &World,
+        readings: &mut Readings,
+        fleet: &Fleet,
+        territory: &mut Territory,
+    ) {
         let gave_up = world.edits().departed.iter().filter(|gone| self.since[gone.slot as usize] != PLAYING);
         self.gave_up = gave_up.map(|gone| gone.id).collect();
         self.admitted.clear();
         world.edits().apply(&mut self.since, world.tick());
         let mut lines: Vec<Vec<Slot>> = vec![Vec::new(); territory.players.len()];
         for slot in slots_where(&self.since, |since| since != PLAYING) {
-            lines[territory.seats.host[slot as usize] as usize].push(slot);
+            lines[territory.assignment.host[slot as usize] as usize].push(slot);
         }
         let room = |((line, &players), member): ((&Vec<Slot>, &u32), &Member)| {
             let cap = (self.players_per_server * member.scale).ceil() as usize;
@@ -81,17 +87,23 @@ impl Lobby {
         let rooms: Vec<usize> = lines.iter().zip(&territory.players).zip(fleet.game()).map(room).collect();
         self.waiting.clear();
         if self.has_one_line {
-            let admitted = self.serve(tick, lines.concat(), rooms.iter().sum());
+            let admitted = self.serve(world, readings, lines.concat(), rooms.iter().sum());
             find_places(world, territory, admitted, rooms);
         } else {
-            lines.into_iter().zip(rooms).for_each(|(line, room)| _ = self.serve(tick, line, room));
+            lines.into_iter().zip(rooms).for_each(|(line, room)| _ = self.serve(world, readings, line, room));
         }
-        tick.readings.ratio(WAITING_SHARE, self.waiting.len() as f64, world.len() as f64);
+        readings.ratio(WAITING_SHARE, self.waiting.len() as f64, world.len() as f64);
     }
 
     /// Lets in as many of a line as there is room for, and gives them.
-    fn serve(&mut self, tick: &mut Tick<'_>, mut line: Vec<Slot>, room: usize) -> Vec<Slot> {
-        let (world, room) = (tick.world, room.min(line.len()));
+    fn serve(
+        &mut self,
+        world: &World,
+        readings: &mut Readings,
+        mut line: Vec<Slot>,
+        room: usize,
+    ) -> Vec<Slot> {
+        let room = room.min(line.len());
         if (1..line.len()).contains(&room) {
             line.select_nth_unstable_by_key(room, |&slot| {
                 (self.since[slot as usize], world.ids()[slot as usize])
@@ -102,8 +114,12 @@ impl Lobby {
         let waited = line
             .iter()
             .map(|&slot| world.tick() - std::mem::replace(&mut self.since[slot as usize], PLAYING));
-        tick.readings.ratio(LOGIN_WAIT_MEAN_S, waited.sum::<u64>() as f64 / world.tick_hz(), room as f64);
+        readings.ratio(LOGIN_WAIT_MEAN_S, waited.sum::<u64>() as f64 / world.tick_hz(), room as f64);
         line
+    }
+
+    pub(super) fn waiting_share(&self) -> f64 {
+        ratio(self.waiting.len() as f64, self.since.len() as f64)
     }
 
     pub(super) fn is_waiting(&self, slot: Slot) -> bool {
@@ -117,14 +133,15 @@ impl Lobby {
     }
 
     /// Takes those that still wait out of the game. Layers are already assigned.
-    pub(super) fn gate(&self, world: &World, seats: &mut Seats) {
-        seats.gated_sends.clear();
+    pub(super) fn gate(&self, world: &World, assignment: &mut Assignment) {
+        assignment.gated_sends.clear();
         if !self.waiting.is_empty() {
-            seats.layer.resize(world.len(), 0);
-            seats.gated_sends.extend_from_slice(world.sends());
+            assignment.layer.resize(world.len(), 0);
+            assignment.gated_sends.extend_from_slice(world.sends());
         }
         for &slot in &self.waiting {
-            (seats.layer[slot as usize], seats.gated_sends[slot as usize]) = (Seats::WAITING, 0);
+            (assignment.layer[slot as usize], assignment.gated_sends[slot as usize]) =
+                (Assignment::WAITING, 0);
         }
     }
 }
@@ -132,7 +149,7 @@ impl Lobby {
 /// A player stays on its server if that has room, and the rest are dealt to the servers that have.
 fn find_places(world: &World, territory: &mut Territory, mut players: Vec<Slot>, mut rooms: Vec<usize>) {
     players.retain(|&slot| {
-        let room = &mut rooms[territory.seats.host[slot as usize] as usize];
+        let room = &mut rooms[territory.assignment.host[slot as usize] as usize];
         std::mem::replace(room, room.saturating_sub(1)) == 0
     });
     let mut rooms: VecDeque<(HostId, usize)> = (0..).zip(rooms).filter(|&(_, room)| room > 0).collect();

@@ -3,13 +3,13 @@
 use super::fleet::Fleet;
 use super::proxies::Proxies;
 use crate::architecture::regions::{Cause, Change};
-use crate::hosting::{HostId, Messages, Traffic};
+use crate::hosting::{Address, HostId, Outbox};
 use crate::world::PlayerId;
 
 /// How a pool talks to its players, and where a moved player's state comes from.
 pub(super) struct Protocol<'a> {
-    pub control: Messages,
-    pub state: Messages,
+    pub control_bytes: u64,
+    pub state_bytes: u64,
     pub proxies: Option<&'a Proxies>,
     /// Every server already has every player's state.
     pub is_mirrored: bool,
@@ -18,52 +18,43 @@ pub(super) struct Protocol<'a> {
 }
 
 impl Protocol<'_> {
-    pub(super) fn charge(&self, changes: &[Change], fleet: &Fleet, traffic: &mut Traffic) {
+    pub(super) fn announce(&self, changes: &[Change], fleet: &Fleet, outbox: &mut Outbox) {
+        let Self { control_bytes: control, state_bytes: state, .. } = *self;
         for &Change { id, cause, from, to } in changes {
             match cause {
-                Cause::Joined => {
-                    traffic.hosts[self.end_of(id, to) as usize].logins += 1;
-                    self.player_sends(id, to, self.control, traffic);
-                    self.player_gets(id, to, traffic);
-                }
-                Cause::Left => self.player_sends(id, to, self.control, traffic),
+                Cause::Joined => self.exchange(id, to, outbox),
+                Cause::Left => self.player_sends(id, to, control, outbox),
                 Cause::Crashed => {}
                 Cause::Walked | Cause::Moved => {
                     // Behind a proxy the player keeps its connection, and only the proxy is told.
-                    match self.proxies {
-                        Some(proxies) => traffic.between_hosts(to, proxies.of(id), self.control),
-                        None => self.player_gets(id, to, traffic),
-                    }
+                    let told =
+                        self.proxies.map_or(Address::Player(id), |proxies| Address::Host(proxies.of(id)));
+                    outbox.send(Address::Host(to), told, control);
                     if self.is_mirrored {
-                        self.player_sends(id, to, self.control, traffic);
+                        self.player_sends(id, to, control, outbox);
                     } else if fleet.works(from) {
-                        traffic.between_hosts(from, to, self.state);
+                        outbox.between_hosts(from, to, state);
                     } else if !self.has_database {
-                        self.player_sends(id, to, self.state, traffic);
+                        self.player_sends(id, to, state, outbox);
                     }
                 }
             }
         }
     }
 
-    /// The host at which a player's connection ends.
-    fn end_of(&self, id: PlayerId, server: HostId) -> HostId {
-        self.proxies.map_or(server, |proxies| proxies.of(id))
+    /// Where a player's connection to a server ends.
+    fn end_of(&self, id: PlayerId, server: HostId) -> Address {
+        Address::Host(self.proxies.map_or(server, |proxies| proxies.of(id)))
     }
 
-    fn player_sends(&self, id: PlayerId, server: HostId, messages: Messages, traffic: &mut Traffic) {
+    pub(super) fn player_sends(&self, id: PlayerId, server: HostId, payload_bytes: u64, outbox: &mut Outbox) {
         let end = self.end_of(id, server);
-        traffic.hosts[end as usize].from_players += messages;
-        if end != server {
-            traffic.between_hosts(end, server, messages);
-        }
+        outbox.from(Address::Player(id)).to(end, payload_bytes).to(Address::Host(server), payload_bytes);
     }
 
-    fn player_gets(&self, id: PlayerId, server: HostId, traffic: &mut Traffic) {
-        let end = self.end_of(id, server);
-        traffic.hosts[end as usize].to_players += self.control;
-        if end != server {
-            traffic.between_hosts(server, end, self.control);
-        }
+    /// A player's question, and the server's answer.
+    pub(super) fn exchange(&self, id: PlayerId, server: HostId, outbox: &mut Outbox) {
+        let (player, end, bytes) = (Address::Player(id), self.end_of(id, server), self.control_bytes);
+        outbox.from(player).to(end, bytes).to(Address::Host(server), bytes).to(end, bytes).to(player, bytes);
     }
 }

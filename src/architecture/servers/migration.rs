@@ -4,19 +4,18 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::choice::Clients;
 use super::fleet::{Fleet, Member};
-use super::mirrors::round_trip;
+use super::play_time::round_trip;
 use super::stalls::Stalls;
 use super::ticks_in;
 use crate::architecture::regions::{Cause, Territory, slots_where};
 use crate::architecture::{DeploymentSpec, Tick};
-use crate::hosting::{HostId, Messages};
+use crate::hosting::{Address, Answer, HostId, Outbox, Probe};
+use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{MIGRATIONS, MIGRATIONS_BACK};
-use crate::network::{Load, Network};
 use crate::random::{Purpose, Stream};
 use crate::validate::{Checked, positive, share, within};
-use crate::world::{Slot, World};
+use crate::world::Slot;
 
 const PHASE: Purpose = Purpose::named("phase of a client's probes");
 const PING: Purpose = Purpose::named("round trip seen by a client");
@@ -151,22 +150,20 @@ struct Turn {
 pub(super) struct Migrator {
     rule: Migration,
     seed: u64,
-    machines: Clients,
-    ping: Messages,
+    ping_bytes: u64,
     stall_s: f64,
     /// The ticks between probes and between observations, and by slot the tick of each cycle on which it acts.
     periods: [u32; 2],
     phases: Vec<[u32; 2]>,
     clients: Vec<Client>,
-    /// By class of client and by server, from the last tick: a round trip's time in queues, and its chance of being answered.
-    queues: Vec<Vec<[(f64, f64); DRAWS]>>,
+    /// The latest round trips: [`DRAWS`] for each class of client and each server.
+    round_trips: Vec<Answer>,
 }
 
 /// What clients can find out in one tick.
 struct Outlook<'a> {
     migrator: &'a Migrator,
-    world: &'a World,
-    network: &'a Network,
+    tick: &'a Tick<'a>,
     fleet: &'a Fleet,
     open: &'a [(HostId, f64)],
 }
@@ -178,44 +175,49 @@ impl Migrator {
         Self {
             rule,
             seed: spec.seed,
-            machines: Clients::new(spec.hardware),
-            ping: Messages::of(1, spec.hosting.control_bytes),
+            ping_bytes: spec.hosting.control_bytes.into(),
             stall_s: spec.hosting.handoff_stall_ms / 1e3,
             periods: [interval_s, observe_s].map(|seconds| ticks_in(seconds, spec.world)),
             phases: Vec::new(),
             clients: Vec::new(),
-            queues: Vec::new(),
+            round_trips: Vec::new(),
         }
     }
 
-    /// Draws the queues that the next tick's pings will meet.
-    pub(super) fn sample_queues(&mut self, network: &Network, load: &Load, fleet: &Fleet) {
-        self.queues.clear();
-        if load.world.len() == 0 {
+    /// Asks about the queues that later pings will meet.
+    pub(super) fn ask(
+        &self,
+        &Tick { world, platform, .. }: &Tick<'_>,
+        fleet: &Fleet,
+        probes: &mut Vec<Probe>,
+    ) {
+        if world.len() == 0 {
             return;
         }
-        let (random, classes) = (&mut QUEUES.stream(self.seed, 0, load.world.tick()), load.world.classes());
+        let (random, classes) = (&mut QUEUES.stream(self.seed, 0, world.tick()), world.classes());
         let first = random.random_range(0..classes.len() as Slot) as usize;
-        for class in 0..self.machines.classes() {
+        for class in 0..platform.classes.len() {
             // One client stands for its class at every server, so that its own link favours none.
             let mut slots = (first..classes.len()).chain(0..first);
             let slot = slots.find(|&slot| usize::from(classes[slot]) == class).unwrap_or(first) as Slot;
-            let draw = |server| {
-                let trips: [_; DRAWS] =
-                    std::array::from_fn(|_| round_trip(network, load, slot, server, random));
-                trips.map(|trip| (trip.delay_s() - trip.propagation_s(), trip.survival))
-            };
-            self.queues.push((0..fleet.game().len() as HostId).map(draw).collect());
+            let servers = (0..fleet.game().len() as HostId).flat_map(|server| [server; DRAWS]);
+            probes.extend(servers.map(|server| round_trip(world, slot, server, random)));
         }
+    }
+
+    pub(super) fn learn(&mut self, round_trips: &[Answer]) {
+        round_trips.clone_into(&mut self.round_trips);
     }
 
     /// Lets the clients whose turn it is probe, and moves those that want to.
     pub(super) fn migrate(
         &mut self,
-        tick: &mut Tick<'_>,
+        tick: &Tick<'_>,
         fleet: &Fleet,
         territory: &mut Territory,
         stalls: &mut Stalls,
+        outbox: &mut Outbox,
+        readings: &mut Readings,
     ) {
         let (world, edits) = (tick.world, tick.world.edits());
         edits.apply(&mut self.clients, NEW_CLIENT);
@@ -226,21 +228,27 @@ impl Migrator {
         }
         let open = fleet.game_where(Member::is_open);
         let now = self.periods.map(|period| (world.tick() % u64::from(period)) as u32);
-        let can_probe = !self.queues.is_empty() && !open.is_empty();
+        let can_probe = !self.round_trips.is_empty() && !open.is_empty();
         let due =
             slots_where(&self.phases, |phases| can_probe && (phases[0] == now[0] || phases[1] == now[1]));
-        let outlook = Outlook { migrator: self, world, network: tick.network, fleet, open: &open };
+        let outlook = Outlook { migrator: self, tick, fleet, open: &open };
         let take_turn = |&slot: &Slot| {
             let is_regular = outlook.migrator.phases[slot as usize][0] == now[0];
-            outlook.turn(slot, territory.seats.host[slot as usize], is_regular)
+            outlook.turn(slot, territory.assignment.host[slot as usize], is_regular)
         };
         let turns: Vec<Turn> = due.par_iter().with_min_len(256).map(take_turn).collect();
 
-        let (mut pings, mut moved, mut moved_back) = (vec![0; fleet.game().len()], 0, 0);
+        let (mut moved, mut moved_back) = (0, 0);
         for (slot, Turn { mut client, first_pinged, to }) in due.into_iter().zip(turns) {
-            let (id, from) = (world.ids()[slot as usize], territory.seats.host[slot as usize]);
+            let (id, from) = (world.ids()[slot as usize], territory.assignment.host[slot as usize]);
             if let Some(first) = first_pinged {
-                self.others(&open, first, from).chain([from]).for_each(|server| pings[server as usize] += 1);
+                for server in self.others(&open, first, from).chain([from]) {
+                    let player = Address::Player(id);
+                    outbox
+                        .from(player)
+                        .to(Address::Host(server), self.ping_bytes)
+                        .to(player, self.ping_bytes);
+                }
             }
             if let Some(to) = to {
                 (moved, moved_back) = (moved + 1, moved_back + u64::from(client.left == to));
@@ -251,13 +259,9 @@ impl Migrator {
             }
             self.clients[slot as usize] = client;
         }
-        for (host, pings) in tick.traffic.hosts.iter_mut().zip(pings) {
-            let pings = Messages::times(self.ping, pings);
-            host.from_players += pings;
-            host.to_players += pings;
-        }
-        tick.readings.count(MIGRATIONS, moved);
-        tick.readings.count(MIGRATIONS_BACK, moved_back);
+
+        readings.count(MIGRATIONS, moved);
+        readings.count(MIGRATIONS_BACK, moved_back);
     }
 
     /// The servers that a probe pings beside the client's own.
@@ -276,23 +280,25 @@ impl Migrator {
 impl Outlook<'_> {
     /// One round trip; infinite if it gets no answer.
     fn ping_s(&self, slot: Slot, server: HostId, random: &mut Stream) -> f64 {
-        let queues = &self.migrator.queues[usize::from(self.world.classes()[slot as usize])];
-        let (queues_s, survival) = queues[server as usize][random.random_range(0..DRAWS as u32) as usize];
-        if !self.fleet.works(server) || random.random::<f64>() >= survival {
+        let Tick { world, platform, .. } = *self.tick;
+        let pair = usize::from(world.classes()[slot as usize]) * self.fleet.game().len() + server as usize;
+        let like = self.migrator.round_trips[pair * DRAWS + random.random_range(0..DRAWS as u32) as usize];
+        if !self.fleet.works(server) || random.random::<f64>() >= like.survival {
             return f64::INFINITY;
         }
-        let ((client, machine), host) =
-            (self.migrator.machines.of(self.world, slot), &self.fleet.hosts[server as usize]);
-        let there_s = self.network.draw_latency_s(client, machine, host.kind, &host.machine, random);
-        there_s + queues_s + self.network.draw_latency_s(host.kind, &host.machine, client, machine, random)
+        let (client, host) =
+            (platform.player_site(world, slot), platform.host_site(&self.fleet.hosts[server as usize]));
+        let propagation_s =
+            platform.areas.draw_s(client, host, random) + platform.areas.draw_s(host, client, random);
+        like.delay_s - like.propagation_s + propagation_s
     }
 
     fn utilisation(&self, server: HostId) -> f64 {
-        self.network.reports()[server as usize].busiest()
+        self.tick.report.hosts[server as usize].busiest()
     }
 
     fn turn(&self, slot: Slot, own: HostId, is_regular: bool) -> Turn {
-        let (Migrator { rule, seed, clients, .. }, world) = (self.migrator, self.world);
+        let (Migrator { rule, seed, clients, .. }, world) = (self.migrator, self.tick.world);
         let random = &mut PING.stream(*seed, world.ids()[slot as usize].into(), world.tick());
         let mut client = clients[slot as usize];
         if let (Migration::Early(early), false) = (rule, is_regular) {

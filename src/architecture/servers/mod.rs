@@ -4,22 +4,24 @@ mod choice;
 mod claims;
 mod database;
 mod design;
-mod desk;
+
 mod elastic;
 mod fleet;
 mod forecast;
 mod ground;
 mod instancing;
 mod login_queue;
-mod losses;
+
 mod messages;
 mod migration;
 mod mirrors;
 mod overload;
 mod parties;
+mod play_time;
 mod pool;
 mod prices;
 mod proxies;
+mod routes;
 mod scaling;
 mod seating;
 mod settings;

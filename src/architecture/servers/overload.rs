@@ -10,6 +10,7 @@ use crate::hosting::{HostReport, Prices, Resources, Tally, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{GAME_SPEED_MEAN, WITHHELD_SHARE};
 use crate::random::{Purpose, fold};
+use crate::stats::ratio;
 use crate::validate::{Checked, positive};
 
 const THINNING: Purpose = Purpose::named("updates held back");
@@ -95,6 +96,8 @@ pub(super) struct Governor {
     /// By server.
     shares: Vec<f64>,
     withheld: Vec<u64>,
+    /// Of all the updates of this tick.
+    pub withheld_share: f64,
 }
 
 impl Governor {
@@ -103,7 +106,15 @@ impl Governor {
         let (Overload::LowerRate(throttle) | Overload::SlowTime(throttle)) = overload else { return None };
         let slows_time = matches!(overload, Overload::SlowTime(_));
         let (shares, withheld) = (vec![1.0; servers], vec![0; servers]);
-        Some(Self { throttle, slows_time, has_one_clock: slows_time && is_one_world, seed, shares, withheld })
+        Some(Self {
+            throttle,
+            slows_time,
+            has_one_clock: slows_time && is_one_world,
+            seed,
+            shares,
+            withheld,
+            withheld_share: 0.0,
+        })
     }
 
     fn react(&mut self, reports: &[HostReport], tick_hz: f64) {
@@ -117,16 +128,16 @@ impl Governor {
     }
 
     /// Reacts to the last tick's load, and holds back updates at random.
-    pub(super) fn gate(&mut self, tick: &mut Tick<'_>, territory: &mut Territory) {
-        let (world, seats) = (tick.world, &mut territory.seats);
-        self.react(tick.network.reports(), world.tick_hz());
+    pub(super) fn gate(&mut self, tick: &Tick<'_>, territory: &mut Territory, readings: &mut Readings) {
+        let (world, assignment) = (tick.world, &mut territory.assignment);
+        self.react(&tick.report.hosts, world.tick_hz());
         self.withheld.fill(0);
-        seats.gated_sends.clear();
+        assignment.gated_sends.clear();
         if self.shares.iter().any(|&share| share < 1.0) {
-            seats.gated_sends.extend_from_slice(world.sends());
+            assignment.gated_sends.extend_from_slice(world.sends());
             let steps: Vec<u32> =
                 self.shares.iter().map(|share| (share * f64::from(STEPS)).ceil() as u32).collect();
-            let (bits, hosts) = (THINNING.bits(self.seed, 0, world.tick()), &seats.host);
+            let (bits, hosts) = (THINNING.bits(self.seed, 0, world.tick()), &assignment.host);
             let thin = |(number, sends): (usize, &mut [u16])| {
                 let (mut tally, first) = (Tally::new(), number * CHUNK);
                 for ((sends, &host), &id) in sends.iter_mut().zip(&hosts[first..]).zip(&world.ids()[first..])
@@ -138,7 +149,8 @@ impl Governor {
                 }
                 tally.finish()
             };
-            let tallies: Vec<_> = seats.gated_sends.par_chunks_mut(CHUNK).enumerate().map(thin).collect();
+            let tallies: Vec<_> =
+                assignment.gated_sends.par_chunks_mut(CHUNK).enumerate().map(thin).collect();
             tallies.into_iter().flatten().for_each(|(host, [held])| self.withheld[host as usize] += held);
         }
         if self.slows_time {
@@ -147,15 +159,16 @@ impl Governor {
                 .iter()
                 .zip(&territory.players)
                 .map(|(share, &players)| share * f64::from(players));
-            tick.readings.ratio(GAME_SPEED_MEAN, speeds.sum(), world.len() as f64);
+            readings.ratio(GAME_SPEED_MEAN, speeds.sum(), world.len() as f64);
         }
     }
 
-    /// Records the share held back, and charges for the updates that servers took in but did not pass on.
-    pub(super) fn charge(&self, traffic: &mut Traffic, readings: &mut Readings) {
+    /// Records the share held back, and counts the updates that servers took in but did not pass on.
+    pub(super) fn count(&mut self, traffic: &mut Traffic, readings: &mut Readings) {
         let withheld: u64 = self.withheld.iter().sum();
         let passed: u64 = traffic.hosts.iter().map(|host| host.updates_in).sum();
         readings.ratio(WITHHELD_SHARE, withheld as f64, (withheld + passed) as f64);
+        self.withheld_share = ratio(withheld as f64, (withheld + passed) as f64);
         traffic.is_thinned = withheld > 0;
         if !self.slows_time {
             traffic

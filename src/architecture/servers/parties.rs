@@ -3,7 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use crate::architecture::regions::slots_where;
-use crate::hosting::Seats;
+use crate::hosting::Assignment;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::PARTY_SEPARATED_SHARE;
 use crate::random::fold;
@@ -28,7 +28,7 @@ pub(super) struct PartyWatch {
 }
 
 impl PartyWatch {
-    pub(super) fn record(&mut self, world: &World, seats: &Seats, readings: &mut Readings) {
+    pub(super) fn record(&mut self, world: &World, assignment: &Assignment, readings: &mut Readings) {
         if !self.party.is_empty() {
             world.edits().apply(&mut self.party, UNWATCHED);
         }
@@ -40,10 +40,11 @@ impl PartyWatch {
                 self.party[slot as usize] = party;
             }
         }
-        let member = |slot| (self.party[slot as usize], seats.layer.get(slot as usize).copied().unwrap_or(0));
+        let member =
+            |slot| (self.party[slot as usize], assignment.layer.get(slot as usize).copied().unwrap_or(0));
         let mut members: Vec<_> =
             slots_where(&self.party, |party| party != UNWATCHED).into_iter().map(member).collect();
-        members.retain(|member| member.1 != Seats::WAITING);
+        members.retain(|member| member.1 != Assignment::WAITING);
         members.sort_unstable();
         for party in members.chunk_by(|a, b| a.0 == b.0) {
             if let [first, .., last] = party {

@@ -14,37 +14,41 @@ use super::migration::Migrator;
 use super::mirrors::Replicas;
 use super::overload::Governor;
 use super::parties::PartyWatch;
+use super::play_time::PlayTime;
 use super::proxies::Proxies;
 use super::seating::Seating;
 use super::stalls::Stalls;
-use super::{Borders, Overload, ServerPrices, Servers, losses, mirrors, sight};
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Tick};
+use super::{Overload, ServerPrices, Servers, sight};
+use crate::architecture::regions::Territory;
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Review, Tick};
 use crate::balance::PolicyFailure;
-use crate::hosting::{Host, HostId, Messages, Path, Presence, Seats};
+use crate::hosting::{Audience, HostId, Outbox, Path, Placement, Probe, Route, Traffic, Update};
+use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::{FAILOVERS, HOSTS_MEAN, MERGES, SPLITS};
-use crate::metrics::catalogue::network::{HOST_TO_HOST_BYTES_PER_S, SERVER_OUT_BYTES_PER_S};
+use crate::metrics::catalogue::interest::LIST_BYTES_PER_S;
 use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
-use crate::network::Load;
+use crate::world::{PlayerId, Slot, World};
 
 pub(super) struct Pool {
-    sharing: Sharing,
-    seed: u64,
+    pub(super) sharing: Sharing,
     prices: ServerPrices,
-    /// A control message, and a player's state.
-    messages: [Messages; 2],
-    fleet: Fleet,
+    control_bytes: u64,
+    state_bytes: u64,
+    unserved_players: u64,
+    pub(super) fleet: Fleet,
     outages: Outages,
-    seating: Seating,
-    stalls: Stalls,
+    pub(super) seating: Seating,
+    pub(super) stalls: Stalls,
     parties: PartyWatch,
 
     scaler: Option<Scaler>,
     replicas: Option<Replicas>,
+    play_time: Option<PlayTime>,
     migrator: Option<Migrator>,
     copies: Option<Copies>,
-    governor: Option<Governor>,
+    pub(super) governor: Option<Governor>,
     lobby: Option<Lobby>,
-    proxies: Option<Proxies>,
+    pub(super) proxies: Option<Proxies>,
     databases: Option<Databases>,
 }
 
@@ -62,16 +66,18 @@ impl Pool {
             Servers::Elastic(rules) => Some(Scaler::new(rules, world, spec.warmup_ticks, &mut fleet)),
             _ => None,
         };
-        let chooser = design.choice.map(|choice| Chooser::new(choice, design.keep_parties, seed, hardware));
+        let chooser = design.choice.map(|choice| Chooser::new(choice, design.keep_parties, seed));
         Ok(Self {
             sharing,
-            seed,
             prices: design.prices,
-            messages: [hosting.control_bytes, hosting.handoff_bytes].map(|bytes| Messages::of(1, bytes)),
+            control_bytes: hosting.control_bytes.into(),
+            state_bytes: hosting.handoff_bytes.into(),
+            unserved_players: 0,
             stalls: Stalls::default(),
             parties: PartyWatch::default(),
             scaler,
             replicas: (sharing == Sharing::Mirrors).then(|| Replicas::new(&fleet, hosting)),
+            play_time: (sharing == Sharing::Mirrors).then(PlayTime::default),
             migrator: design.migration.map(|rule| Migrator::new(rule, &spec)),
             copies: design.instancing.map(|instancing| Copies::new(instancing, world)),
             governor: Governor::new(design.overload, fleet.game().len(), !sharing.is_walled(), seed),
@@ -89,144 +95,183 @@ impl Pool {
     }
 
     /// Moves players off the servers that are lost or given back, and onto those that are new or recovered.
-    fn follow_fleet(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
+    fn follow_fleet(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<(), BalanceError> {
         let Self { fleet, seating, .. } = self;
         for id in fleet.follow_outages(&mut self.outages, tick.world.time_s()) {
             seating.welcome_back(tick, fleet, id);
         }
         if let Some(scaler) = &mut self.scaler {
-            let resized = scaler.resize(tick, fleet, &seating.territory.players);
+            let resized = scaler.resize(tick.world, readings, fleet, &seating.territory.players);
             resized.ready.into_iter().for_each(|id| seating.welcome(tick, fleet, id));
             resized.ending.into_iter().try_for_each(|id| seating.evacuate(tick, fleet, id))?;
         }
-        tick.readings.count(FAILOVERS, 0);
+        readings.count(FAILOVERS, 0);
         // A shard's players exist nowhere else, so they wait for it.
         while self.sharing != Sharing::Shards
             && let Some(id) = fleet.next_to_evacuate(0..fleet.game().len() as HostId)
         {
             seating.evacuate(tick, fleet, id)?;
-            tick.readings.count(FAILOVERS, 1);
+            readings.count(FAILOVERS, 1);
         }
         Ok(())
     }
 
     /// Decides who can see whom, and whose updates get through.
-    fn gate(&mut self, tick: &mut Tick<'_>) {
+    fn gate(&mut self, tick: &Tick<'_>, readings: &mut Readings) {
         let territory = &mut self.seating.territory;
-        self.lobby.iter_mut().for_each(|lobby| lobby.admit(tick, &self.fleet, territory));
+        self.lobby.iter_mut().for_each(|lobby| lobby.admit(tick.world, readings, &self.fleet, territory));
         let entering = self.lobby.as_ref().map_or(&tick.world.edits().arrived, |lobby| &lobby.admitted);
-        self.copies.iter_mut().for_each(|copies| copies.follow(tick, entering, &mut self.stalls));
+        self.copies
+            .iter_mut()
+            .for_each(|copies| copies.follow(tick.world, readings, entering, &mut self.stalls));
         let walled_servers = self.sharing.is_walled().then_some(self.fleet.game().len() as u32);
-        sight::assign_layers(tick.world, walled_servers, self.copies.as_ref(), &mut territory.seats);
-        self.governor.iter_mut().for_each(|governor| governor.gate(tick, territory));
-        self.lobby.iter().for_each(|lobby| lobby.gate(tick.world, &mut territory.seats));
-        self.parties.record(tick.world, &territory.seats, tick.readings);
+        sight::assign_layers(tick.world, walled_servers, self.copies.as_ref(), &mut territory.assignment);
+        self.governor.iter_mut().for_each(|governor| governor.gate(tick, territory, readings));
+        self.lobby.iter().for_each(|lobby| lobby.gate(tick.world, &mut territory.assignment));
+        self.parties.record(tick.world, &territory.assignment, readings);
         // These are 0, and not null, under the other rules, so that one requirement can judge every pool.
-        tick.readings.ratio(WITHHELD_SHARE, 0.0, f64::from(self.governor.is_none()));
-        tick.readings.ratio(WAITING_SHARE, 0.0, f64::from(self.lobby.is_none()));
+        readings.ratio(WITHHELD_SHARE, 0.0, f64::from(self.governor.is_none()));
+        readings.ratio(WAITING_SHARE, 0.0, f64::from(self.lobby.is_none()));
     }
 
-    fn charge(&mut self, tick: &mut Tick<'_>) {
-        let ([control, state], territory) = (self.messages, &self.seating.territory);
-        self.proxies.iter_mut().for_each(|proxies| proxies.follow(tick, &mut self.fleet, control));
-        let (is_mirrored, has_database) = (self.sharing == Sharing::Mirrors, self.databases.is_some());
-        let protocol = Protocol { control, state, proxies: self.proxies.as_ref(), is_mirrored, has_database };
-        protocol.charge(&territory.changes, &self.fleet, tick.traffic);
-        self.replicas.iter_mut().for_each(|replicas| replicas.charge(&self.fleet, territory, tick.traffic));
-        self.databases.iter_mut().for_each(|databases| {
-            databases.serve(tick, &self.fleet, territory, self.lobby.as_ref(), &mut self.stalls)
-        });
+    fn protocol(&self) -> Protocol<'_> {
+        Protocol {
+            control_bytes: self.control_bytes,
+            state_bytes: self.state_bytes,
+            proxies: self.proxies.as_ref(),
+            is_mirrored: self.sharing == Sharing::Mirrors,
+            has_database: self.databases.is_some(),
+        }
     }
 
-    fn bill(&self, tick: &mut Tick<'_>) {
-        let tick_s = 1.0 / tick.world.tick_hz();
-        let bytes = |metric| tick.readings.value(metric).map_or(0.0, |rate| rate.as_f64() * tick_s);
-        let (out, between) = (bytes(SERVER_OUT_BYTES_PER_S), bytes(HOST_TO_HOST_BYTES_PER_S));
-        self.prices.record(
-            tick.readings,
-            self.fleet.rented() * tick_s / 3600.0,
-            (out - between).max(0.0),
-            between,
-        );
+    /// Sends the messages of this tick's changes. `refused` asked to migrate, and were turned down.
+    fn announce(&mut self, world: &World, refused: &[(PlayerId, HostId)], outbox: &mut Outbox) {
+        let (protocol, territory) = (self.protocol(), &self.seating.territory);
+        refused.iter().for_each(|&(id, server)| protocol.exchange(id, server, outbox));
+        protocol.announce(&territory.changes, &self.fleet, outbox);
+        self.replicas.iter_mut().for_each(|replicas| replicas.send(&self.fleet, territory, outbox));
+        if let Some(databases) = &mut self.databases {
+            databases.transact(world, &self.fleet, territory, self.lobby.as_ref(), outbox);
+        }
+        self.seating.send_reports(world, &self.fleet, outbox);
+    }
+
+    fn send_lists(&self, world: &World, lists: &[(Slot, u32)], outbox: &mut Outbox, readings: &mut Readings) {
+        let (protocol, assignment) = (self.protocol(), &self.seating.territory.assignment);
+        for &(slot, bytes) in lists {
+            protocol.player_sends(
+                world.ids()[slot as usize],
+                assignment.host[slot as usize],
+                bytes.into(),
+                outbox,
+            );
+        }
+        readings.add(LIST_BYTES_PER_S, lists.iter().map(|list| f64::from(list.1)).sum());
     }
 }
 
 impl Deployment for Pool {
-    fn place(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
-        tick.traffic.open(self.fleet.hosts.len());
+    fn place(
+        &mut self,
+        tick: &Tick<'_>,
+        outbox: &mut Outbox,
+        readings: &mut Readings,
+    ) -> Result<(), BalanceError> {
         self.stalls.follow(tick.world);
-        self.seating.follow(tick, &self.fleet, self.messages[0])?;
-        self.follow_fleet(tick)?;
+        let refused = self.seating.follow(tick, &self.fleet)?;
+        self.follow_fleet(tick, readings)?;
         if let Some(migrator) = &mut self.migrator {
-            migrator.migrate(tick, &self.fleet, &mut self.seating.territory, &mut self.stalls);
+            migrator.migrate(
+                tick,
+                &self.fleet,
+                &mut self.seating.territory,
+                &mut self.stalls,
+                outbox,
+                readings,
+            );
         }
-        self.gate(tick);
-        self.charge(tick);
+        self.gate(tick, readings);
+        if let Some(proxies) = &mut self.proxies {
+            proxies.follow(tick.world, &mut self.fleet, self.control_bytes, outbox, readings);
+        }
+        self.announce(tick.world, &refused, outbox);
 
-        self.seating.territory.record(&self.fleet.hosts, tick);
+        self.unserved_players = self.seating.territory.record(&self.fleet.hosts, readings);
         let tiers = self.fleet.game().len() as HostId..self.fleet.hosts.len() as HostId;
-        tick.readings.ratio(HOSTS_MEAN, tiers.filter(|&id| self.fleet.works(id)).count() as f64, 0.0);
-        [SPLITS, MERGES].into_iter().for_each(|metric| tick.readings.count(metric, 0));
+        readings.ratio(HOSTS_MEAN, tiers.filter(|&id| self.fleet.works(id)).count() as f64, 0.0);
+        [SPLITS, MERGES].into_iter().for_each(|metric| readings.count(metric, 0));
         Ok(())
     }
 
-    fn hosts(&self) -> &[Host] {
-        &self.fleet.hosts
-    }
-
-    fn seats(&self) -> &Seats {
-        &self.seating.territory.seats
-    }
-
-    fn connections(&self) -> &Seats {
-        self.proxies.as_ref().map_or(self.seats(), |proxies| &proxies.connections)
-    }
-
-    fn presence(&self) -> Option<&Presence> {
-        let is_seamless = matches!(self.sharing, Sharing::Zones(Borders::Seamless(_)));
-        (is_seamless && self.fleet.game().len() > 1).then_some(&self.seating.territory.presence)
-    }
-
-    fn route(&mut self, tick: &mut Tick<'_>, paths: &mut [Path]) {
-        let hearing = tick.listener.hearing();
-        let (world, territory) = (tick.world, &self.seating.territory);
-        if self.sharing == Sharing::Mirrors {
-            mirrors::forward(&self.fleet, tick.network.reports(), tick.traffic);
-        } else {
-            losses::update_border_losses(&self.fleet, tick.network.reports(), tick.traffic);
-        }
-        self.governor.iter().for_each(|governor| governor.charge(tick.traffic, tick.readings));
-        self.seating.charge_for_reports(tick, &self.fleet);
-        territory.route(world, paths);
-        self.stalls.drop_paths(territory, world, paths);
-        if let Some(proxies) = &mut self.proxies {
-            let gated = &territory.seats.gated_sends;
-            let send_all = gated.is_empty() || self.governor.as_ref().is_some_and(Governor::players_send_all);
-            proxies.relay(
-                tick,
-                &self.fleet,
-                &territory.seats,
-                if send_all { world.sends() } else { gated },
-                hearing,
-            );
-            proxies.lengthen(paths);
+    fn placement(&self) -> Placement<'_> {
+        let Territory { assignment, presence, .. } = &self.seating.territory;
+        Placement {
+            connections: self.proxies.as_ref().map_or(assignment, |proxies| &proxies.connections),
+            presence: self.copies_across_borders().then_some(presence),
+            databases: self.databases.as_ref().map_or(&[], |databases| &databases.rates),
+            ..Placement::new(&self.fleet.hosts, assignment)
         }
     }
 
-    fn balance(&mut self, tick: &mut Tick<'_>) -> Result<(), BalanceError> {
-        let (seats, hearing) = (&self.seating.territory.seats, tick.listener.hearing());
-        self.bill(tick);
-        self.proxies.iter().for_each(|proxies| proxies.record(tick, &self.fleet, seats));
-        self.databases.iter().for_each(|tier| tier.record(tick, &self.fleet, [seats, self.connections()]));
-        if self.sharing == Sharing::Mirrors {
-            let load =
-                Load { world: tick.world, hosts: &self.fleet.hosts, traffic: tick.traffic, seats, hearing };
-            mirrors::record_play_time(self.seed, tick.network, &load, &self.stalls, tick.readings);
-            self.migrator
-                .iter_mut()
-                .for_each(|migrator| migrator.sample_queues(tick.network, &load, &self.fleet));
+    fn route(&self, tick: &Tick<'_>, update: &Update, audience: &Audience, route: &mut Route) {
+        self.route_update(tick.world, update, audience, route);
+    }
+
+    fn count(
+        &mut self,
+        tick: &Tick<'_>,
+        traffic: &mut Traffic,
+        outbox: &mut Outbox,
+        readings: &mut Readings,
+    ) {
+        self.count_updates(tick, traffic, readings);
+        tick.listener
+            .audiences()
+            .new_lists
+            .iter()
+            .for_each(|lists| self.send_lists(tick.world, lists, outbox, readings));
+    }
+
+    fn trace(
+        &mut self,
+        tick: &Tick<'_>,
+        paths: &mut [Path],
+        samples: usize,
+        probes: &mut Vec<Probe>,
+        _: &mut Readings,
+    ) {
+        self.trace_deliveries(tick.world, paths);
+        self.migrator.iter().for_each(|migrator| migrator.ask(tick, &self.fleet, probes));
+        if let Some(play_time) = &mut self.play_time {
+            play_time.ask(tick.world, &self.seating.territory.assignment, &self.stalls, samples, probes);
         }
-        self.seating.balance(tick, &self.fleet)
+    }
+
+    fn review(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<Review, BalanceError> {
+        let assignment = &self.seating.territory.assignment;
+        let mut review = Review {
+            unserved_players: self.unserved_players,
+            overloaded_players: 0,
+            held_back_share: self.lobby.as_ref().map_or(0.0, Lobby::waiting_share)
+                + self.governor.as_ref().map_or(0.0, |governor| governor.withheld_share),
+            rented_servers: self.fleet.rented(),
+            prices: self.prices,
+        };
+        self.proxies
+            .iter()
+            .for_each(|proxies| proxies.review(tick, &self.fleet, assignment, &mut review, readings));
+        if let Some(databases) = &mut self.databases {
+            let connections = self.proxies.as_ref().map_or(assignment, |proxies| &proxies.connections);
+            review.unserved_players +=
+                databases.review(tick, &self.fleet, [assignment, connections], readings);
+        }
+        if let Some(play_time) = &mut self.play_time {
+            for answers in &tick.report.answers {
+                let round_trips = play_time.record(answers, readings);
+                self.migrator.iter_mut().for_each(|migrator| migrator.learn(round_trips));
+            }
+        }
+        self.seating.balance(tick, &self.fleet).map(|()| review)
     }
 
     fn hides_pairs(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::hosting::Bytes;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{COST_USD, EGRESS_GB, SERVER_HOURS};
 use crate::validate::{Checked, within};
@@ -32,19 +33,13 @@ impl ServerPrices {
         within("between_servers_usd_per_gb", self.between_servers_usd_per_gb, 0.0, 1e9)
     }
 
-    /// Records one tick's use, and its cost.
-    pub(crate) fn record(
-        &self,
-        readings: &mut Readings,
-        server_hours: f64,
-        egress_bytes: f64,
-        between_servers_bytes: f64,
-    ) {
-        let traffic_usd = (egress_bytes * self.egress_usd_per_gb
-            + between_servers_bytes * self.between_servers_usd_per_gb)
-            / 1e9;
-        readings.add(SERVER_HOURS, server_hours);
-        readings.add(EGRESS_GB, egress_bytes / 1e9);
-        readings.add(COST_USD, server_hours * self.server_usd_per_hour + traffic_usd);
+    /// Records one tick's use of this many servers, and its cost.
+    pub(crate) fn bill(&self, servers: f64, tick_s: f64, bytes: &Bytes, readings: &mut Readings) {
+        let (hours, between_gb) = (servers * tick_s / 3600.0, bytes.between_servers / 1e9);
+        let egress_gb = (bytes.servers_out / 1e9 - between_gb).max(0.0);
+        let traffic_usd = egress_gb * self.egress_usd_per_gb + between_gb * self.between_servers_usd_per_gb;
+        readings.add(SERVER_HOURS, hours);
+        readings.add(EGRESS_GB, egress_gb);
+        readings.add(COST_USD, hours * self.server_usd_per_hour + traffic_usd);
     }
 }

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Servers;
 use super::fleet::{Fleet, Health};
-use super::losses::unforwarded_share;
-use crate::architecture::Tick;
-use crate::hosting::{Hearing, HostId, HostReport, HostState, HostTraffic, Messages, Path, Seats, Tally};
-use crate::metrics::catalogue::hosting::{FAILOVERS, UNSERVED_SHARE};
-use crate::metrics::catalogue::network::OVERLOADED_SHARE;
+
+use crate::architecture::{Review, Tick};
+use crate::hosting::{Address, Assignment, Audiences, HostId, HostState, Outbox, Path, Tally, Traffic};
+use crate::metrics::Readings;
+use crate::metrics::catalogue::hosting::FAILOVERS;
 use crate::metrics::catalogue::servers::UTILISATION_PROXY;
 use crate::validate::Checked;
-use crate::world::PlayerId;
+use crate::world::{PlayerId, World};
 
 const CHUNK: usize = 1 << 15;
 
@@ -44,14 +44,12 @@ pub(super) struct Proxies {
     /// Those not given up as lost, in order.
     listed: Vec<HostId>,
     /// The seats as the network sees them: each player at its proxy.
-    pub connections: Seats,
-    /// By game server: the share of the last tick's updates and copies that reached it.
-    arrived: Vec<f64>,
+    pub connections: Assignment,
 }
 
 impl Proxies {
     pub(super) fn new(ids: Range<HostId>) -> Self {
-        Self { listed: ids.clone().collect(), ids, connections: Seats::default(), arrived: Vec::new() }
+        Self { listed: ids.clone().collect(), ids, connections: Assignment::default() }
     }
 
     /// Players are dealt to the proxies by id, and those of a lost one to the rest.
@@ -63,8 +61,15 @@ impl Proxies {
     }
 
     /// Connects new players, and reconnects those whose proxy is lost or back.
-    pub(super) fn follow(&mut self, tick: &mut Tick<'_>, fleet: &mut Fleet, control: Messages) {
-        let (world, mut proxies) = (tick.world, std::mem::take(&mut self.connections.host));
+    pub(super) fn follow(
+        &mut self,
+        world: &World,
+        fleet: &mut Fleet,
+        control_bytes: u64,
+        outbox: &mut Outbox,
+        readings: &mut Readings,
+    ) {
+        let mut proxies = std::mem::take(&mut self.connections.host);
         world.edits().apply(&mut proxies, 0);
         world
             .edits()
@@ -72,7 +77,7 @@ impl Proxies {
             .iter()
             .for_each(|&slot| proxies[slot as usize] = self.of(world.ids()[slot as usize]));
         while fleet.next_to_evacuate(self.ids.clone()).is_some() {
-            tick.readings.count(FAILOVERS, 1);
+            readings.count(FAILOVERS, 1);
         }
         let is_listed = |&id: &HostId| fleet.members[id as usize].health != Health::Evacuated;
         let listed: Vec<HostId> = self.ids.clone().filter(is_listed).collect();
@@ -80,8 +85,8 @@ impl Proxies {
             self.listed = listed;
             for (proxy, &id) in proxies.iter_mut().zip(world.ids()) {
                 if std::mem::replace(proxy, self.of(id)) != *proxy {
-                    tick.traffic.hosts[*proxy as usize].from_players += control;
-                    tick.traffic.hosts[*proxy as usize].to_players += control;
+                    let player = Address::Player(id);
+                    outbox.from(player).to(Address::Host(*proxy), control_bytes).to(player, control_bytes);
                 }
             }
         }
@@ -92,22 +97,22 @@ impl Proxies {
     /// Moves the players' end of the game servers' traffic to the proxies. `sends` are the updates that players send.
     pub(super) fn relay(
         &mut self,
-        tick: &mut Tick<'_>,
+        traffic: &mut Traffic,
         fleet: &Fleet,
-        seats: &Seats,
+        assignment: &Assignment,
         sends: &[u16],
-        hearing: &Hearing,
+        audiences: &Audiences,
     ) {
-        self.connections.layer.clone_from(&seats.layer);
+        self.connections.layer.clone_from(&assignment.layer);
         let add_up = |(number, proxies): (usize, &[HostId])| {
             let mut tally = Tally::new();
             for (slot, &proxy) in (number * CHUNK..).zip(proxies) {
-                tally.add(proxy, [1, sends[slot].into(), hearing.heard(slot)]);
+                tally.add(proxy, [1, sends[slot].into(), audiences.heard(slot)]);
             }
             tally.finish()
         };
         let tallies: Vec<_> = self.connections.host.par_chunks(CHUNK).enumerate().map(add_up).collect();
-        let hosts = &mut tick.traffic.hosts;
+        let hosts = &mut traffic.hosts;
         for (proxy, [players, updates, deliveries]) in tallies.into_iter().flatten() {
             let proxy = &mut hosts[proxy as usize];
             proxy.players += players as u32;
@@ -116,39 +121,11 @@ impl Proxies {
                 (proxy.copies_in + deliveries, proxy.deliveries_out + deliveries);
         }
 
-        self.pass_losses_on(fleet, tick.network.reports(), hosts);
         for server in &mut hosts[..fleet.game().len()] {
             server.copies_in += std::mem::take(&mut server.updates_in);
             server.copies_out += std::mem::take(&mut server.deliveries_out);
             server.players = 0;
         }
-    }
-
-    /// Follows what is lost from proxies to servers, over borders and back. Each step's is spread evenly over the next.
-    fn pass_losses_on(&mut self, fleet: &Fleet, reports: &[HostReport], hosts: &mut [HostTraffic]) {
-        let (servers, tiers) = hosts.split_at_mut(fleet.game().len());
-        let proxies = &mut tiers[..self.ids.len()];
-        let forwarded = |id| 1.0 - unforwarded_share(fleet, reports, id);
-        let updates =
-            through_share(proxies.iter().map(|proxy| proxy.updates_in).zip(self.ids.clone().map(forwarded)));
-        // A server's report includes what never reached it, which must not be lost a second time.
-        self.arrived.resize(servers.len(), 1.0);
-        let own = |(id, &arrived): (HostId, &f64)| match arrived > 0.0 {
-            true => (forwarded(id) / arrived).min(1.0),
-            false => f64::from(fleet.works(id)),
-        };
-        let own: Vec<f64> = (0..).zip(&self.arrived).map(own).collect();
-        let copies =
-            updates * through_share(servers.iter().map(|server| server.copies_out).zip(own.iter().copied()));
-        for (server, arrived) in servers.iter_mut().zip(&mut self.arrived) {
-            *arrived = through_share([(server.updates_in, updates), (server.copies_in, copies)]);
-            server.copies_in_lost = (server.updates_in + server.copies_in) as f64 * (1.0 - *arrived);
-        }
-        let sent = own.iter().zip(&self.arrived).map(|(own, arrived)| own * arrived);
-        let deliveries = through_share(servers.iter().map(|server| server.deliveries_out).zip(sent));
-        proxies
-            .iter_mut()
-            .for_each(|proxy| proxy.copies_in_lost = proxy.copies_in as f64 * (1.0 - deliveries));
     }
 
     /// Puts the sender's proxy before each path, and the receiver's after it.
@@ -160,29 +137,24 @@ impl Proxies {
     }
 
     /// The network counts players on overloaded proxies, and the pool those on failed game servers. This adds the rest.
-    pub(super) fn record(&self, tick: &mut Tick<'_>, fleet: &Fleet, seats: &Seats) {
-        tick.record_busiest(UTILISATION_PROXY, self.ids.clone());
+    pub(super) fn review(
+        &self,
+        tick: &Tick<'_>,
+        fleet: &Fleet,
+        assignment: &Assignment,
+        review: &mut Review,
+        readings: &mut Readings,
+    ) {
+        readings.ratio(UTILISATION_PROXY, tick.busiest(self.ids.clone()), 1.0);
         let count_only = |is_bad: Vec<bool>, these: &[HostId], not_those: &[HostId]| {
             let pairs = these.par_iter().zip(not_those).with_min_len(CHUNK);
             let count =
                 || pairs.filter(|&(&this, &that)| is_bad[this as usize] && !is_bad[that as usize]).count();
-            if is_bad.contains(&true) { count() as f64 } else { 0.0 }
+            if is_bad.contains(&true) { count() as u64 } else { 0 }
         };
-        let reports = tick.network.reports().iter();
-        let overloaded = reports.map(|report| report.utilisation.iter().any(|&used| used > 1.0)).collect();
-        tick.readings.ratio(
-            OVERLOADED_SHARE,
-            count_only(overloaded, &seats.host, &self.connections.host),
-            0.0,
-        );
+        let overloaded = tick.report.hosts.iter().map(|report| report.busiest() > 1.0).collect();
+        review.overloaded_players += count_only(overloaded, &assignment.host, &self.connections.host);
         let down = fleet.hosts.iter().map(|host| host.state == HostState::Down).collect();
-        tick.readings.ratio(UNSERVED_SHARE, count_only(down, &self.connections.host, &seats.host), 0.0);
+        review.unserved_players += count_only(down, &self.connections.host, &assignment.host);
     }
-}
-
-/// The share that gets through, of some counts of packets with a share each. It is 1 if there are none.
-fn through_share(shares: impl IntoIterator<Item = (u64, f64)>) -> f64 {
-    let add = |(all, through), (count, share): (u64, f64)| (all + count, through + count as f64 * share);
-    let (all, through) = shares.into_iter().fold((0, 0.0), add);
-    if all > 0 { through / all as f64 } else { 1.0 }
 }

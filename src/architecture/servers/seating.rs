@@ -10,9 +10,9 @@ use super::{Borders, Servers, ground};
 use crate::architecture::regions::{Admissions, Cause, Coordinator, Territory, slots_where};
 use crate::architecture::{BalanceError, DeploymentSpec, Tick};
 use crate::balance::PolicyFailure;
-use crate::hosting::{HostId, Messages};
-use crate::network::Network;
-use crate::world::{Slot, World};
+use crate::hosting::{HostId, Outbox};
+use crate::platform::Platform;
+use crate::world::{PlayerId, Slot, World};
 
 pub(super) struct Seating {
     pub territory: Territory,
@@ -37,7 +37,7 @@ impl Seating {
             hosting.handoff_stall_ms += 1e3 * hard.loading_s;
         }
         let reference = fleet.hosts[0].machine.capacity.map(|rate| rate / fleet.members[0].scale);
-        let measure = overload.measure(spec.network.prices(), reference);
+        let measure = overload.measure(spec.platform.prices(), reference);
         // Nothing is copied across a hard border, so the balancer is told of no reach. A policy that prices borders
         // then assumes one cell, which stands in for the hidden pairs and loading screens.
         let reach_m = spec.reach_m.filter(|_| !sharing.is_walled());
@@ -46,18 +46,18 @@ impl Seating {
             .take()
             .map(|balancer| Coordinator::new(balancer, measure, reach_m, &hosting, world));
         let is_by_place = chooser.is_none() && coordinator.as_ref().is_none_or(Coordinator::is_by_place);
-        let mut territory = Territory::new(world, servers, is_by_place, &hosting, spec.seed);
+        let mut territory = Territory::new(world, servers, is_by_place, &hosting);
         if let Some(atlas) = territory.atlas.as_mut().filter(|_| servers > 1) {
             ground::share_out_world(atlas, world, &fleet.game_where(Member::is_open));
         }
         territory.seat_by_place(world, &world.edits().arrived);
         let mut seating = Self { territory, coordinator, chooser, claims: None, is_elastic };
-        seating.admit((world, spec.network, fleet), &world.edits().arrived, Cause::Joined)?;
+        seating.admit((world, spec.platform, fleet), &world.edits().arrived, Cause::Joined)?;
         let Self { territory, coordinator, claims, .. } = &mut seating;
         if let Some(coordinator) = coordinator {
             let presence = (!sharing.is_walled()).then_some(&territory.presence);
-            let hearing = (spec.preview)(&territory.seats, presence, servers);
-            coordinator.start(world, territory, Some(&hearing), spec.updates_per_s, &fleet.capacities())?;
+            let audiences = (spec.preview)(&territory.assignment, presence, servers);
+            coordinator.start(world, territory, Some(&audiences), spec.updates_per_s, &fleet.capacities())?;
             territory.transfer(world, &mut coordinator.take_transfers().0);
         }
         *claims = match sharing {
@@ -82,7 +82,7 @@ impl Seating {
     /// Gives players a server. Does nothing with ownership by place.
     fn admit(
         &mut self,
-        scene: (&World, &Network, &Fleet),
+        scene: (&World, &Platform, &Fleet),
         slots: &[Slot],
         cause: Cause,
     ) -> Result<(), BalanceError> {
@@ -118,34 +118,30 @@ impl Seating {
         Ok(())
     }
 
-    /// Follows the players, and carries out the balancer's last plan.
+    /// Follows the players, and carries out the balancer's last plan. Gives those that asked to migrate and were turned
+    /// down, with their servers.
     pub(super) fn follow(
         &mut self,
-        tick: &mut Tick<'_>,
+        tick: &Tick<'_>,
         fleet: &Fleet,
-        control: Messages,
-    ) -> Result<(), BalanceError> {
+    ) -> Result<Vec<(PlayerId, HostId)>, BalanceError> {
         let world = tick.world;
         if world.tick() > 0 {
             self.territory.follow(world);
             self.claims.iter_mut().for_each(|claims| claims.follow(world));
-            self.admit((world, tick.network, fleet), &world.edits().arrived, Cause::Joined)?;
+            self.admit((world, tick.platform, fleet), &world.edits().arrived, Cause::Joined)?;
         }
         let may_ask = world.tick() > 0 && self.territory.atlas.is_none() && self.coordinator.is_some();
         let admissions = may_ask.then(|| self.admissions(world, fleet));
-        let Some(coordinator) = &mut self.coordinator else { return Ok(()) };
-        if let Some(mut admissions) = admissions {
-            for refused_at in admissions.migrate(&mut *coordinator.balancer, world, &mut self.territory) {
-                tick.traffic.hosts[refused_at as usize].from_players += control;
-                tick.traffic.hosts[refused_at as usize].to_players += control;
-            }
-        }
+        let Some(coordinator) = &mut self.coordinator else { return Ok(Vec::new()) };
+        let refused =
+            admissions.map(|mut it| it.migrate(&mut *coordinator.balancer, world, &mut self.territory));
         let (mut transfers, _) = coordinator.take_transfers();
         transfers.retain(|transfer| {
             [transfer.from, transfer.to].iter().all(|&id| fleet.members[id as usize].is_sound())
         });
         self.territory.transfer(world, &mut transfers);
-        Ok(())
+        Ok(refused.unwrap_or_default())
     }
 
     /// Moves everyone off a server that is no longer open.
@@ -174,8 +170,8 @@ impl Seating {
             ground::evacuate(&mut self.territory, tick.world, fleet, from);
             return Ok(());
         }
-        let players = slots_where(&self.territory.seats.host, |host| host == from);
-        self.admit((tick.world, tick.network, fleet), &players, Cause::Moved)
+        let players = slots_where(&self.territory.assignment.host, |host| host == from);
+        self.admit((tick.world, tick.platform, fleet), &players, Cause::Moved)
     }
 
     /// A newly rented server takes a lost one's place. Failing that it gets some ground, or fills with logins.
@@ -187,14 +183,14 @@ impl Seating {
 
     /// Gives a server what it or another has lost, and tells whether there was such a loss.
     pub(super) fn welcome_back(&mut self, tick: &Tick<'_>, fleet: &Fleet, server: HostId) -> bool {
-        let (scene, chooser) = ((tick.world, tick.network, fleet), self.chooser.as_mut());
+        let (scene, chooser) = ((tick.world, tick.platform, fleet), self.chooser.as_mut());
         self.claims.as_mut().is_some_and(|claims| claims.settle(scene, &mut self.territory, chooser, server))
     }
 
-    pub(super) fn charge_for_reports(&self, tick: &mut Tick<'_>, fleet: &Fleet) {
+    pub(super) fn send_reports(&self, world: &World, fleet: &Fleet, outbox: &mut Outbox) {
         let collector = fleet.game().iter().position(Member::is_sound);
         if let (Some(coordinator), Some(collector)) = (&self.coordinator, collector) {
-            coordinator.charge_for_reports(&fleet.hosts, collector as HostId, tick);
+            coordinator.send_reports(world, &fleet.hosts, collector as HostId, outbox);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The settings of the server architectures.
 
+use crate::architecture::Footprint;
 use serde::{Deserialize, Serialize};
 
 use super::design::{Design, Sharing};
@@ -200,14 +201,28 @@ impl<Settings: Pooled> Blueprint for Settings {
         under("prices", design.prices.validate())
     }
 
+    fn footprint(&self, players: u64) -> Footprint {
+        let Design { servers, proxies, database, sharing, .. } = self.design();
+        let tiers = [
+            Some((servers, "architecture.servers")),
+            proxies.map(|tier| (tier.servers, "architecture.proxies.servers")),
+            database.map(|tier| (tier.servers, "architecture.database.servers")),
+        ];
+        let hosts =
+            tiers.into_iter().flatten().map(|(servers, field)| (servers.count(players), field)).collect();
+        Footprint {
+            player_bytes: 200,
+            cell_bytes: (!matches!(sharing, Sharing::Zones(_))).then_some(12),
+            hosts,
+        }
+    }
+
     fn default_policy(&self) -> Option<Policy> {
         self.policy()
     }
 
     fn most_hosts(&self, players: u64) -> Option<u64> {
-        let Design { servers, proxies, database, .. } = self.design();
-        let tiers = [Some(servers), proxies.map(|tier| tier.servers), database.map(|tier| tier.servers)];
-        Some(tiers.into_iter().flatten().map(|servers| servers.count(players)).sum())
+        Some(self.footprint(players).hosts.iter().map(|(count, _)| count).sum())
     }
 
     fn deploy(&self, spec: DeploymentSpec<'_>) -> Result<Box<dyn Deployment>, BalanceError> {

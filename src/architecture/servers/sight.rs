@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::instancing::Copies;
-use crate::hosting::Seats;
+use crate::hosting::Assignment;
 use crate::world::World;
 
 /// Fills `seats.layer`, or empties it if all share one. `walled_servers` is the number of servers if their players
@@ -12,9 +12,9 @@ pub(super) fn assign_layers(
     world: &World,
     walled_servers: Option<u32>,
     copies: Option<&Copies>,
-    seats: &mut Seats,
+    assignment: &mut Assignment,
 ) {
-    let Seats { host, layer, .. } = seats;
+    let Assignment { host, layer, .. } = assignment;
     let copies = copies.filter(|copies| copies.extra > 0);
     match (walled_servers, copies) {
         (None, None) => return layer.clear(),

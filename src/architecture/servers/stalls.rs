@@ -2,7 +2,6 @@
 
 use hashbrown::HashMap;
 
-use crate::architecture::regions::Territory;
 use crate::hosting::Path;
 use crate::world::{PlayerId, World};
 
@@ -32,13 +31,14 @@ impl Stalls {
     }
 
     /// Marks as lost the sampled deliveries from and to stalled players.
-    pub(super) fn drop_paths(&self, territory: &Territory, world: &World, paths: &mut [Path]) {
+    pub(super) fn drop_paths(&self, world: &World, paths: &mut [Path]) {
         if self.until_s.is_empty() {
             return;
         }
-        for (path, moment_s) in paths.iter_mut().zip(territory.moments_s(world)) {
-            let is_stalled = |slot| self.left_s(world.ids()[slot as usize], moment_s) > 0.0;
-            path.lost |= is_stalled(path.sender) || is_stalled(path.receiver);
+        for path in paths {
+            let is_stalled = |slot| self.left_s(world.ids()[slot as usize], path.moment_s) > 0.0;
+            let is_lost = is_stalled(path.sender) || is_stalled(path.receiver);
+            path.lost |= is_lost;
         }
     }
 }

@@ -53,20 +53,11 @@ impl Cutter {
         if !self.settings.lock_directions {
             self.axes.clear();
         }
-        let mut arrange = |points: &mut [Point], regions: &[RegionId], depth: usize| {
+        let arrange = |points: &mut [Point], regions: &[RegionId], depth: usize| {
             let axis = *self.axes.entry((regions[0], depth)).or_insert_with(|| cuts::longer_axis(points));
             cuts::sort_along(points, axis);
         };
-        let (regions, mut parts) = (view.open_regions().collect::<Vec<_>>(), Vec::new());
-        cuts::halve(
-            view,
-            &mut cuts::points(view, 0..view.patches.len()),
-            &regions,
-            0,
-            &mut arrange,
-            &mut parts,
-        );
-        cuts::relabel(view, parts)
+        cuts::relabel(view, cuts::halve_world(view, arrange))
     }
 }
 

@@ -8,12 +8,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use search::SearchRange;
 pub use trial::Trial;
 
 use super::error::{Done, ExperimentError, refuse};
 use super::files::{CAPACITY, read_versioned};
-use super::manifest::Kind;
+use super::manifest::{Kind, SearchRange};
 use super::publish::{ensure_room, gather_with};
 use super::store::{self, Store};
 use super::{Axis, CustomPolicy, Event, Experiment, Manifest, PointResult, Remarks, Results, Runner, Sweep};

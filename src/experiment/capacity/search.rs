@@ -1,24 +1,13 @@
 //! Choosing the counts to try: one seed finds the neighbourhood of the limit, and all of them its two ends.
 
+use crate::experiment::manifest::SearchRange;
 use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
 
 use super::Trial;
 use crate::experiment::error::Done;
 
 /// How closely the first seed finds its limit, which is also the first step that all seeds take from there.
 const ROUGH: f64 = 0.04;
-
-/// Where and how closely to search.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct SearchRange {
-    pub first: u64,
-    pub least: u64,
-    pub most: u64,
-    pub precision: f64,
-    pub seeds: u64,
-}
 
 pub(super) struct Search<F> {
     pub range: SearchRange,

@@ -1,5 +1,6 @@
 //! Comparing each point of a sweep with the same point of a baseline.
 
+use super::matched::Matched;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::figures::Scale;
@@ -11,16 +12,6 @@ use crate::experiment::{PointResult, Results, RunResult};
 use crate::metrics::catalogue::network::SERVED_SHARE;
 use crate::metrics::{Metric, Standard};
 use crate::stats::rounded;
-
-/// A point that both sides have.
-pub(super) struct Matched<'a> {
-    pub place: String,
-    pub old: &'a PointResult,
-    pub new: &'a PointResult,
-    /// The runs that share a seed.
-    pub pairs: Vec<(&'a RunResult, &'a RunResult)>,
-    pub settings: Settings,
-}
 
 /// Adds to the verdict what differs, and what came of it.
 pub(super) fn compare(results: &Results, baseline: &Results, verdict: &mut Verdict) -> Done {

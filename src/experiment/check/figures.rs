@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::baseline::Matched;
+use super::matched::Matched;
 use super::noise::{Pairing, Sides};
 use super::{Finding, Outcome, Tolerances};
 use crate::experiment::{PointResult, RunResult};

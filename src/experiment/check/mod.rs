@@ -4,10 +4,10 @@ mod baseline;
 mod causes;
 mod expectation;
 mod figures;
+mod matched;
 mod noise;
 mod render;
 mod settings;
-mod tolerance;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -15,9 +15,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use super::expectation::{Bound, Cost, Crossing, Expectation, Growth};
+pub use super::tolerance::Tolerances;
 pub use causes::Cause;
-pub use expectation::{Bound, Cost, Crossing, Expectation, Growth};
-pub use tolerance::Tolerances;
 
 use super::error::{Done, ExperimentError, refuse};
 use super::files::{self, BASELINE_COPY, GROUPS, MANIFEST, POINTS, REPORT, RUNS, VERDICT, read_versioned};

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::baseline::Matched;
+use crate::experiment::Results;
 use crate::experiment::error::Done;
-use crate::experiment::{Results, RunResult};
 use crate::scenario::{Difference, Scenario};
 
 /// Settings that act only when something happens, each with the metrics that show whether it did.
-const TRIGGERS: [(&str, &[&str]); 5] = [
+pub(super) const TRIGGERS: [(&str, &[&str]); 5] = [
     ("hosting.crash_timeout_s", &["crashes", "failovers", "unserved_share"]),
     ("hosting.handoff_stall_ms", &["handoffs_walked", "handoffs_moved", "migrations", "failovers"]),
     ("players.crash_share", &["logouts", "crashes"]),
@@ -41,7 +40,7 @@ fn scenario(results: &Results, point: usize) -> Done<Option<Scenario>> {
     Ok(scenario.map(|it| Scenario { name: String::new(), seed: 0, ..it }.with_paths(contents)))
 }
 
-fn is_timing(key: &str) -> bool {
+pub(super) fn is_timing(key: &str) -> bool {
     ["time.duration_s", "time.warmup_s"].contains(&key)
 }
 
@@ -68,19 +67,5 @@ impl Settings {
         let (before, after) = self.before.as_ref().zip(self.after.as_ref())?;
         let measures = |it: &Scenario, at_s| it.reaches(at_s) && it.tick_at(at_s) >= it.time.warmup_ticks();
         before.schedule().into_iter().find(|(_, at_s)| measures(before, *at_s) && !measures(after, *at_s))
-    }
-}
-
-impl Matched<'_> {
-    /// Whether a setting that differs may have had an effect on any run.
-    pub fn exercises(&self, key: &str) -> bool {
-        let is_same = |(old, new): &(&RunResult, &RunResult)| old.state_hash == new.state_hash;
-        let trigger = TRIGGERS.iter().find(|(start, _)| key.starts_with(start));
-        let runs = || self.old.finished().chain(self.new.finished());
-        let never = |names: &[&str]| {
-            runs().all(|run| names.iter().all(|name| run.metric(name).is_none_or(|it| it == 0.0)))
-        };
-        let is_idle = !self.pairs.is_empty() && self.pairs.iter().all(is_same);
-        is_timing(key) || !(is_idle || trigger.is_some_and(|(_, names)| never(names)))
     }
 }

@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 pub use recorder::ReplayRecorder;
 
 use super::error::{Done, refuse};
-use super::files::read_versioned;
+use super::files::{REPLAY, read_versioned};
 use crate::hex::{Cell, HexGrid};
 use crate::hosting::RegionId;
 
-pub(crate) const REPLAY: &str = "replay.json";
 const FORMAT: u32 = 1;
 const MOST_TILES: usize = 1600;
 

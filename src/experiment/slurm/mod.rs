@@ -11,9 +11,10 @@ use std::time::Duration;
 
 use super::Sweep;
 use super::error::{Done, ExperimentError, refuse};
+use super::job::Job;
 use super::publish::gather;
 use super::queue::write_queue;
-use super::runner::{Event, Job, Runner};
+use super::runner::{Event, Runner};
 use super::store::{self, Store};
 use super::tables::Tally;
 use array::{Array, Record};

@@ -8,7 +8,8 @@ use super::array::Array;
 use super::client::{self, Sighting};
 use crate::experiment::Sweep;
 use crate::experiment::error::{Done, ExperimentError};
-use crate::experiment::runner::{Event, Job, Runner};
+use crate::experiment::job::Job;
+use crate::experiment::runner::{Event, Runner};
 use crate::experiment::store::{self, run_dir};
 
 const POLL: Duration = Duration::from_secs(1);

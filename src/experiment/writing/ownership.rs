@@ -29,6 +29,7 @@ const SIGNATURES: &[(&str, &[&str])] = &[
     ("summary.json", &["\n  \"state_hash\": "]),
     ("ticks.csv", &["tick,time_s,players_mean,"]),
     ("timing.json", &["\n  \"player_ticks_per_s\": "]),
+    ("verify.json", &["\n  \"agrees\": "]),
     ("workloads.csv", &["policy,baseline,runs,unfinished,pareto,"]),
 ];
 

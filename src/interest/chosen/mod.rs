@@ -8,7 +8,7 @@ use rayon::prelude::*;
 pub(super) use table::Table;
 
 use super::scheme::Scene;
-use crate::hosting::Seats;
+use crate::hosting::Assignment;
 use crate::world::Slot;
 use table::{PAGE, Page};
 use tree::Tree;
@@ -40,9 +40,9 @@ impl Chosen {
 
     /// Players may be on each other's lists if they have the same group.
     fn group(&self, scene: &Scene<'_>, slot: Slot, layer_mask: u32) -> Option<u64> {
-        let host = if self.choice.across_regions { 0 } else { scene.seats.host[slot as usize] };
+        let host = if self.choice.across_regions { 0 } else { scene.assignment.host[slot as usize] };
         let layer = scene.layer(slot);
-        (layer != Seats::WAITING).then(|| u64::from(layer & layer_mask) << 32 | u64::from(host))
+        (layer != Assignment::WAITING).then(|| u64::from(layer & layer_mask) << 32 | u64::from(host))
     }
 
     /// Players that are due choose anew; the others' lists only lose those that have left their group.

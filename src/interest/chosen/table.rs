@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use crate::hosting::{Hearing, Tally, Traffic};
+use crate::hosting::{Audiences, Tally, Traffic};
 use crate::interest::{Scene, copies};
 use crate::random::Stream;
 use crate::world::Slot;
@@ -88,14 +88,14 @@ impl Table {
     pub(in crate::interest) fn deliver(
         &self,
         scene: &Scene<'_>,
-        hearing: &mut Hearing,
+        audiences: &mut Audiences,
         traffic: &mut Traffic,
     ) {
-        let (sends, host_of, losses) = (scene.sends(), &scene.seats.host, scene.losses());
-        scene.silence(hearing);
+        let (sends, host_of) = (scene.sends(), &scene.assignment.host);
+        scene.silence(audiences);
         for (slot, list) in self.lists() {
-            hearing.audience[slot as usize] = list.len() as u32;
-            list.iter().for_each(|&other| hearing.heard[other as usize] += u64::from(sends[slot as usize]));
+            audiences.audience[slot as usize] = list.len() as u32;
+            list.iter().for_each(|&other| audiences.heard[other as usize] += u64::from(sends[slot as usize]));
         }
         if scene.presence.is_none() {
             return;
@@ -114,14 +114,11 @@ impl Table {
                 hosts.sort_unstable();
                 hosts.dedup();
                 *copies = hosts.len() as u32;
-                needed.add(own, [updates, 0]);
-                hosts
-                    .iter()
-                    .for_each(|&host| needed.add(host, [updates, copies::lost(&losses, own, updates)]));
+                hosts.iter().chain([&own]).for_each(|&host| needed.add(host, [updates]));
             }
             needed.finish()
         };
-        let needed: Vec<_> = hearing.copies.par_chunks_mut(PAGE).enumerate().map(copy_page).collect();
+        let needed: Vec<_> = audiences.copies.par_chunks_mut(PAGE).enumerate().map(copy_page).collect();
         copies::charge(traffic, needed.iter());
     }
 

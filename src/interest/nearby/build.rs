@@ -3,13 +3,15 @@
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::drift::SKIN;
 use super::parts::{BandScale, Part, Run, SortedChunk};
 use super::{Band, LANES, Nearby, SLACK, SPAN, UNSORTED_MOST};
 use crate::block::places;
 use crate::hex::ROUNDER;
-use crate::hosting::Seats;
+use crate::hosting::Assignment;
 use crate::world::{Slot, World};
+
+/// The drift at which the index is sorted again, as a share of a band's height.
+pub(super) const SKIN: f64 = 0.06;
 
 const CHUNK: usize = 1 << 14;
 
@@ -66,7 +68,7 @@ impl Nearby {
     pub(super) fn rebuild(&mut self, world: &World, radius_m: f64, layers: &[u32], allows_drift: bool) {
         let layer_count = layers
             .par_iter()
-            .filter(|&&layer| layer != Seats::WAITING)
+            .filter(|&&layer| layer != Assignment::WAITING)
             .max()
             .map_or(1, |&top| top as usize + 1);
         self.lay_out(world, radius_m, layer_count, allows_drift);

@@ -10,7 +10,6 @@ use super::count::Group;
 use super::{LANES, Nearby, SLACK};
 use crate::hex::{Cell, HexGrid, SQRT_3};
 use crate::hosting::{HostId, Presence, Tallied, Tally};
-use crate::interest::Scene;
 
 /// With more hosts than this near a group, its players are counted by the set of cells that they reach.
 const MANY_HOSTS: usize = 768;
@@ -23,8 +22,8 @@ const BATCH: usize = 4;
 /// A group is searched player by player if its box has this many times the cells that they reach one by one.
 const SPARSE_CELLS: f64 = 6.0;
 
-/// For sets of cells: the number of hosts in them, and the amounts that reach those.
-type Sets = HashMap<Vec<Cell>, (u32, [u64; 2])>;
+/// For sets of cells: the number of hosts in them, and the updates that reach those.
+type Sets = HashMap<Vec<Cell>, (u32, u64)>;
 
 /// In a crowd shared by many hosts few sets of cells occur, and each is spread over its hosts once, by all tasks together.
 #[derive(Default)]
@@ -39,15 +38,15 @@ impl Crowds {
         let known = self.sets().get(cells).map(|set| set.0);
         known.unwrap_or_else(|| {
             let hosts = hosts_in(presence, cells).len() as u32;
-            self.sets().entry_ref(cells).or_insert((hosts, [0; 2])).0
+            self.sets().entry_ref(cells).or_insert((hosts, 0)).0
         })
     }
 
-    /// The amounts that reached each host. They are whole numbers, so the map's order does not reach their sums.
-    pub(in crate::interest) fn finish(&self, presence: &Presence) -> Vec<Tallied<2>> {
+    /// The updates that reached each host. They are whole numbers, so the map's order does not reach their sums.
+    pub(in crate::interest) fn finish(&self, presence: &Presence) -> Vec<Tallied<1>> {
         let sets: Vec<_> = self.sets().drain().collect();
-        let spread = |(cells, (_, amounts)): &(Vec<Cell>, (u32, [u64; 2]))| {
-            hosts_in(presence, cells).into_iter().map(|host| (host, *amounts)).collect()
+        let spread = |(cells, (_, updates)): &(Vec<Cell>, (u32, u64))| {
+            hosts_in(presence, cells).into_iter().map(|host| (host, [*updates])).collect()
         };
         sets.par_iter().map(spread).collect()
     }
@@ -87,9 +86,7 @@ pub(in crate::interest) struct Copier<'a> {
     grid: &'a HexGrid,
     hexagons: Hexagons,
     presence: &'a Presence,
-    seats: &'a [HostId],
-    /// [`Scene::losses`].
-    losses: &'a [u32],
+
     /// The cells with players near the current group, and the lanes that reach each. The first `near` count.
     cells: Vec<(Cell, u32)>,
     near: usize,
@@ -101,28 +98,23 @@ pub(in crate::interest) struct Copier<'a> {
     /// This task's share of `crowds`.
     crowd: Sets,
     set: Vec<Cell>,
-    tally: Tally<2>,
-    /// What `tally` and `crowd` count as lost on the way to its sender's own host.
-    own: Tally<1>,
+    tally: Tally<1>,
 }
 
 impl<'a> Copier<'a> {
     pub(in crate::interest) fn new(
         index: &'a Nearby,
-        scene: &Scene<'a>,
+        grid: &'a HexGrid,
         presence: &'a Presence,
-        losses: &'a [u32],
         crowds: &'a Crowds,
     ) -> Self {
-        let grid = scene.world.grid();
         let (cells, crowd, set) = Default::default();
         Self {
             index,
             grid,
             hexagons: Hexagons::new(index, grid),
             presence,
-            seats: &scene.seats.host,
-            losses,
+
             cells,
             near: 0,
             hosts: [(0, 0); MANY_HOSTS],
@@ -132,12 +124,10 @@ impl<'a> Copier<'a> {
             crowd,
             set,
             tally: Tally::new(),
-            own: Tally::new(),
         }
     }
 
-    /// Adds each lane's updates, and those of them that its host fails to forward, to every host of the cells
-    /// that it reaches. Gives the number of those hosts.
+    /// Adds each lane's updates to every host of the cells that it reaches. Gives the number of those hosts.
     #[inline(always)]
     pub(in crate::interest) fn count<S: Simd>(
         &mut self,
@@ -145,50 +135,27 @@ impl<'a> Copier<'a> {
         group: &Group<S>,
         sent: [u32; LANES],
     ) -> [u32; LANES] {
-        let (is_in_crowd, amounts) = (!self.gather_hosts(), &mut [sent, [0; LANES]]);
-        let steps = |host: HostId| self.losses.get(host as usize).copied().unwrap_or(0);
-        if !self.losses.is_empty()
-            && (is_in_crowd || self.hosts[..self.listed].iter().any(|&(host, _)| steps(host) > 0))
-        {
-            for (lane, &slot) in self.index.slots(group.entries.clone()).iter().enumerate() {
-                let host = self.seats[slot as usize];
-                amounts[1][lane] = sent[lane] * steps(host);
-                if amounts[1][lane] > 0 {
-                    self.own.add(host, [amounts[1][lane].into()]);
-                }
-            }
+        if !self.gather_hosts() {
+            return self.count_in_crowd(group.lanes, &sent);
         }
-        if is_in_crowd {
-            return self.count_in_crowd(group.lanes, amounts);
-        }
-        let none = u32x16::splat(simd, 0);
-        let (first, second) = (u32x16::load_array(simd, amounts[0]), u32x16::load_array(simd, amounts[1]));
-        let (mut reached, has_second) = (none, second.simd_ne(none).any_true());
-        let is_even = first.simd_eq(amounts[0][0]).all_true();
+        let (none, updates) = (u32x16::splat(simd, 0), u32x16::load_array(simd, sent));
+        let (mut reached, is_even) = (none, updates.simd_eq(sent[0]).all_true());
         for &(host, bits) in &self.hosts[..self.listed] {
             let lanes = mask32x16::from_bitmask(simd, bits.into());
             reached = lanes.select(reached + 1, reached);
-            let first = if is_even {
-                bits.count_ones() * amounts[0][0]
-            } else {
-                lanes.select(first, none).reduce_sum()
-            };
-            let second = if has_second { lanes.select(second, none).reduce_sum() } else { 0 };
-            self.tally.add(host, [first.into(), second.into()]);
+            let sum =
+                if is_even { bits.count_ones() * sent[0] } else { lanes.select(updates, none).reduce_sum() };
+            self.tally.add(host, [sum.into()]);
         }
         reached.to_array()
     }
 
-    /// The amounts that reached each host.
-    pub(in crate::interest) fn finish(&mut self) -> Tallied<2> {
-        for (cells, (hosts, amounts)) in self.crowd.drain() {
-            let mut sets = self.crowds.sets();
-            let (_, sums) = sets.entry(cells).or_insert((hosts, [0; 2]));
-            *sums = [sums[0] + amounts[0], sums[1] + amounts[1]];
+    /// The updates that reached each host.
+    pub(in crate::interest) fn finish(&mut self) -> Tallied<1> {
+        for (cells, (hosts, updates)) in self.crowd.drain() {
+            self.crowds.sets().entry(cells).or_insert((hosts, 0)).1 += updates;
         }
-        // Sums wrap, so this takes them off again.
-        let own = self.own.finish().into_iter().map(|(host, [lost])| (host, [0, lost.wrapping_neg()]));
-        self.tally.finish().into_iter().chain(own).collect()
+        self.tally.finish()
     }
 
     /// Finds the cells with players that a group reaches.
@@ -274,7 +241,7 @@ impl<'a> Copier<'a> {
     }
 
     #[inline(never)]
-    fn count_in_crowd(&mut self, mut left: u32, amounts: &[[u32; LANES]; 2]) -> [u32; LANES] {
+    fn count_in_crowd(&mut self, mut left: u32, sent: &[u32; LANES]) -> [u32; LANES] {
         let mut reached = [0; LANES];
         while left != 0 {
             // The lowest lane left, and all that reach the very same cells.
@@ -284,10 +251,10 @@ impl<'a> Copier<'a> {
                 alike &= if lanes & lowest == 0 { !lanes } else { lanes };
                 self.set.extend((lanes & lowest != 0).then_some(cell));
             }
-            let fresh = || (self.crowds.count_hosts(self.presence, &self.set), [0; 2]);
-            let (hosts, sums) = self.crowd.entry_ref(&self.set[..]).or_insert_with(fresh);
+            let fresh = || (self.crowds.count_hosts(self.presence, &self.set), 0);
+            let (hosts, updates) = self.crowd.entry_ref(&self.set[..]).or_insert_with(fresh);
             for lane in (0..LANES).filter(|lane| alike >> lane & 1 == 1) {
-                *sums = [0, 1].map(|which| sums[which] + u64::from(amounts[which][lane]));
+                *updates += u64::from(sent[lane]);
                 reached[lane] = *hosts;
             }
             left &= !alike;

@@ -9,8 +9,6 @@ use super::{LANES, Nearby};
 use crate::block::{BLOCK, prefetch_block};
 use crate::world::{Slot, World};
 
-/// The drift at which the index is sorted again, as a share of a band's height.
-pub(super) const SKIN: f64 = 0.06;
 /// Where players are too fast for that to pay, it is not tried for this many ticks.
 const REST_TICKS: u64 = 16;
 const CHUNK: usize = 1 << 14;

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 
 use crate::block::{BLOCK, for_each_alike};
 use crate::hex::ROUNDER;
-use crate::hosting::Seats;
+use crate::hosting::Assignment;
 use crate::world::Slot;
 
 /// The players of one block of slots that are in one band.
@@ -47,14 +47,15 @@ impl BandScale {
                 *band = self.band_of(y_m);
             }
             for (band, &layer) in bands.iter_mut().zip(layers.get(first..).unwrap_or_default()) {
-                *band = if layer == Seats::WAITING { layer } else { *band + layer * self.bands_per_layer };
+                *band =
+                    if layer == Assignment::WAITING { layer } else { *band + layer * self.bands_per_layer };
             }
             for_each_alike(
                 simd,
                 &bands[..ys_m.len()],
                 #[inline(always)]
                 |band, members| {
-                    if band != Seats::WAITING {
+                    if band != Assignment::WAITING {
                         parts.push(Part { band, first: first as Slot, members });
                     }
                 },

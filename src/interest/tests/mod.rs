@@ -8,10 +8,11 @@ use fearless_simd::Level;
 use rand::RngExt;
 use ron::extensions::Extensions;
 
-use super::scheme::{LOSS_STEPS, Scheme};
+use super::scheme::Scheme;
 use super::{Interest, Listener, Scene};
 use crate::Scenario;
-use crate::hosting::{Hearing, HostId, HostReport, HostTraffic, Presence, Seats, Traffic};
+use crate::hosting::{Assignment, Audiences, HostId, HostTraffic, Presence, Traffic};
+use crate::hosting::{Audience, Update};
 use crate::metrics::catalogue::interest::*;
 use crate::metrics::{Metric, Readings};
 use crate::random::Purpose;
@@ -57,9 +58,9 @@ struct Bench {
     listener: Listener,
     /// The listener's scheme once more, to be asked about any player.
     twin: Box<dyn Scheme>,
-    seats: Seats,
+    assignment: Assignment,
     presence: Option<Presence>,
-    reports: Vec<HostReport>,
+
     layers: u32,
     traffic: Traffic,
     readings: Readings,
@@ -72,16 +73,14 @@ impl Bench {
         let scenario: Scenario =
             ron::Options::default().with_default_extension(extensions).from_str(&text).unwrap();
         scenario.validate().unwrap();
-        let report =
-            |host| HostReport { utilisation: [0.0; 3], forwarded_share: 1.0 - f64::from(host) / 8.0 };
         Self {
             world: World::with_model(&scenario.world_spec(), Level::new(), None).unwrap(),
             listener: Listener::new(&scenario.interest, 1),
             twin: scenario.interest.build(),
             interest: scenario.interest,
-            seats: Seats::default(),
+            assignment: Assignment::default(),
             presence: forwards.then(Presence::default),
-            reports: (0..HOSTS).map(report).collect(),
+
             layers,
             traffic: Traffic::default(),
             readings: Readings::new(TICK_HZ),
@@ -89,8 +88,8 @@ impl Bench {
     }
 
     fn scene(&self) -> Scene<'_> {
-        let (world, seats, presence) = (&self.world, &self.seats, self.presence.as_ref());
-        Scene { world, seats, presence, reports: &self.reports, level: Level::new() }
+        let (world, assignment, presence) = (&self.world, &self.assignment, self.presence.as_ref());
+        Scene { world, assignment, presence, level: Level::new() }
     }
 
     fn step(&mut self, tick: u64) -> Vec<Player> {
@@ -108,7 +107,7 @@ impl Bench {
                 at_m: [world.xs_m()[slot], world.ys_m()[slot]],
                 cell: world.cells()[slot],
                 host: random.random_range(0..HOSTS),
-                layer: if is_waiting { Seats::WAITING } else { random.random_range(0..layers) },
+                layer: if is_waiting { Assignment::WAITING } else { random.random_range(0..layers) },
                 sends: if is_waiting || layers > 1 && random.random_bool(0.2) {
                     0
                 } else {
@@ -117,11 +116,11 @@ impl Bench {
             }
         };
         let players: Vec<Player> = (0..world.len()).map(player).collect();
-        self.seats.host = players.iter().map(|player| player.host).collect();
-        self.seats.is_host = vec![false; players.len()];
+        self.assignment.host = players.iter().map(|player| player.host).collect();
+        self.assignment.is_host = vec![false; players.len()];
         if layers > 1 {
-            self.seats.layer = players.iter().map(|player| player.layer).collect();
-            self.seats.gated_sends = players.iter().map(|player| player.sends as u16).collect();
+            self.assignment.layer = players.iter().map(|player| player.layer).collect();
+            self.assignment.gated_sends = players.iter().map(|player| player.sends as u16).collect();
         }
         if let Some(presence) = &mut self.presence {
             *presence = Presence::new(world.grid().cells());
@@ -131,14 +130,13 @@ impl Bench {
         self.readings.begin(tick);
         let scene = Scene {
             world,
-            seats: &self.seats,
+            assignment: &self.assignment,
             presence: self.presence.as_ref(),
-            reports: &self.reports,
             level: Level::new(),
         };
         self.twin.hear(
             &scene,
-            &mut Hearing::default(),
+            &mut Audiences::default(),
             &mut self.traffic.clone(),
             &mut self.readings.clone(),
         );
@@ -183,11 +181,23 @@ fn check_counts(bench: &Bench, players: &[Player], expected: &Expected, case: &s
         heard[receiver] += players[sender].sends;
         hosts[sender].insert(players[receiver].host);
     }
-    let hearing = bench.listener.hearing();
-    assert_eq!(hearing.audience, audience, "{case}");
-    assert_eq!((0..players.len()).map(|slot| hearing.heard(slot)).collect::<Vec<_>>(), heard, "{case}");
+    let audiences = bench.listener.audiences();
+    assert_eq!(audiences.audience, audience, "{case}");
+    assert_eq!((0..players.len()).map(|slot| audiences.heard(slot)).collect::<Vec<_>>(), heard, "{case}");
 
-    let mut copies = [[0; 3]; HOSTS as usize];
+    let mut listed = BTreeSet::new();
+    for (slot, player) in (0..).zip(players).filter(|(_, player)| player.layer != Assignment::WAITING) {
+        let (update, mut audience) =
+            (Update { sender: slot, moment_s: 0.0, is_withheld: false }, Audience::default());
+        bench.listener.list(&bench.world, &bench.assignment, &update, &mut audience);
+        assert!(
+            audience.receivers.iter().all(|&other| listed.insert([player.id, players[other as usize].id])),
+            "{case}"
+        );
+    }
+    assert_eq!(listed, expected.pairs.iter().copied().collect(), "{case}");
+
+    let mut copies = [[0; 2]; HOSTS as usize];
     for (slot, (player, hosts)) in players.iter().zip(&mut hosts).enumerate() {
         if let Some(&radius_m) = expected.radii_m.get(slot) {
             let is_near =
@@ -195,21 +205,16 @@ fn check_counts(bench: &Bench, players: &[Player], expected: &Expected, case: &s
             hosts.extend(players.iter().filter(is_near).map(|other| other.host));
         }
         hosts.retain(|&host| {
-            host != player.host && bench.presence.is_some() && player.layer != Seats::WAITING
+            host != player.host && bench.presence.is_some() && player.layer != Assignment::WAITING
         });
-        assert_eq!(hearing.copies[slot] as usize, hosts.len(), "{case}");
+        assert_eq!(audiences.copies[slot] as usize, hosts.len(), "{case}");
         for &host in hosts.iter() {
             copies[player.host as usize][0] += player.sends;
             copies[host as usize][1] += player.sends;
-            copies[host as usize][2] += player.sends * u64::from(player.host) * LOSS_STEPS as u64 / 8;
         }
     }
-    let found: Vec<[u64; 3]> = bench
-        .traffic
-        .hosts
-        .iter()
-        .map(|host| [host.copies_out, host.copies_in, (host.copies_in_lost * LOSS_STEPS) as u64])
-        .collect();
+    let found: Vec<[u64; 2]> =
+        bench.traffic.hosts.iter().map(|host| [host.copies_out, host.copies_in]).collect();
     assert_eq!(found, copies, "{case}");
 }
 
@@ -233,8 +238,14 @@ fn counts_copies_and_hidden_pairs_equal_brute_force() {
                     "{case}"
                 );
             }
-            let from_players =
-                bench.traffic.hosts.iter().map(|host| host.from_players.payload_bytes).sum::<u64>();
+            let from_players = bench
+                .listener
+                .audiences()
+                .new_lists
+                .iter()
+                .flatten()
+                .map(|list| u64::from(list.1))
+                .sum::<u64>();
             assert_eq!([bench.read(LISTS_SENT) as u64, from_players], expected.lists_sent, "{case}");
         }
     }
@@ -248,7 +259,7 @@ fn copies_equal_brute_force_where_interest_ends_in_the_adjacent_cells() {
         let (mut bench, mut rules) = (Bench::new(&fields, 1 + 2 * (seed as u32 % 2), true), Rules::default());
         for tick in 0..4 {
             let players = bench.step(tick);
-            assert!(super::adjacent::Adjacent::new(&bench.scene(), 40.0, &[]).is_some());
+            assert!(super::adjacent::Adjacent::new(&bench.scene(), 40.0).is_some());
             check_counts(
                 &bench,
                 &players,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Bench, Player, TICK_HZ};
-use crate::hosting::Seats;
+use crate::hosting::Assignment;
 use crate::interest::falloff::PHASE;
 use crate::interest::{DynamicLists, Interest};
 use crate::world::PlayerId;
@@ -55,7 +55,8 @@ fn nearest<'a>(
 impl Rules {
     pub(super) fn next(&mut self, bench: &Bench, everyone: &[Player]) -> Expected {
         let (mut expected, grid) = (Expected::default(), bench.world.grid());
-        let players: Vec<&Player> = everyone.iter().filter(|player| player.layer != Seats::WAITING).collect();
+        let players: Vec<&Player> =
+            everyone.iter().filter(|player| player.layer != Assignment::WAITING).collect();
         let select = |rule: &dyn Fn(&Player, &Player) -> bool| {
             let pairs = players
                 .iter()
@@ -187,7 +188,7 @@ impl Rules {
         };
         for (player, list) in players
             .iter()
-            .filter(|player| player.layer != Seats::WAITING)
+            .filter(|player| player.layer != Assignment::WAITING)
             .map(|player| (player, list_of(player)))
         {
             assert!(list.len() <= size as usize);

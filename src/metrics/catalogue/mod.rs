@@ -1,6 +1,6 @@
 //! Every metric, in one file for each stage that records some. A new metric is one line.
 
-use super::metric::{Metric, Spec};
+use super::metric::{Kind, Metric, Spec, Worse};
 
 /// Declares a stage's metrics as constants, numbered on from those of the stage before.
 macro_rules! metrics {
@@ -49,6 +49,47 @@ static SPECS: [&Spec; COUNT] = {
     specs
 };
 
-pub(super) fn spec(metric: Metric) -> &'static Spec {
-    SPECS[metric.0]
+impl Metric {
+    /// Every metric, in the order of the result files' columns.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        (0..COUNT).map(Self)
+    }
+
+    /// The metric with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|metric| metric.name() == name)
+    }
+
+    /// Its name in the result files.
+    pub fn name(self) -> &'static str {
+        SPECS[self.0].name
+    }
+
+    /// What it measures, in a line.
+    pub fn meaning(self) -> &'static str {
+        SPECS[self.0].meaning
+    }
+
+    /// Which change is a regression.
+    pub fn worse(self) -> Worse {
+        SPECS[self.0].worse
+    }
+
+    /// Whether it adds up over a run, and so grows with the run's length.
+    pub(crate) fn is_total(self) -> bool {
+        matches!(self.kind(), Kind::Count | Kind::Total)
+    }
+
+    pub(crate) fn is_count(self) -> bool {
+        matches!(self.kind(), Kind::Count)
+    }
+
+    /// Whether a single tick decides it.
+    pub(crate) fn is_extreme(self) -> bool {
+        matches!(self.kind(), Kind::Peak | Kind::Last)
+    }
+
+    pub(super) fn kind(self) -> Kind {
+        SPECS[self.0].kind
+    }
 }

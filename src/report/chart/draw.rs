@@ -1,5 +1,6 @@
 //! Drawing a chart with plotters. It places things on whole pixels, so charts are drawn at twice their usual size.
 
+use super::text::{Pixel, SMALL_TEXT, TEXT, WIDTH, text_width, wrapped};
 use plotters::coord::Shift;
 
 use plotters::prelude::*;
@@ -10,10 +11,6 @@ use super::legend::{self, KEY_WIDTH};
 use super::scale::Scale;
 use super::{Chart, GREY, Marker, Point, Series, Stroke, Style, is_finite};
 
-pub(super) const WIDTH: i32 = 960;
-/// The size of text.
-pub(super) const TEXT: i32 = 26;
-pub(super) const SMALL_TEXT: i32 = 22;
 const TITLE: i32 = 29;
 const PLOT_HEIGHT: i32 = 420;
 const BELOW_PLOT: i32 = 88;
@@ -22,7 +19,6 @@ const SHADE: Style = Style { colour: 0xdde2e8, stroke: Stroke::None, marker: Som
 
 type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
-pub(super) type Pixel = (i32, i32);
 
 fn rgb(colour: u32) -> RGBColor {
     let [_, red, green, blue] = colour.to_be_bytes();
@@ -32,37 +28,6 @@ fn rgb(colour: u32) -> RGBColor {
 fn font(size: i32) -> TextStyle<'static> {
     // The SVG backend divides sizes by this.
     ("Helvetica, Arial, sans-serif", f64::from(size) * 1.24).into_font().color(&RGBColor(0x22, 0x22, 0x22))
-}
-
-/// An estimate, on the high side, since the reader's fonts are unknown.
-pub(super) fn text_width(text: &str, size: i32) -> i32 {
-    let hundredths = |letter: char| match letter {
-        'i' | 'j' | 'l' | 't' | 'f' | 'r' | ' ' | '.' | ',' | ':' | '(' | ')' | '\'' => 33,
-        'm' | 'w' | 'M' | 'W' | '%' | '@' => 92,
-        'A'..='Z' => 73,
-        '\0'..='\u{2e7f}' => 58,
-        _ => 105,
-    };
-    text.chars().take(1000).map(hundredths).sum::<i32>() * size / 100
-}
-
-/// Breaks text into lines, at spaces where it can, and cuts what does not fit. XML has no control characters.
-pub(super) fn wrapped(text: &str, width: i32, size: i32, most_lines: usize) -> Vec<String> {
-    let (mut lines, mut line) = (Vec::new(), String::new());
-    for letter in text.chars() {
-        line.push(if letter.is_control() { ' ' } else { letter });
-        if text_width(&line, size) > width {
-            let last = line.char_indices().last().map_or(0, |(at, _)| at);
-            if lines.len() + 1 == most_lines {
-                line.replace_range(last.., "…");
-                break;
-            }
-            let rest = line.split_off(line.rfind(' ').map_or(last, |space| space + 1));
-            lines.push(std::mem::replace(&mut line, rest));
-        }
-    }
-    lines.push(line);
-    lines
 }
 
 impl Chart {

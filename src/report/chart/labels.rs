@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::draw::{Pixel, SMALL_TEXT, text_width};
+use super::text::{Pixel, SMALL_TEXT, text_width};
 
 /// Half the side of the square that a marker keeps clear.
 const CLEAR: i32 = 12;

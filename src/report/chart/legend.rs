@@ -1,7 +1,7 @@
 //! The legend, which goes below the plot and so covers no data.
 
 use super::Style;
-use super::draw::{TEXT, WIDTH, text_width, wrapped};
+use super::text::{TEXT, WIDTH, text_width, wrapped};
 
 pub(super) const KEY_WIDTH: i32 = 52;
 const LINE: i32 = TEXT + 10;

@@ -4,6 +4,7 @@ mod draw;
 mod labels;
 mod legend;
 mod scale;
+mod text;
 
 use super::words::Quantity;
 use crate::stats::Estimate;

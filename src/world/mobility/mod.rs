@@ -6,12 +6,12 @@ mod hotspots;
 mod levy;
 mod mixed;
 mod model;
-mod movement;
+
 mod parties;
 mod places;
 mod random_walk;
 mod stationary;
-mod steering;
+
 mod teleport;
 mod trace;
 mod trips;
@@ -25,18 +25,19 @@ pub use gauss_markov::GaussMarkov;
 pub use hotspots::Hotspots;
 pub use levy::LevyWalk;
 pub use mixed::{Mixed, MixedPart};
-pub(super) use model::Memory;
 pub use model::{Leg, MobilityModel, Walker};
-pub(super) use movement::{BadLeg, Course, Movement, along};
+pub(super) use model::{Memory, distance_m};
+
 pub use parties::Parties;
 pub(super) use places::validate_place;
 pub use random_walk::RandomWalk;
 pub use stationary::Stationary;
-pub(super) use steering::Steering;
+
 pub use teleport::Teleport;
-pub(super) use trace::Replay;
+
 pub use trace::TraceMobility;
 pub(crate) use trace::TraceSize;
+pub(super) use trace::peak_of;
 pub use trips::Start;
 pub(super) use trips::validate_speeds;
 pub use waypoint::RandomWaypoint;

@@ -89,7 +89,7 @@ impl Walker {
         [0, 1].map(|axis| mirrored(centre_m[axis] + spread_m * normals[axis], self.size_m[axis]))
     }
 
-    pub(super) fn was_moving(&self) -> bool {
+    pub(in crate::world) fn was_moving(&self) -> bool {
         self.velocity_mps != [0.0; 2]
     }
 }
@@ -123,7 +123,7 @@ impl Leg {
     }
 
     /// The part between two shares of the way.
-    pub(super) fn part(&self, from: f64, to: f64) -> Self {
+    pub(in crate::world) fn part(&self, from: f64, to: f64) -> Self {
         let point = |share: f64| {
             [0, 1].map(|axis| {
                 let (from_m, to_m) = (self.from_m[axis], self.to_m[axis]);
@@ -134,12 +134,12 @@ impl Leg {
     }
 }
 
-pub(super) fn distance_m(from_m: [f64; 2], to_m: [f64; 2]) -> f64 {
+pub(in crate::world) fn distance_m(from_m: [f64; 2], to_m: [f64; 2]) -> f64 {
     let (dx, dy) = (to_m[0] - from_m[0], to_m[1] - from_m[1]);
     (dx * dx + dy * dy).sqrt()
 }
 
 /// Folds a coordinate back between two walls.
-pub(super) fn mirrored(at_m: f64, side_m: f64) -> f64 {
+pub(in crate::world) fn mirrored(at_m: f64, side_m: f64) -> f64 {
     if (0.0..=side_m).contains(&at_m) { at_m } else { side_m - (at_m.abs() % (2.0 * side_m) - side_m).abs() }
 }

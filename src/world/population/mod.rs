@@ -1,8 +1,5 @@
 //! Who is online: how many players, for how long, and how they leave.
 
-mod census;
-mod machines;
-mod roster;
 mod sessions;
 mod shape;
 
@@ -10,11 +7,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use roster::{Roster, Stay};
 pub use sessions::{
     ExponentialSessions, LognormalSessions, ParetoSessions, QuantileSessions, Sessions, WeibullSessions,
 };
 pub use shape::{Arrivals, Daily, MeasuredCurve, Population, Ramp};
+pub(super) use shape::{Shape, progress};
 
 use super::limits;
 use crate::validate::{Checked, require, share, under, within};

@@ -194,7 +194,7 @@ impl QuantileSessions {
 }
 
 impl Sessions {
-    pub(super) fn validate(&self) -> Checked {
+    pub(in crate::world) fn validate(&self) -> Checked {
         match self {
             Self::Endless => Ok(()),
             Self::Exponential(lengths) => positive("mean_s", lengths.mean_s, LONGEST_S),
@@ -233,7 +233,7 @@ impl Sessions {
     }
 
     /// The length of a session that begins now.
-    pub(super) fn length_s(&self, draws: &mut Draws) -> f64 {
+    pub(in crate::world) fn length_s(&self, draws: &mut Draws) -> f64 {
         match *self {
             Self::Endless => f64::INFINITY,
             Self::Exponential(ExponentialSessions { mean_s }) => mean_s * draws.exponential(),
@@ -251,7 +251,7 @@ impl Sessions {
     }
 
     /// What is left of a session found at a random time: a uniform part of one drawn in proportion to its length.
-    pub(super) fn remainder_s(&self, draws: &mut Draws) -> f64 {
+    pub(in crate::world) fn remainder_s(&self, draws: &mut Draws) -> f64 {
         let length_s = match *self {
             Self::Endless | Self::Exponential(_) => return self.length_s(draws),
             Self::Weibull(WeibullSessions { scale_s, shape }) => {

@@ -100,7 +100,7 @@ impl Default for MeasuredCurve {
 }
 
 impl Population {
-    pub(super) fn validate(&self) -> Checked {
+    pub(in crate::world) fn validate(&self) -> Checked {
         match self {
             Self::Constant => Ok(()),
             Self::Ramp(ramp) => {
@@ -128,7 +128,7 @@ impl Population {
 }
 
 /// The share of `players.count` that should be online at each time.
-pub(super) enum Shape {
+pub(in crate::world) enum Shape {
     Level(f64),
     Ramp {
         from: f64,
@@ -208,7 +208,7 @@ impl Shape {
 }
 
 /// How much of a stretch of time has passed, from 0 to 1.
-pub(super) fn progress(time_s: f64, from_s: f64, over_s: f64) -> f64 {
+pub(in crate::world) fn progress(time_s: f64, from_s: f64, over_s: f64) -> f64 {
     if time_s + SAME_TIME_S >= from_s + over_s { 1.0 } else { ((time_s - from_s) / over_s).max(0.0) }
 }
 

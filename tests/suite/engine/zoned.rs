@@ -53,11 +53,14 @@ fn a_handoff_loses_the_deliveries_of_its_stall() {
         (20.0, 3, 90.0, 0.0),
     ]));
     let loss = |stall_ms: u32| {
-        start(&two_servers(&mobility, &format!("handoff_stall_ms: {stall_ms}")))
-            .run()
-            .unwrap()
-            .metric("loss_share")
-            .unwrap()
+        start(
+            &two_servers(&mobility, &format!("handoff_stall_ms: {stall_ms}"))
+                .replace("EveryTick", "Periodic(rate_hz: 50)"),
+        )
+        .run()
+        .unwrap()
+        .metric("loss_share")
+        .unwrap()
     };
     assert!(loss(0) < 1e-9);
     assert!((loss(400) - 0.4 * 19.0 / 20.0).abs() < 0.025);

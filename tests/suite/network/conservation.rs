@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{reading, scenario};
 
-fn random_scenario(seed: u64) -> String {
+fn random_scenario(seed: u64, model: &str) -> String {
     let random = &mut Pcg64Mcg::seed_from_u64(seed);
     let [server_up, server_down, up, down, line] =
         [(); 5].map(|()| 10_f64.powf(random.random_range(-2.5..2.5)));
@@ -19,6 +19,11 @@ fn random_scenario(seed: u64) -> String {
         "Zoned(servers: Fixed(4))",
         "Mirrored(servers: Fixed(3))",
         "Hybrid(region_capacity: 12)",
+        "Zoned(servers: Fixed(2), proxies: (servers: Fixed(2)), database: (transactions_per_s: 20, save_period_s: 5))",
+        "FullMesh(sync: Lockstep())",
+        "SimMud()",
+        "Voronoi(sync: LocalLag())",
+        "SectorNodes()",
     ]);
     let send = pick(&[
         "EveryTick",
@@ -49,15 +54,17 @@ fn random_scenario(seed: u64) -> String {
         "",
         "login: (on_join: true), file: (every_s: 20, response_bytes: 50000, served_by: SuperPeer)",
     ]);
-    let failures = pick(&["", "Random(mean_up_s: 3, mean_down_s: 0.5)"]);
+    let is_serverless =
+        ["FullMesh", "SimMud", "Voronoi", "SectorNodes"].iter().any(|it| architecture.starts_with(it));
+    let failures = pick(&["", if is_serverless { "" } else { "Random(mean_up_s: 3, mean_down_s: 0.5)" }]);
     format!(
-        "(seed: {seed}, time: (duration_s: 4), world: (size: Fixed(width_m: 250, height_m: 250), cell_radius_m: 25),
+        "(seed: {seed}, time: (duration_s: 4, warmup_s: 0), world: (size: Fixed(width_m: 250, height_m: 250), cell_radius_m: 25),
         players: (count: {count}, sessions: Exponential(mean_s: 10), crash_share: 0.3),
         updates: (payload_bytes: {payload}, send: {send}), architecture: {architecture},
         hosting: (crash_timeout_s: 0.3, failures: [{failures}]),
         hardware: (server: (up_mbps: {server_up}, down_mbps: {server_down}, buffer_bytes: {buffer}),
             players: [(), (up_mbps: {up}, down_mbps: {down}, buffer_bytes: {buffer}, loss_share: {loss})]),
-        network: (transport: {transport}, forwarding: {forwarding}, cpu: (update_us: {cost}, copy_us: {cost}),
+        network: (model: {model}, transport: {transport}, forwarding: {forwarding}, cpu: (update_us: {cost}, copy_us: {cost}),
             areas: [{areas}], background: [{background}], requests: ({requests}), samples_per_tick: 16))"
     )
 }
@@ -65,13 +72,16 @@ fn random_scenario(seed: u64) -> String {
 #[test]
 fn bytes_sent_equal_bytes_received_lost_and_queued() {
     let check = |seed| {
-        let text = random_scenario(seed);
+        let model = if seed < 300 { "Fast" } else { "Packets" };
+        let text = random_scenario(seed, model);
         let mut simulation = Simulation::new(&Scenario::from_ron(&text).unwrap()).unwrap();
-        let (mut received, mut ever_queued) = (0.0, false);
+        let (mut received, mut ever_queued, mut fates) = (0.0, false, 0.0);
         while let Some(readings) = simulation.step().unwrap() {
             received += reading(readings, "total_in_bytes_per_s") / 10.0;
             let value = |name| readings.value(Metric::named(name).unwrap()).map(|value| value.as_f64());
-            if value("deliveries") > Some(0.0) {
+            fates += value("loss_share").map_or(0.0, |_| 1.0);
+            // A packet counts in the tick in which its fate is known.
+            if value("deliveries") > Some(0.0) && (model == "Fast" || value("loss_share").is_some()) {
                 let loss = value("loss_share").unwrap_or(f64::NAN);
                 assert!((0.0..=1.0).contains(&loss), "loss {loss} in {text}");
                 assert!(
@@ -89,9 +99,18 @@ fn bytes_sent_equal_bytes_received_lost_and_queued() {
             );
             ever_queued |= ledger.queued > 0.0;
         }
+        let summary = simulation.summary();
+        assert_eq!(fates > 0.0, summary.metric("deliveries") > Some(0.0), "{text}");
+        if model == "Packets" {
+            let arrived: f64 =
+                simulation.histogram(Metric::named("delay_mean_ms").unwrap()).buckets().map(|it| it.1).sum();
+            let due =
+                summary.metric("deliveries").unwrap() * (1.0 - summary.metric("loss_share").unwrap_or(0.0));
+            assert!((arrived - due).abs() < 1e-6, "{arrived} deliveries arrived, not {due}, in {text}");
+        }
         (ever_queued, simulation.ledger().lost > 0.0)
     };
-    let outcomes: Vec<(bool, bool)> = (0..300).into_par_iter().map(check).collect();
+    let outcomes: Vec<(bool, bool)> = (0..420).into_par_iter().map(check).collect();
     assert!(outcomes.iter().filter(|(queued, lost)| *queued && *lost).count() > 100);
 }
 

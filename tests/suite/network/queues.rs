@@ -25,7 +25,7 @@ fn an_idle_network_gives_latency_and_exact_bytes() {
 #[test]
 fn an_update_over_the_mtu_pays_for_each_packet_and_is_lost_with_any() {
     let summary = run(&[("updates.payload_bytes", "3000"), ("hardware.players.0.loss_share", "0.1")]);
-    assert_near(&summary, "player_out_bytes_per_s", 1000.0 * (3000.0 + 3.0 * 30.0), 1e-9);
+    assert_near(&summary, "player_out_bytes_per_s", 1000.0 * (3000.0 + 30.0 + 2.0 * 22.0), 1e-9);
     assert_near(&summary, "loss_share", 1.0 - 0.9_f64.powi(6), 1e-6);
 }
 

@@ -17,10 +17,10 @@ fn a_query_takes_a_round_trip_and_its_service() {
 
 #[test]
 fn a_file_comes_at_the_rate_that_its_slowest_link_has_to_spare() {
-    // 1,000 packets of 1,502 bytes. Of the downlink's 1 MB/s, updates take 9 kB/s and other files 1.5.
+    // 995 packets, of 1,494 kB in all. Of the downlink's 1 MB/s, updates take 9 kB/s and other files 1.5.
     let file = ("network.requests.file", "(every_s: 1000, response_bytes: 1472000, cpu_us: 0)");
     let summary = run(&[file, ("hardware.players.0.down_mbps", "8")]);
-    assert_near(&summary, "file_delay_mean_ms", 30.0 + 1502.0 / (1.0 - 0.0105), 0.002);
+    assert_near(&summary, "file_delay_mean_ms", 30.0 + 1494.0 / (1.0 - 0.0105), 0.002);
 }
 
 #[test]

@@ -1,24 +1,28 @@
 //! Grümme's server nodes: each cell is a sector, controlled by every node whose player is in or beside it.
 
 mod control;
+mod notices;
 mod tables;
 
+use crate::architecture::Footprint;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene, Upkeep};
-use super::post::Post;
-use super::swarm::{Node, Swarm};
+use super::deployment::OverlayDeployment;
+use super::hosts::{Node, PeerHosts};
+use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
 use crate::hex::{Cell, HexGrid};
-use crate::metrics::catalogue::hosting::{HANDOFFS_WALKED, UNSERVED_SHARE};
+use crate::hosting::{Audience, Outbox, Route, Stop, Update};
+use crate::metrics::catalogue::hosting::HANDOFFS_WALKED;
 use crate::metrics::catalogue::peers::{SECTOR_BROADCASTS, SECTOR_REQUESTS, STATES_LOST};
 use crate::validate::{Checked, within};
 use crate::world::{PlayerId, Slot};
 use control::{NOWHERE, around, is_beside};
+use notices::Notices;
 use tables::{Address, Tables};
 
 /// Every player runs a server node that controls its own cell and the six beside it, and shares them with the others that do.
@@ -44,6 +48,10 @@ impl Blueprint for SectorNodes {
         self.sync.validate()
     }
 
+    fn footprint(&self, _: u64) -> Footprint {
+        Footprint::of_overlay(1300, 100)
+    }
+
     fn default_policy(&self) -> Option<Policy> {
         None
     }
@@ -53,7 +61,7 @@ impl Blueprint for SectorNodes {
     }
 
     fn deploy(&self, spec: DeploymentSpec<'_>) -> Result<Box<dyn Deployment>, BalanceError> {
-        Ok(Peers::deploy(&spec, &self.sync, |swarm, _| Sectors::new(self, &spec, swarm)))
+        Ok(OverlayDeployment::deploy(&spec, &self.sync, |peers, _| Sectors::new(self, &spec, peers)))
     }
 }
 
@@ -64,114 +72,104 @@ struct Sectors {
     tables: Tables,
     /// By cell: the nodes whose players are in it. By node: that cell, and its place in the list.
     members: Vec<Vec<Node>>,
-    seats: Vec<(Cell, u32)>,
+    assignment: Vec<(Cell, u32)>,
     /// By sector: the one of its controllers that holds on to it if all others leave. By node: those sectors.
     keepers: Vec<Option<Node>>,
     kept: Vec<Vec<Cell>>,
     /// Nodes that hear nothing from a sector yet, since their request is under way.
     waiting_until_s: HashMap<(PlayerId, Cell), f64>,
-    /// This tick's messages to all nodes and, by sector, to all its controllers.
-    broadcasts: u64,
-    notices: Vec<u64>,
-    /// The sectors that have such notices.
-    noticed: Vec<Cell>,
+    notices: Notices,
     /// By cell: the updates of its players while they are counted, and otherwise 0.
     updates: Vec<u64>,
-    loss: LocalLoss,
 }
 
 impl Sectors {
-    fn new(settings: &SectorNodes, spec: &DeploymentSpec<'_>, swarm: &Swarm) -> Self {
-        let (grid, nodes) = (*spec.world.grid(), swarm.hosts.len());
+    fn new(settings: &SectorNodes, spec: &DeploymentSpec<'_>, peers: &PeerHosts) -> Self {
+        let (grid, nodes) = (*spec.world.grid(), peers.hosts.len());
         let mut sectors = Self {
             grid,
             sector_state_bytes: settings.sector_state_bytes,
             payload_bytes: spec.payload_bytes,
             tables: Tables::default(),
             members: vec![Vec::new(); grid.cells()],
-            seats: vec![(NOWHERE, 0); nodes],
+            assignment: vec![(NOWHERE, 0); nodes],
             keepers: Vec::new(),
             kept: vec![Vec::new(); nodes],
             waiting_until_s: HashMap::new(),
-            broadcasts: 0,
-            notices: vec![0; grid.cells()],
-            noticed: Vec::new(),
+            notices: Notices::new(grid.cells()),
             updates: vec![0; grid.cells()],
-            loss: LocalLoss::default(),
         };
         (0..).zip(spec.world.cells()).for_each(|(node, &cell)| sectors.seat(node, cell));
         for sector in 0..grid.cells() as Cell {
-            let keeper = sectors.any_interested(swarm, sector, 0).or_else(|| Self::anyone(swarm, sector, 0));
+            let keeper = sectors.any_interested(peers, sector, 0).or_else(|| Self::anyone(peers, sector, 0));
             keeper.into_iter().for_each(|node| sectors.kept[node as usize].push(sector));
             sectors.keepers.push(keeper);
         }
-        let address = |keeper: &Option<Node>| keeper.map(|node| Address { node, id: swarm.id(node) });
+        let address = |keeper: &Option<Node>| keeper.map(|node| Address { node, id: peers.id(node) });
         sectors.tables = Tables::new(sectors.keepers.iter().map(address).collect(), nodes);
         sectors
     }
 }
 
 impl Overlay for Sectors {
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
+    fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
         let (world, crossed) = (tick.world, &tick.world.edits().crossed);
-        self.seats.resize(swarm.hosts.len(), (NOWHERE, 0));
-        self.kept.resize(swarm.hosts.len(), Vec::new());
+        self.assignment.resize(peers.hosts.len(), (NOWHERE, 0));
+        self.kept.resize(peers.hosts.len(), Vec::new());
         self.waiting_until_s.retain(|_, until_s| *until_s > world.time_s());
-        self.broadcasts = 0;
-        self.noticed.drain(..).for_each(|sector| self.notices[sector as usize] = 0);
         [SECTOR_REQUESTS, SECTOR_BROADCASTS, STATES_LOST]
             .into_iter()
             .for_each(|metric| tick.readings.count(metric, 0));
         tick.readings.count(HANDOFFS_WALKED, crossed.len() as u64);
-        // Each player has its own node. What it misses while it waits for a sector counts as loss.
-        tick.readings.ratio(UNSERVED_SHARE, 0.0, world.len() as f64);
-
         // Every node keeps a list of all others, so each join and each orderly leave is told to everyone.
-        let leaving = || swarm.gone.iter().copied().filter(|&node| swarm.works(node));
-        leaving().chain(swarm.joined.iter().copied()).for_each(|node| self.broadcast(swarm, tick, node));
-        let departed = || leaving().chain(swarm.crashed.iter().copied());
+        let leaving = || peers.gone.iter().copied().filter(|&node| peers.works(node));
+        leaving().chain(peers.joined.iter().copied()).for_each(|node| self.notices.tell_everyone(node));
+        let departed = || leaving().chain(peers.crashed.iter().copied());
         departed().for_each(|node| self.seat(node, NOWHERE));
-        departed().for_each(|node| self.bequeath(swarm, tick, node));
-        swarm.joined.iter().for_each(|&node| self.tables.join(node, world.tick()));
+        departed().for_each(|node| self.bequeath(peers, tick, node));
+        peers.joined.iter().for_each(|&node| self.tables.join(node, world.tick()));
         let walkers = crossed.iter().map(|crossing| crossing.slot as usize);
-        for slot in swarm.joined.iter().filter_map(|&node| swarm.slot(node)).chain(walkers) {
-            self.walk(swarm, tick, swarm.seats.host[slot], world.cells()[slot]);
+        for slot in peers.joined.iter().filter_map(|&node| peers.slot(node)).chain(walkers) {
+            self.walk(peers, tick, peers.assignment.host[slot], world.cells()[slot]);
         }
+        self.send_notices(peers, tick.outbox);
+        // Each player has its own node. What it misses while it waits for a sector counts as loss.
+        0
     }
 
     /// An update goes straight to every other node that has an interest in its sender's sector.
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
-        let (swarm, sends) =
-            (scene.swarm, |node: Node| scene.swarm.slot(node).map_or(0, |slot| scene.world.sends()[slot]));
-        // Each cell with players has one in the first place of its list.
-        let is_first = |&&(cell, place): &&(Cell, u32)| cell != NOWHERE && place == 0;
-        let occupied: Vec<Cell> = self.seats.iter().filter(is_first).map(|seat| seat.0).collect();
+    fn route(&self, scene: &Scene<'_>, update: &Update, audience: &Audience, own: Stop, route: &mut Route) {
+        let (world, sector) = (scene.world, scene.world.cells()[update.sender as usize]);
+        let stop_at = route.forward_to_all(own, self.controllers(sector).collect());
+        for &receiver in &audience.receivers {
+            let is_seen = self.has_control(world.ids()[receiver as usize], sector, update.moment_s);
+            route.deliver_from(stop_at(scene.peers.node(receiver)), receiver, is_seen);
+        }
+    }
+
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Outbox) {
+        let sends = |node: Node| scene.peers.slot(node).map_or(0, |slot| scene.world.sends()[slot]);
+        let occupied = self.occupied();
         for cell in occupied.iter().map(|&cell| cell as usize) {
             self.updates[cell] = self.members[cell].iter().map(|&node| u64::from(sends(node))).sum();
         }
         copies.fill(Copies::default());
         for (cell, members) in occupied.iter().map(|&cell| (cell, &self.members[cell as usize])) {
-            let near =
-                |by_cell: &[u64]| around(&self.grid, cell).map(|other| by_cell[other as usize]).sum::<u64>();
-            let (others, heard) = (self.interested(cell) as u64 - 1, near(&self.updates));
-            let notices = swarm.notices(self.broadcasts + near(&self.notices));
+            let heard: u64 = around(&self.grid, cell).map(|other| self.updates[other as usize]).sum();
+            let others = self.interested(cell) as u64 - 1;
             for &node in members {
                 let own = u64::from(sends(node));
                 copies[node as usize] =
                     Copies { sent: own * others, received: heard - own, ..Copies::default() };
-                post.by_node[node as usize].received += notices;
             }
         }
         occupied.into_iter().for_each(|cell| self.updates[cell as usize] = 0);
-        self.loss.spread(scene, copies, |_, copies| copies.sent as f64);
     }
 
-    fn route(&self, scene: &Scene<'_>, ends: [Slot; 2], moment_s: f64, nodes: &mut Vec<Node>) -> u32 {
+    fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], moment_s: f64, nodes: &mut Vec<Node>) -> u32 {
         let [sector, cell] = ends.map(|slot| scene.world.cells()[slot as usize]);
-        let waits_until_s = self.waiting_until_s.get(&(scene.world.ids()[ends[1] as usize], sector));
-        nodes.extend(ends.map(|slot| scene.swarm.node(slot)));
-        u32::from(
-            is_beside(&self.grid, cell, sector) && waits_until_s.is_none_or(|&until_s| until_s <= moment_s),
-        )
+        nodes.extend(ends.map(|slot| scene.peers.node(slot)));
+        let has_control = self.has_control(scene.world.ids()[ends[1] as usize], sector, moment_s);
+        u32::from(is_beside(&self.grid, cell, sector) && has_control)
     }
 }

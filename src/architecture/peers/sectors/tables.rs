@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 
-use crate::architecture::peers::swarm::Node;
+use crate::architecture::peers::hosts::Node;
 use crate::hex::Cell;
 use crate::world::PlayerId;
 

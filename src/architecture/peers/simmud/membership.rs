@@ -3,18 +3,18 @@
 use hashbrown::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::multicast::Duties;
+use super::multicast::{Duties, NodeSet};
 use super::publish::Published;
 use super::ring::{Key, Ring};
-use super::state::Custody;
+use super::state::StateHolders;
 use super::tree::{Router, Tree};
 use super::{NO_ROOT, Scribe, SimMud};
 use crate::architecture::DeploymentSpec;
-use crate::architecture::peers::overlay::Upkeep;
-use crate::architecture::peers::swarm::{CHUNK, Node, Swarm};
+use crate::architecture::peers::hosts::{Node, PeerHosts};
+use crate::architecture::peers::overlay::{Upkeep, send_all};
+use crate::block::prefetch;
 use crate::hex::{Cell, Reach};
-use crate::hosting::Messages;
-use crate::metrics::catalogue::hosting::{FAILOVERS, HANDOFFS_WALKED, REGIONS_FINAL, UNSERVED_SHARE};
+use crate::metrics::catalogue::hosting::{FAILOVERS, HANDOFFS_WALKED, REGIONS_FINAL};
 use crate::metrics::catalogue::peers::{LOOKUP_HOPS_MEAN, STATES_LOST};
 use crate::random::Purpose;
 
@@ -60,7 +60,7 @@ fn orders<'a>(
 }
 
 impl Scribe {
-    pub(super) fn new(settings: &SimMud, spec: &DeploymentSpec<'_>, swarm: &Swarm, reach_m: f64) -> Self {
+    pub(super) fn new(settings: &SimMud, spec: &DeploymentSpec<'_>, peers: &PeerHosts, reach_m: f64) -> Self {
         let (world, cells) = (spec.world, spec.world.grid().cells());
         let mut scribe = Self {
             settings: settings.clone(),
@@ -69,7 +69,7 @@ impl Scribe {
             stall_s: spec.hosting.handoff_stall_ms / 1e3,
             ring: Ring::default(),
             old_ring: Ring::new(settings.digit_bits, settings.leaf_set),
-            custody: Custody::new(spec.seed, cells, settings.backups),
+            state_holders: StateHolders::new(spec.seed, cells, settings.backups),
             ids: world.ids().iter().map(|&id| NODE_ID.bits(spec.seed, id.into(), 0)).collect(),
             regions: world.cells().to_vec(),
             trees: (0..cells).map(|_| None).collect(),
@@ -79,7 +79,7 @@ impl Scribe {
             published: Published::new(cells),
             duties: Duties::new(cells, settings.survey_ticks(world)),
         };
-        let everyone = scribe.by_id(&swarm.seats.host);
+        let everyone = scribe.by_id(&peers.assignment.host);
         scribe.ring.derive(&scribe.old_ring, &[], &everyone);
         let joining = world.cells().iter().copied().zip(0..).collect();
         scribe.mend_trees(&[], Vec::new(), joining, &[]);
@@ -92,79 +92,88 @@ impl Scribe {
         sorted
     }
 
-    pub(super) fn follow_members(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
+    pub(super) fn follow_members(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) {
         let world = tick.world;
-        let moved = self.change_ring(swarm, tick);
+        let moved = self.change_ring(peers, tick);
         let mut leaving: Vec<_> =
-            swarm.gone.iter().map(|&node| (self.regions[node as usize], node)).collect();
+            peers.gone.iter().map(|&node| (self.regions[node as usize], node)).collect();
         let (mut joining, crossed) = (Vec::new(), &world.edits().crossed);
-        leaving.extend(crossed.iter().map(|crossing| (crossing.from, swarm.node(crossing.slot))));
+        leaving.extend(crossed.iter().map(|crossing| (crossing.from, peers.node(crossing.slot))));
         self.deaf_until_s.retain(|_, until_s| *until_s > world.time_s());
         let walkers = crossed.iter().map(|crossing| crossing.slot as usize);
-        for slot in walkers.chain(swarm.joined.iter().filter_map(|&node| swarm.slot(node))) {
-            let (cell, node) = (world.cells()[slot], swarm.seats.host[slot]);
+        for slot in walkers.chain(peers.joined.iter().filter_map(|&node| peers.slot(node))) {
+            let (cell, node) = (world.cells()[slot], peers.assignment.host[slot]);
             self.regions[node as usize] = cell;
             self.deaf_until_s.insert(world.ids()[slot], world.time_s() + self.stall_s);
             joining.push((cell, node));
         }
-        let edges = self.mend_trees(&swarm.gone, leaving, joining.clone(), &moved);
+        let edges = self.mend_trees(&peers.gone, leaving, joining.clone(), &moved);
         for &(cell, [child, parent]) in &edges {
             self.duties.note(child, cell);
             self.duties.note(parent, cell);
         }
-        tick.post.send_all(&edges, |&(_, ends)| (ends, swarm.notices(1)));
+        send_all(tick.outbox, &edges, |&(_, ends)| (ends, peers.control_bytes));
         // The coordinator sends a newcomer the region's objects, and the addresses of the coordinators around.
         for (cell, node) in joining.into_iter().filter(|&(cell, node)| self.roots[cell as usize] != node) {
-            let state = Messages::of(1, self.settings.region_state_bytes);
-            tick.post.send(self.roots[cell as usize], node, state);
+            tick.outbox.between_hosts(
+                self.roots[cell as usize],
+                node,
+                self.settings.region_state_bytes.into(),
+            );
         }
         tick.readings.count(HANDOFFS_WALKED, crossed.len() as u64);
     }
 
     /// Returns the regions that have another coordinator now.
-    fn change_ring(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) -> Vec<Cell> {
-        self.ids.resize(swarm.hosts.len(), 0);
-        self.regions.resize(swarm.hosts.len(), 0);
-        for &node in &swarm.joined {
-            self.ids[node as usize] = NODE_ID.bits(swarm.seed, swarm.id(node).into(), 0);
+    fn change_ring(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> Vec<Cell> {
+        self.ids.resize(peers.hosts.len(), 0);
+        self.regions.resize(peers.hosts.len(), 0);
+        for &node in &peers.joined {
+            self.ids[node as usize] = NODE_ID.bits(peers.seed, peers.id(node).into(), 0);
         }
         let [gone, joined, crashed] =
-            [&swarm.gone, &swarm.joined, &swarm.crashed].map(|nodes| self.by_id(nodes));
-        tick.readings.count(STATES_LOST, self.custody.lost_with(&self.ring, swarm, &crashed));
+            [&peers.gone, &peers.joined, &peers.crashed].map(|nodes| self.by_id(nodes));
+        tick.readings.count(STATES_LOST, self.state_holders.lost_with(&self.ring, peers, &crashed));
         tick.readings.count(FAILOVERS, 0);
         if gone.is_empty() && joined.is_empty() {
             return Vec::new();
         }
         std::mem::swap(&mut self.ring, &mut self.old_ring);
         self.ring.derive(&self.old_ring, &gone, &joined);
-        let greet = |&(id, node): &(Key, Node)| self.messages_of_join(id, node, swarm);
+        let greet = |&(id, node): &(Key, Node)| self.messages_of_join(id, node, peers);
         let mut messages: Vec<_> = joined.par_iter().with_min_len(16).flat_map_iter(greet).collect();
-        // Each leaf of a node that is gone asks another for a replacement.
-        let mourn = |&(id, _): &(Key, Node)| {
-            self.old_ring.leaves(id).map(|place| ([self.old_ring.node(place); 2], swarm.notices(2)))
+        // Each leaf of a node that is gone asks its two furthest leaves for a replacement.
+        let (old, ring) = (&self.old_ring, &self.ring);
+        let mourn = |leaf: Node| {
+            let others =
+                ring.leaves(self.ids[leaf as usize]).skip(ring.leaf_count().saturating_sub(2) as usize);
+            let asked = others.filter(move |_| peers.slot(leaf).is_some()).map(|place| ring.node(place));
+            asked
+                .flat_map(move |other| [[leaf, other], [other, leaf]])
+                .map(|ends| (ends, peers.control_bytes))
         };
-        messages.par_extend(gone.par_iter().with_min_len(64).flat_map_iter(mourn));
-        tick.post.send_all(&messages, |&message| message);
-        let (rings, state) =
-            ([&self.old_ring, &self.ring], Messages::of(1, self.settings.region_state_bytes));
-        let handover = self.custody.hand_over(rings, [&gone, &joined], swarm, state, tick.post);
+        let leaves =
+            gone.par_iter().with_min_len(64).flat_map_iter(|&(id, _)| old.leaves(id).map(|at| old.node(at)));
+        messages.par_extend(leaves.flat_map_iter(mourn));
+        send_all(tick.outbox, &messages, |&message| message);
+        let (rings, state_bytes) = ([old, ring], self.settings.region_state_bytes.into());
+        let handover = self.state_holders.hand_over(rings, [&gone, &joined], peers, state_bytes, tick.outbox);
         tick.readings.count(STATES_LOST, handover.lost);
         tick.readings.count(FAILOVERS, handover.failovers);
         handover.moved
     }
 
     /// A newcomer's request is routed to its own id, each node on the way sends it part of a table, and it greets its leaves.
-    fn messages_of_join(&self, id: Key, node: Node, swarm: &Swarm) -> Vec<([Node; 2], Messages)> {
-        let (old, notice) = (&self.old_ring, swarm.notices(1));
-        let Some(contact) = old.nearest(CONTACT.bits(swarm.seed, id, 0)).next().map(|place| old.node(place))
+    fn messages_of_join(&self, id: Key, node: Node, peers: &PeerHosts) -> Vec<([Node; 2], u64)> {
+        let (old, notice) = (&self.old_ring, peers.control_bytes);
+        let Some(contact) = old.nearest(CONTACT.bits(peers.seed, id, 0)).next().map(|place| old.node(place))
         else {
             return Vec::new();
         };
         let way: Vec<Node> =
             std::iter::once(contact).chain(old.route(self.ids[contact as usize], id)).collect();
         let entries = (self.ring.table_size(id) + self.ring.leaf_count()).div_ceil(way.len() as u64);
-        let rows =
-            Messages { payload_bytes: notice.payload_bytes + notice.count * entries * ENTRY_BYTES, ..notice };
+        let rows = if notice > 0 { notice + entries * ENTRY_BYTES } else { 0 };
         let hops = std::iter::once(&node).chain(&way).zip(&way);
         let hops = hops.flat_map(|(&from, &to)| [([from, to], notice), ([to, node], rows)]);
         hops.chain(self.ring.leaves(id).map(|leaf| ([node, self.ring.node(leaf)], notice))).collect()
@@ -180,11 +189,9 @@ impl Scribe {
     ) -> Vec<(Cell, [Node; 2])> {
         leaving.sort_unstable();
         joining.sort_unstable();
-        let mut gone_bits = vec![0_u64; if gone.is_empty() { 0 } else { self.ids.len().div_ceil(64) }];
-        gone.iter().for_each(|&node| gone_bits[node as usize / 64] |= 1 << (node % 64));
-        let is_gone = |node: Node| gone_bits[node as usize / 64] >> (node % 64) & 1 == 1;
-        let broken = if gone.is_empty() { Vec::new() } else { self.duties.trees_with(&gone_bits) };
-        let Self { ring, custody, ids, trees, roots, occupied, .. } = self;
+        let gone = NodeSet::new(self.ids.len(), gone);
+        let broken = self.duties.trees_with(&gone);
+        let Self { ring, state_holders, ids, trees, roots, occupied, .. } = self;
         let mend = |tree: &mut Option<Box<Tree>>, orders: &Orders<'_>, told: &mut Vec<[Node; 2]>| {
             if let Some(standing) = tree {
                 orders.leaving.iter().for_each(|&(_, node)| standing.leave(node, told));
@@ -193,12 +200,13 @@ impl Scribe {
             if tree.is_none() && orders.joining.is_empty() {
                 return;
             }
-            let (key, root) =
-                (custody.key(orders.cell), || custody.holders(ring, orders.cell).next().unwrap_or(NO_ROOT));
+            let (key, root) = (state_holders.key(orders.cell), || {
+                state_holders.holders(ring, orders.cell).next().unwrap_or(NO_ROOT)
+            });
             let router = &mut Router { route: &|node| ring.route(ids[node as usize], key), told };
             match tree {
                 Some(tree) if orders.has_new_root => tree.move_root(root(), router),
-                Some(tree) if orders.is_broken => tree.repair(is_gone, router),
+                Some(tree) if orders.is_broken => tree.repair(|node| gone.has(node), router),
                 _ => {}
             }
             for &(_, node) in orders.joining {
@@ -231,36 +239,30 @@ impl Scribe {
         told.concat()
     }
 
-    /// The nodes take turns; each gets as many keep-alives as it sends.
-    pub(super) fn keep_alive(&self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
-        let nodes = swarm.hosts.len() as u64;
-        let each_tick = nodes as f64 / (self.settings.keep_alive_s * tick.world.tick_hz());
-        let [first, end] = [0, 1].map(|ahead| ((tick.world.tick() + ahead) as f64 * each_tick) as u64);
-        let (rounds, rest) = ((end - first) / nodes.max(1), (end - first) % nodes.max(1));
-        let start = first % nodes.max(1);
-        let sheets = tick.post.by_node.par_chunks_mut(CHUNK).enumerate();
-        sheets.for_each(|(chunk, sheets)| {
-            for (node, sheet) in ((chunk * CHUNK) as u64..).zip(sheets) {
-                let rounds =
-                    rounds + u64::from(if node < start { node + nodes - start } else { node - start } < rest);
-                if rounds > 0 && swarm.slot(node as Node).is_some() {
-                    let notices = swarm.notices(rounds * self.ring.leaf_count());
-                    sheet.sent += notices;
-                    sheet.received += notices;
-                }
+    /// The nodes take turns around the ring, so those that get keep-alives at about the same time are few.
+    pub(super) fn keep_alive(&self, peers: &PeerHosts, tick: &mut Upkeep<'_>) {
+        let (ring, period_ticks) = (&self.ring, self.settings.keep_alive_s * tick.world.tick_hz());
+        let [first, end] = [0, 1]
+            .map(|ahead| ((tick.world.tick() + ahead) as f64 / period_ticks * ring.len() as f64) as u64);
+        for place in (first..end).map(|turn| (turn % ring.len() as u64) as usize) {
+            prefetch(&tick.outbox.counts.hosts, ring.node((place + 160) % ring.len()) as usize, 1);
+            let node = ring.node(place);
+            for leaf in ring.leaves_at(place).filter(|_| peers.slot(node).is_some()) {
+                tick.outbox.between_hosts(node, ring.node(leaf), peers.control_bytes);
             }
-        });
+        }
     }
 
-    pub(super) fn record(&self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
+    /// Gives the players whose coordinators have crashed.
+    pub(super) fn record(&self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
         let world = tick.world;
         for draw in 0..LOOKUPS.min(world.len() as u64) {
-            let slot = LOOKUP.bits(swarm.seed, draw, world.tick()) as usize % world.len();
+            let slot = LOOKUP.bits(peers.seed, draw, world.tick()) as usize % world.len();
             let (id, key) =
-                (self.ids[swarm.seats.host[slot] as usize], self.custody.key(world.cells()[slot]));
+                (self.ids[peers.assignment.host[slot] as usize], self.state_holders.key(world.cells()[slot]));
             tick.readings.ratio(LOOKUP_HOPS_MEAN, self.ring.route(id, key).count() as f64, 1.0);
         }
-        let is_down = |&cell: &Cell| swarm.slot(self.roots[cell as usize]).is_none();
+        let is_down = |&cell: &Cell| peers.slot(self.roots[cell as usize]).is_none();
         let down: Vec<Cell> = self.occupied.par_iter().with_min_len(4096).copied().filter(is_down).collect();
         let cells = if down.is_empty() { &[] } else { world.cells() };
         let down: HashSet<Cell> = down.into_iter().collect();
@@ -269,7 +271,8 @@ impl Scribe {
             cells.chunk_by(Cell::eq).filter(|run| down.contains(&run[0])).map(<[Cell]>::len).sum()
         };
         let unserved: usize = cells.par_chunks(1 << 16).map(unserved).sum();
-        tick.readings.ratio(UNSERVED_SHARE, unserved as f64, world.len() as f64);
+
         tick.readings.count(REGIONS_FINAL, self.occupied.len() as u64);
+        unserved as u64
     }
 }

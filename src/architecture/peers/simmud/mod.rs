@@ -7,26 +7,28 @@ mod ring;
 mod state;
 mod tree;
 
+use crate::architecture::Footprint;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, Overlay, Peers, Scene, Upkeep, dither};
-use super::post::Post;
-use super::swarm::{Node, Swarm};
+use super::hosts::{Node, PeerHosts};
+use super::overlay::{Copies, Overlay, Scene, Upkeep, dither, send_all};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
 use crate::hex::{Cell, Reach};
-use crate::hosting::Messages;
+
+use super::deployment::OverlayDeployment;
+use crate::hosting::{Audience, Outbox, Route, Stop, Update};
 use crate::random::Purpose;
 use crate::validate::{Checked, require, share, within};
 use crate::world::{PlayerId, Slot, World};
 use multicast::Duties;
 use publish::Published;
 use ring::{Key, Ring};
-use state::Custody;
+use state::StateHolders;
 use tree::Tree;
 
 const BACKED_UP: Purpose = Purpose::named("updates sent to backups");
@@ -99,6 +101,10 @@ impl Blueprint for SimMud {
         self.sync.validate()
     }
 
+    fn footprint(&self, _: u64) -> Footprint {
+        Footprint::of_overlay(1300, 80)
+    }
+
     fn default_policy(&self) -> Option<Policy> {
         None
     }
@@ -108,7 +114,9 @@ impl Blueprint for SimMud {
     }
 
     fn deploy(&self, spec: DeploymentSpec<'_>) -> Result<Box<dyn Deployment>, BalanceError> {
-        Ok(Peers::deploy(&spec, &self.sync, |swarm, reach_m| Scribe::new(self, &spec, swarm, reach_m)))
+        Ok(OverlayDeployment::deploy(&spec, &self.sync, |peers, reach_m| {
+            Scribe::new(self, &spec, peers, reach_m)
+        }))
     }
 }
 
@@ -120,7 +128,7 @@ struct Scribe {
     ring: Ring,
     /// The ring before its last change.
     old_ring: Ring,
-    custody: Custody,
+    state_holders: StateHolders,
     /// By node: its id on the ring, and the region that it has joined.
     ids: Vec<Key>,
     regions: Vec<Cell>,
@@ -137,52 +145,71 @@ struct Scribe {
 }
 
 impl Scribe {
-    fn back_up(&self, scene: &Scene<'_>, post: &mut Post) {
-        let (swarm, world) = (scene.swarm, scene.world);
+    fn back_up(&self, scene: &Scene<'_>, outbox: &mut Outbox) {
+        let (peers, world) = (scene.peers, scene.world);
         let changes = |&cell: &Cell| {
-            let unit = BACKED_UP.unit(swarm.seed, cell.into(), world.tick());
+            let unit = BACKED_UP.unit(peers.seed, cell.into(), world.tick());
             let count =
                 dither(self.published.own[cell as usize] as f64 * self.settings.object_update_share, unit);
-            let holders = if count > 0 { self.settings.backups as usize + 1 } else { 0 };
-            let backups = self.ring.nearest(self.custody.key(cell)).take(holders).skip(1);
-            backups.map(move |place| (self.roots[cell as usize], self.ring.node(place), count))
+            let (root, backups) = (
+                self.roots[cell as usize],
+                (count > 0).then(|| self.state_holders.holders(&self.ring, cell).skip(1)),
+            );
+            backups.into_iter().flatten().flat_map(move |backup| (0..count).map(move |_| [root, backup]))
         };
         let regions = self.occupied.par_iter().with_min_len(512);
         let mut sent: Vec<_> = regions.flat_map_iter(changes).collect();
-        sent.retain(|&(root, ..)| swarm.slot(root).is_some());
-        post.send_all(&sent, |&(root, backup, count)| {
-            ([root, backup], Messages::of(count, self.payload_bytes))
-        });
+        sent.retain(|&[root, _]| peers.slot(root).is_some());
+        send_all(outbox, &sent, |&ends| (ends, self.payload_bytes.into()));
+    }
+
+    /// A player that is still joining a tree hears nothing yet.
+    fn hears(&self, id: PlayerId, moment_s: f64) -> bool {
+        self.deaf_until_s.get(&id).is_none_or(|&until_s| until_s <= moment_s)
     }
 }
 
 impl Overlay for Scribe {
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
-        self.follow_members(swarm, tick);
-        self.keep_alive(swarm, tick);
-        self.record(swarm, tick);
+    fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
+        self.follow_members(peers, tick);
+        self.keep_alive(peers, tick);
+        self.record(peers, tick)
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
+    /// To the coordinator of every region that the sender's area touches, and down its tree.
+    fn route(&self, scene: &Scene<'_>, update: &Update, audience: &Audience, own: Stop, route: &mut Route) {
+        let (world, peers, at) = (scene.world, scene.peers, update.sender as usize);
+        let mut stops = HashMap::new();
+        for cell in self.reach.cells(world.cells()[at], [world.xs_m()[at], world.ys_m()[at]]) {
+            let Some(tree) = &self.trees[cell as usize] else { continue };
+            let root = if tree.root() == route.host(own) { own } else { route.forward(own, tree.root()) };
+            stops.insert(cell, (tree, tree.multicast(root, route)));
+        }
+        for &receiver in &audience.receivers {
+            let of_tree = stops.get(&world.cells()[receiver as usize]);
+            let stop = of_tree.and_then(|(tree, stops)| stops[tree.place_of(peers.node(receiver))?]);
+            route.deliver_from(stop, receiver, self.hears(world.ids()[receiver as usize], update.moment_s));
+        }
+    }
+
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], outbox: &mut Outbox) {
         self.publish(scene);
         self.multicast(scene, copies);
-        self.back_up(scene, post);
+        self.back_up(scene, outbox);
     }
 
-    fn route(
+    fn trace(
         &self,
         scene: &Scene<'_>,
         [sender, receiver]: [Slot; 2],
         moment_s: f64,
         nodes: &mut Vec<Node>,
     ) -> u32 {
-        let (world, swarm) = (scene.world, scene.swarm);
+        let (world, peers) = (scene.world, scene.peers);
         let Some(tree) = &self.trees[world.cells()[receiver as usize] as usize] else { return 0 };
-        nodes.extend(tree.upwards(swarm.node(receiver)));
-        nodes.push(swarm.node(sender));
+        nodes.extend(tree.upwards(peers.node(receiver)));
+        nodes.push(peers.node(sender));
         nodes.reverse();
-        u32::from(
-            self.deaf_until_s.get(&world.ids()[receiver as usize]).is_none_or(|&until_s| until_s <= moment_s),
-        )
+        self.hears(world.ids()[receiver as usize], moment_s).into()
     }
 }

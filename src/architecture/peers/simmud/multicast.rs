@@ -6,29 +6,29 @@
 use rayon::prelude::*;
 
 use super::Scribe;
-use crate::architecture::peers::overlay::{Copies, LOSS_STEPS, Scene, lost_steps};
-use crate::architecture::peers::swarm::{Node, Swarm};
+use crate::architecture::peers::hosts::Node;
+use crate::architecture::peers::overlay::{Copies, Scene};
 use crate::block::prefetch;
 use crate::hex::Cell;
 
 const NODE_BITS: u32 = 13;
-const CHILDREN_BITS: u32 = 12;
-const LOST_BITS: u32 = 13;
+const CHILDREN_BITS: u32 = 19;
 /// The nodes in a run.
 const RUN: usize = 1 << NODE_BITS;
 /// The tasks among which the trees of one turn are shared.
 const MOST_TASKS: usize = 16;
 
-/// One node's part in one tree. From the low bits up: its place in its run, its children, the steps lost of each
-/// update on the way to it, and the cell.
+/// One node's part in one tree. From the low bits up: its place in its run, its children, and the cell.
 #[derive(Clone, Copy)]
 struct Duty(u64);
 
 impl Duty {
     #[inline(always)]
-    fn new(node: Node, children: u32, lost: u16, cell: Cell) -> Self {
-        let high = (u64::from(cell) << LOST_BITS | u64::from(lost)) << CHILDREN_BITS | u64::from(children);
-        Self(high << NODE_BITS | (u64::from(node) % RUN as u64))
+    fn new(node: Node, children: u32, cell: Cell) -> Self {
+        Self(
+            (u64::from(cell) << CHILDREN_BITS | u64::from(children)) << NODE_BITS
+                | (u64::from(node) % RUN as u64),
+        )
     }
 
     #[inline(always)]
@@ -37,16 +37,29 @@ impl Duty {
     }
 
     #[inline(always)]
-    fn children_and_lost(self) -> [u64; 2] {
-        [
-            (self.0 >> NODE_BITS) % (1 << CHILDREN_BITS),
-            (self.0 >> (NODE_BITS + CHILDREN_BITS)) % (1 << LOST_BITS),
-        ]
+    fn children(self) -> u64 {
+        (self.0 >> NODE_BITS) % (1 << CHILDREN_BITS)
     }
 
     #[inline(always)]
     fn cell(self) -> Cell {
-        (self.0 >> (NODE_BITS + CHILDREN_BITS + LOST_BITS)) as Cell
+        (self.0 >> (NODE_BITS + CHILDREN_BITS)) as Cell
+    }
+}
+
+/// A bit for each node.
+pub(super) struct NodeSet(Vec<u64>);
+
+impl NodeSet {
+    pub(super) fn new(nodes: usize, members: &[Node]) -> Self {
+        let mut words = vec![0; if members.is_empty() { 0 } else { nodes.div_ceil(64) }];
+        members.iter().for_each(|&node| words[node as usize / 64] |= 1 << (node % 64));
+        Self(words)
+    }
+
+    #[inline(always)]
+    pub(super) fn has(&self, node: Node) -> bool {
+        self.0.get(node as usize / 64).is_some_and(|word| word >> (node % 64) & 1 == 1)
     }
 }
 
@@ -54,8 +67,8 @@ impl Duty {
 #[derive(Default)]
 struct List {
     runs: Vec<Vec<Duty>>,
-    /// Those that do not fit in a word: a coordinator's, and one with very many children.
-    large: Vec<(Node, Cell, u32, Option<u16>)>,
+    /// Those that do not fit in a word: one with very many children, and a coordinator's, which is marked.
+    large: Vec<(Node, Cell, u32, bool)>,
 }
 
 /// Every node's part in every tree.
@@ -101,24 +114,23 @@ impl Duties {
         self.added[cell as usize / self.cells_in_turn].push((node, cell));
     }
 
-    /// In order, some cells among which are all whose trees have a node that is gone. `is_gone` has a bit for each node.
-    pub(super) fn trees_with(&self, is_gone: &[u64]) -> Vec<Cell> {
-        let is_set = |bits: &[u64], at: usize| bits[at / 64] >> (at % 64) & 1 == 1;
-        let in_run = |(run, bits): (usize, &[u64])| {
+    /// In order, some cells among which are all whose trees have a node that is gone.
+    pub(super) fn trees_with(&self, gone: &NodeSet) -> Vec<Cell> {
+        let in_run = |(run, _): (usize, &[u64])| {
             let mut cells = Vec::new();
             self.for_each_in_run(run, |duty| {
-                if is_set(bits, duty.place()) {
+                if gone.has((run * RUN + duty.place()) as Node) {
                     cells.push(duty.cell());
                 }
             });
             cells
         };
         let runs =
-            is_gone.par_chunks(RUN / 64).enumerate().filter(|(_, bits)| bits.iter().any(|&word| word != 0));
+            gone.0.par_chunks(RUN / 64).enumerate().filter(|(_, bits)| bits.iter().any(|&word| word != 0));
         let mut cells: Vec<Cell> = runs.flat_map_iter(in_run).collect();
         let large = self.lists().flat_map(|list| &list.large).map(|duty| (duty.0, duty.1));
         let others = large.chain(self.added.iter().flatten().copied());
-        cells.extend(others.filter(|&(node, _)| is_set(is_gone, node as usize)).map(|(_, cell)| cell));
+        cells.extend(others.filter(|&(node, _)| gone.has(node)).map(|(_, cell)| cell));
         cells.sort_unstable();
         cells
     }
@@ -126,10 +138,9 @@ impl Duties {
 
 impl Copies {
     #[inline(always)]
-    fn serve(&mut self, updates: u64, children: u64, [received, lost]: [u64; 2]) {
+    fn serve(&mut self, updates: u64, children: u64, received: u64) {
         self.relay(updates, updates * children);
         self.received += received;
-        self.lost += lost;
     }
 }
 
@@ -137,36 +148,35 @@ impl Scribe {
     pub(super) fn multicast(&mut self, scene: &Scene<'_>, copies: &mut [Copies]) {
         let (tick, turns) = (scene.world.tick(), self.duties.turns.len());
         for turn in (0..turns).filter(|&turn| tick == 0 || tick % turns as u64 == turn as u64) {
-            self.list_duties(turn, scene.swarm);
+            self.list_duties(turn, copies.len());
         }
         let (published, sends) = (&self.published, scene.world.sends());
         copies.par_chunks_mut(RUN).enumerate().with_max_len(1).for_each(|(run, copies)| {
             for (node, copies) in ((run * RUN) as Node..).zip(&mut *copies) {
                 let sent = |slot: usize| u64::from(sends[slot]) * u64::from(published.coordinators[slot]);
-                *copies = Copies { sent: scene.swarm.slot(node).map_or(0, sent), ..Copies::default() };
+                *copies = Copies { sent: scene.peers.slot(node).map_or(0, sent), ..Copies::default() };
             }
             let by_cell = &published.updates[..];
             self.duties.for_each_in_run(run, |duty| {
-                let (updates, [children, lost]) = (by_cell[duty.cell() as usize], duty.children_and_lost());
-                copies[duty.place()].serve(updates, children, [updates, updates * lost]);
+                let updates = by_cell[duty.cell() as usize];
+                copies[duty.place()].serve(updates, duty.children(), updates);
             });
         });
         let large = || self.duties.lists().flat_map(|list| &list.large);
         let mut later = large().skip(12);
-        for &(node, cell, children, lost) in large() {
+        for &(node, cell, children, is_root) in large() {
             later.next().into_iter().for_each(|duty| prefetch(copies, duty.0 as usize, 1));
             let updates = published.updates[cell as usize];
-            let input =
-                lost.map_or(published.crossing[cell as usize], |each| [updates, updates * u64::from(each)]);
+            let input = if is_root { published.crossing[cell as usize] } else { updates };
             copies[node as usize].serve(updates, children.into(), input);
         }
     }
 
-    fn list_duties(&mut self, turn: usize, swarm: &Swarm) {
-        let Self { duties, trees, occupied, published, .. } = self;
+    fn list_duties(&mut self, turn: usize, nodes: usize) {
+        let Self { duties, trees, occupied, .. } = self;
         let before =
             |turn: usize| occupied.partition_point(|&cell| (cell as usize) < turn * duties.cells_in_turn);
-        let (cells, runs) = (&occupied[before(turn)..before(turn + 1)], swarm.passes.len().div_ceil(RUN));
+        let (cells, runs) = (&occupied[before(turn)..before(turn + 1)], nodes.div_ceil(RUN));
         let share =
             cells.len().div_ceil((2 * rayon::current_num_threads()).min(runs).clamp(1, MOST_TASKS)).max(1);
         duties.added[turn].clear();
@@ -176,7 +186,7 @@ impl Scribe {
             list.runs.resize_with(runs, Vec::new);
             list.runs.iter_mut().for_each(Vec::clear);
             list.large.clear();
-            let mut scratch = Vec::new();
+
             for (at, &cell) in cells.iter().enumerate() {
                 cells
                     .get(at + 1)
@@ -184,17 +194,12 @@ impl Scribe {
                     .flat_map(|&next| &trees[next as usize])
                     .for_each(|next| next.prefetch());
                 let Some(tree) = &trees[cell as usize] else { continue };
-                let (updates, [_, lost]) =
-                    (published.updates[cell as usize], published.crossing[cell as usize]);
-                let arriving = 1.0 - lost as f32 / LOSS_STEPS / updates.max(1) as f32;
-                tree.survey(&swarm.passes, &mut scratch, |node, children, share| {
-                    match share.map(|share| lost_steps(arriving * share)) {
-                        Some(lost) if children < 1 << CHILDREN_BITS => {
-                            list.runs[node as usize / RUN].push(Duty::new(node, children, lost, cell));
-                        }
-                        lost => list.large.push((node, cell, children, lost)),
+                for (node, children, is_root) in tree.survey() {
+                    match is_root || children >= 1 << CHILDREN_BITS {
+                        true => list.large.push((node, cell, children, is_root)),
+                        false => list.runs[node as usize / RUN].push(Duty::new(node, children, cell)),
                     }
-                });
+                }
             }
         });
     }

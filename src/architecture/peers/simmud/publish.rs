@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, mask64x8, prelude::*, u64x8};
 use rayon::prelude::*;
 
 use super::{NO_ROOT, Scribe};
-use crate::architecture::peers::overlay::{Scene, lost_steps};
+use crate::architecture::peers::overlay::Scene;
 use crate::block::{BLOCK, prefetch_block};
 use crate::hex::{AROUND, Cell};
 use crate::hosting::{Tallied, Tally};
@@ -18,8 +18,8 @@ pub(super) struct Published {
     /// By cell: the updates for it, and those of its own players.
     pub updates: Vec<u64>,
     pub own: Vec<u64>,
-    /// By cell: those that cross a link to its coordinator, and those lost there.
-    pub crossing: Vec<[u64; 2]>,
+    /// By cell: those that cross a link to its coordinator.
+    pub crossing: Vec<u64>,
     /// The only cells whose counts may be above 0.
     counted: Vec<Cell>,
     /// By cell, for those with players: a bit for each cell around it that has a coordinator.
@@ -28,30 +28,22 @@ pub(super) struct Published {
 
 impl Published {
     pub(super) fn new(cells: usize) -> Self {
-        let (updates, own, crossing) = (vec![0; cells], vec![0; cells], vec![[0; 2]; cells]);
+        let (updates, own, crossing) = (vec![0; cells], vec![0; cells], vec![0; cells]);
         Self { updates, own, crossing, served: vec![0; cells], ..Self::default() }
     }
 
     /// Replaces the last tick's counts with these, which are 0 outside the occupied cells.
-    fn count(&mut self, occupied: &[Cell], found: Vec<Tallied<3>>) {
+    fn count(&mut self, occupied: &[Cell], found: Vec<Tallied<2>>) {
         for cell in self.counted.drain(..).map(|cell| cell as usize) {
             (self.updates[cell], self.own[cell], self.crossing[cell]) = Default::default();
         }
         self.counted.extend(occupied);
-        for (cell, [updates, lost, own]) in found.into_iter().flatten() {
-            let (cell, [crossed, dropped]) = (cell as usize, self.crossing[cell as usize]);
-            self.updates[cell] += updates;
-            self.own[cell] += own;
-            self.crossing[cell] = [crossed + updates, dropped + lost];
+        for (cell, [updates, own]) in found.into_iter().flatten() {
+            self.updates[cell as usize] += updates;
+            self.own[cell as usize] += own;
+            self.crossing[cell as usize] += updates;
         }
     }
-}
-
-/// A player's updates, and those that its own machine drops.
-#[inline(always)]
-fn offered(scene: &Scene<'_>, slot: usize) -> [u64; 2] {
-    let (swarm, updates) = (scene.swarm, u64::from(scene.world.sends()[slot]));
-    [updates, updates * u64::from(lost_steps(swarm.passes[swarm.seats.host[slot] as usize]))]
 }
 
 impl Scribe {
@@ -60,7 +52,9 @@ impl Scribe {
         let served = |&home: &Cell| {
             let is_served =
                 |cell: Option<Cell>| cell.is_some_and(|cell| self.roots[cell as usize] != NO_ROOT);
-            self.reach
+            scene
+                .world
+                .grid()
                 .around(home)
                 .into_iter()
                 .rev()
@@ -85,15 +79,15 @@ impl Scribe {
         self.spare_coordinators(scene);
     }
 
-    /// Gives, by cell: the updates for it, those lost on the way, and those of its own players.
-    fn send_afar(&self, scene: &Scene<'_>, first: usize, coordinators: &mut [u32]) -> Tallied<3> {
+    /// Gives, by cell: the updates for it, and those of its own players.
+    fn send_afar(&self, scene: &Scene<'_>, first: usize, coordinators: &mut [u32]) -> Tallied<2> {
         let (world, mut by_cell) = (scene.world, Tally::new());
         for (slot, coordinators) in (first..).zip(coordinators).filter(|&(slot, _)| world.sends()[slot] > 0) {
-            let (home, [updates, lost]) = (world.cells()[slot], offered(scene, slot));
+            let (home, updates) = (world.cells()[slot], u64::from(world.sends()[slot]));
             *coordinators = 0;
             for cell in self.reach.search(home, [world.xs_m()[slot], world.ys_m()[slot]]) {
                 if self.roots[cell as usize] != NO_ROOT {
-                    by_cell.add(cell, [updates, lost, if cell == home { updates } else { 0 }]);
+                    by_cell.add(cell, [updates, if cell == home { updates } else { 0 }]);
                     *coordinators += 1;
                 }
             }
@@ -109,32 +103,29 @@ impl Scribe {
         scene: &Scene<'_>,
         first: usize,
         coordinators: &mut [u32],
-    ) -> Tallied<3> {
-        let (world, mut by_home) = (scene.world, Tally::<16>::new());
+    ) -> Tallied<2> {
+        let (world, mut by_home) = (scene.world, Tally::<8>::new());
         for (first, coordinators) in (first..).step_by(BLOCK).zip(coordinators.chunks_mut(BLOCK)) {
             prefetch_block(world.xs_m(), first);
             prefetch_block(world.ys_m(), first);
             prefetch_block(world.cells(), first);
-            prefetch_block(&scene.swarm.seats.host, first);
+
             let touched = self.reach.touched_by(&world.xs_m()[first..], &world.ys_m()[first..]);
             for ((slot, coordinators), touched) in (first..).zip(coordinators).zip(touched) {
                 let home = world.cells()[slot];
                 let touched = touched & u32::from(self.published.served[home as usize]);
                 let lanes = mask64x8::from_bitmask(simd, touched.into());
-                for (sums, amount) in
-                    by_home.sums(home).as_chunks_mut().0.iter_mut().zip(offered(scene, slot))
-                {
-                    let before = u64x8::load_array_ref(simd, sums);
-                    *sums = lanes.select(before + amount, before).to_array();
-                }
+                let sums = by_home.sums(home);
+                let before = u64x8::load_array_ref(simd, sums);
+                *sums = lanes.select(before + u64::from(world.sends()[slot]), before).to_array();
                 *coordinators = touched.count_ones();
             }
         }
         let mut by_cell = Tally::new();
         for (home, sums) in by_home.finish() {
-            let around = self.reach.around(home);
+            let around = world.grid().around(home);
             for (lane, cell) in (0..AROUND).filter_map(|lane| Some((lane, around[lane]?))) {
-                by_cell.add(cell, [sums[lane], sums[8 + lane], if lane == 0 { sums[0] } else { 0 }]);
+                by_cell.add(cell, [sums[lane], if lane == 0 { sums[0] } else { 0 }]);
             }
         }
         by_cell.finish()
@@ -148,7 +139,7 @@ impl Scribe {
         let homes: Vec<Cell> = self.occupied.par_iter().with_min_len(4096).map(region).collect();
         let sender = |(&cell, &home): (&Cell, &Cell)| {
             let root = self.reach.may_touch(home, cell).then_some(self.roots[cell as usize])?;
-            let slot = scene.swarm.slot(root).filter(|&slot| world.sends()[slot] > 0)?;
+            let slot = scene.peers.slot(root).filter(|&slot| world.sends()[slot] > 0)?;
             self.reach
                 .touches(home, [world.xs_m()[slot], world.ys_m()[slot]], cell)
                 .then_some((cell as usize, slot))
@@ -156,8 +147,7 @@ impl Scribe {
         let senders: Vec<_> =
             self.occupied.par_iter().zip(&homes).with_min_len(1024).filter_map(sender).collect();
         for (cell, slot) in senders {
-            let ([updates, lost], crossing) = (offered(scene, slot), &mut self.published.crossing[cell]);
-            *crossing = [crossing[0] - updates, crossing[1] - lost];
+            self.published.crossing[cell] -= u64::from(world.sends()[slot]);
             self.published.coordinators[slot] -= 1;
         }
     }

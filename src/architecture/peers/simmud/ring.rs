@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::architecture::peers::swarm::Node;
+use crate::architecture::peers::hosts::Node;
 use crate::random::fold;
 
 /// A point on the ring: a node's id, or a region's.
@@ -118,9 +118,18 @@ impl Ring {
 
     /// The places of a node's leaf set.
     pub(super) fn leaves(&self, id: Key) -> impl Iterator<Item = usize> {
-        let (len, place, half) = (self.len(), self.first_from(id), self.half_leaves);
-        let around = (1..=half).flat_map(move |step| [place + step, place + len - step % len.max(1)]);
-        around.take(len.saturating_sub(1)).map(move |other| other % len)
+        self.leaves_at(self.first_from(id))
+    }
+
+    /// The same, given its own place. They are in the order of their distance from it.
+    #[inline]
+    pub(super) fn leaves_at(&self, place: usize) -> impl Iterator<Item = usize> + use<> {
+        let (len, half) = (self.len(), self.half_leaves);
+        let leaf =
+            move |nth: usize| place + if nth.is_multiple_of(2) { nth / 2 + 1 } else { len - nth / 2 - 1 };
+        (0..(2 * half).min(len.saturating_sub(1)))
+            .map(leaf)
+            .map(move |other| if other < len { other } else { other - len })
     }
 
     pub(super) fn leaf_count(&self) -> u64 {

@@ -1,15 +1,14 @@
 //! Who holds each region's state: the coordinator and the backups, at the ids nearest to the region's key.
 
 use super::ring::{Key, Ring};
-use crate::architecture::peers::post::Post;
-use crate::architecture::peers::swarm::{Node, Swarm};
+use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::hex::Cell;
-use crate::hosting::Messages;
+use crate::hosting::Outbox;
 use crate::random::Purpose;
 
 const REGION_KEY: Purpose = Purpose::named("key of a region");
 
-pub(super) struct Custody {
+pub(super) struct StateHolders {
     seed: u64,
     /// The coordinator and the backups.
     holders: usize,
@@ -26,12 +25,12 @@ pub(super) struct Handover {
     pub moved: Vec<Cell>,
 }
 
-impl Custody {
+impl StateHolders {
     pub(super) fn new(seed: u64, cells: usize, backups: u32) -> Self {
-        let mut custody = Self { seed, holders: backups as usize + 1, regions: Vec::new() };
-        custody.regions = (0..cells as Cell).map(|cell| (custody.key(cell), cell)).collect();
-        custody.regions.sort_unstable();
-        custody
+        let mut state_holders = Self { seed, holders: backups as usize + 1, regions: Vec::new() };
+        state_holders.regions = (0..cells as Cell).map(|cell| (state_holders.key(cell), cell)).collect();
+        state_holders.regions.sort_unstable();
+        state_holders
     }
 
     pub(super) fn key(&self, cell: Cell) -> Key {
@@ -60,8 +59,8 @@ impl Custody {
     }
 
     /// How many regions have lost their last working holder with these crashes.
-    pub(super) fn lost_with(&self, ring: &Ring, swarm: &Swarm, crashed: &[(Key, Node)]) -> u64 {
-        let is_lost = |&cell: &Cell| !self.holders(ring, cell).any(|holder| swarm.works(holder));
+    pub(super) fn lost_with(&self, ring: &Ring, peers: &PeerHosts, crashed: &[(Key, Node)]) -> u64 {
+        let is_lost = |&cell: &Cell| !self.holders(ring, cell).any(|holder| peers.works(holder));
         self.held_by(ring, crashed).into_iter().filter(is_lost).count() as u64
     }
 
@@ -70,9 +69,9 @@ impl Custody {
         &self,
         [old, new]: [&Ring; 2],
         changed: [&[(Key, Node)]; 2],
-        swarm: &Swarm,
-        state: Messages,
-        post: &mut Post,
+        peers: &PeerHosts,
+        state_bytes: u64,
+        outbox: &mut Outbox,
     ) -> Handover {
         let mut cells = [self.held_by(old, changed[0]), self.held_by(new, changed[1])].concat();
         cells.sort_unstable();
@@ -80,14 +79,14 @@ impl Custody {
         let mut handover = Handover::default();
         for cell in cells {
             let [before, after] = [old, new].map(|ring| self.holders(ring, cell).collect::<Vec<_>>());
-            if let Some(&source) = before.iter().find(|&&holder| swarm.works(holder)) {
+            if let Some(&source) = before.iter().find(|&&holder| peers.works(holder)) {
                 for &heir in after.iter().filter(|heir| !before.contains(heir)) {
-                    post.send(source, heir, state);
+                    outbox.between_hosts(source, heir, state_bytes);
                 }
-                handover.lost += u64::from(!after.iter().any(|&holder| swarm.works(holder)));
+                handover.lost += u64::from(!after.iter().any(|&holder| peers.works(holder)));
             }
             if before.first() != after.first() {
-                let has_left = before.first().is_some_and(|&holder| swarm.slot(holder).is_none());
+                let has_left = before.first().is_some_and(|&holder| peers.slot(holder).is_none());
                 handover.failovers += u64::from(has_left && !after.is_empty());
                 handover.moved.push(cell);
             }

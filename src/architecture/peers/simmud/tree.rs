@@ -2,8 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::architecture::peers::swarm::Node;
+use crate::architecture::peers::hosts::Node;
 use crate::block::prefetch;
+use crate::hosting::{Route, Stop};
 
 const NONE: u32 = u32::MAX;
 const ROOT: u32 = 0;
@@ -163,25 +164,32 @@ impl Tree {
         prefetch(&self.branches, 0, self.branches.len().min(256));
     }
 
-    /// Visits each node with the number of its children and, below the root, the share of the root's updates that reach it.
+    /// Each node, the number of its children, and whether it is the root.
     #[inline]
-    pub(super) fn survey(
-        &self,
-        passes: &[f32],
-        own_passes: &mut Vec<f32>,
-        mut visit: impl FnMut(Node, u32, Option<f32>),
-    ) {
-        // These miss the cache. In a loop of their own, the misses overlap.
-        let (branches, last) = (&self.branches[..], passes.len() - 1);
-        own_passes.clear();
-        own_passes.extend(branches.iter().map(|branch| passes[(branch.node as usize).min(last)]));
-        for &Branch { node, parent, children } in branches.iter().filter(|branch| branch.node != NONE) {
-            let (mut above, mut share) = (parent as usize, 1.0);
-            while let Some(branch) = branches.get(above) {
-                (above, share) = (branch.parent as usize, share * own_passes[above]);
-            }
-            visit(node, children, (parent != NONE).then_some(share));
+    pub(super) fn survey(&self) -> impl Iterator<Item = (Node, u32, bool)> {
+        let used = self.branches.iter().filter(|branch| branch.node != NONE);
+        used.map(|branch| (branch.node, branch.children, branch.parent == NONE))
+    }
+
+    pub(super) fn place_of(&self, node: Node) -> Option<usize> {
+        self.places.get(&node).map(|&place| place as usize)
+    }
+
+    /// Forwards an update from the root along every edge. Gives the nodes' stops, by [place](Self::place_of).
+    pub(super) fn multicast(&self, root: Stop, route: &mut Route) -> Vec<Option<Stop>> {
+        let mut stops = vec![None; self.branches.len()];
+        stops[ROOT as usize] = Some(root);
+        (0..self.branches.len()).for_each(|place| _ = self.forward_to(place, &mut stops, route));
+        stops
+    }
+
+    fn forward_to(&self, place: usize, stops: &mut [Option<Stop>], route: &mut Route) -> Option<Stop> {
+        let Branch { node, parent, .. } = *self.branches.get(place)?;
+        if stops[place].is_none() {
+            stops[place] =
+                self.forward_to(parent as usize, stops, route).map(|above| route.forward(above, node));
         }
+        stops[place]
     }
 }
 
@@ -231,10 +239,8 @@ mod tests {
                 edges.extend(way.windows(2).map(|pair| (pair[0], pair[1])));
             }
             let (mut copies, mut expected) = (vec![[0; 2]; 1200], vec![[0; 2]; 1200]);
-            tree.survey(&[0.5; 1200], &mut Vec::new(), |node, children, share| {
-                copies[node as usize] = [share.is_some().into(), children];
-                assert_eq!(share.unwrap_or(1.0), 0.5_f32.powi(tree.upwards(node).count() as i32 - 1));
-            });
+            tree.survey()
+                .for_each(|(node, children, is_root)| copies[node as usize] = [(!is_root).into(), children]);
             for (child, parent) in edges {
                 expected[child as usize][0] += 1;
                 expected[parent as usize][1] += 1;

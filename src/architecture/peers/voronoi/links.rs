@@ -5,7 +5,7 @@
 
 use super::mesh::{Mesh, Site};
 use super::views::Spot;
-use crate::architecture::peers::swarm::Node;
+use crate::architecture::peers::hosts::Node;
 
 pub(super) const NOBODY: Node = Node::MAX;
 /// The most sites in a tile.

@@ -2,11 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::views::apart_squared;
 use super::{Von, VoronoiRouting};
+use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::{Copies, Scene, dither};
-use crate::architecture::peers::post::Post;
-use crate::architecture::peers::swarm::Node;
 use crate::random::Purpose;
 use crate::world::Slot;
 
@@ -28,15 +26,15 @@ struct Own {
 impl Von {
     /// With AOI-cast, the copies that a node makes of an update that it hears. With direct links, the peers that it meets in a tick.
     fn measure(&self, scene: &Scene<'_>, node: Node, slot: Slot) -> f32 {
-        let Scene { world, swarm, index, hearing, .. } = *scene;
-        let audience = hearing.audience[slot as usize];
+        let Scene { world, peers, index, audiences, .. } = *scene;
+        let audience = audiences.audience[slot as usize];
         let others: Vec<Node> = if audience as usize <= 2 * SURVEYED {
-            index.neighbours(world, 0, slot).map(|other| swarm.node(other)).collect()
+            index.neighbours(world, 0, slot).map(|other| peers.node(other)).collect()
         } else {
-            let random = &mut SURVEY.stream(swarm.seed, swarm.id(node).into(), world.tick());
+            let random = &mut SURVEY.stream(peers.seed, peers.id(node).into(), world.tick());
             (0..SURVEYED)
                 .filter_map(|_| index.any_neighbour(world, 0, slot, random))
-                .map(|other| swarm.node(other))
+                .map(|other| peers.node(other))
                 .collect()
         };
         let total = match self.routing {
@@ -50,8 +48,7 @@ impl Von {
                 others.iter().map(copies).sum::<usize>()
             }
             VoronoiRouting::DirectLinks(_) => {
-                let was = |node: Node| self.history.before(node, 1.0 / world.tick_hz());
-                let is_new = |other: &&Node| apart_squared(was(node), was(**other)) > self.reach_squared;
+                let is_new = |other: &&Node| self.were_apart(world, node, **other);
                 others.iter().filter(is_new).count() * audience as usize
             }
         };
@@ -66,23 +63,23 @@ impl Von {
         let (mut outside, mut from_outside) = (0, 0);
         for link in links.iter().filter(|link| !self.is_near(node, link.to)) {
             outside += 1;
-            from_outside += scene.swarm.slot(link.to).map_or(0, sends);
+            from_outside += scene.peers.slot(link.to).map_or(0, sends);
         }
-        let (near, audience) = (links.len() as u64 - outside, u64::from(scene.hearing.audience[slot]));
+        let (near, audience) = (links.len() as u64 - outside, u64::from(scene.audiences.audience[slot]));
         let inside = match &self.routing {
             VoronoiRouting::AoiCast(cast) => near + audience.saturating_sub(near).min(cast.shortcuts.into()),
             VoronoiRouting::DirectLinks(_) => audience.max(near),
         };
-        let heard = scene.hearing.heard(slot);
+        let heard = scene.audiences.heard(slot);
         Own { inside: inside * sends(slot), outside: outside * sends(slot), from_outside, heard }
     }
 
-    pub(super) fn count_copies(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
-        let (swarm, tick) = (scene.swarm, scene.world.tick());
+    pub(super) fn count_copies(&mut self, scene: &Scene<'_>, copies: &mut [Copies]) {
+        let (peers, tick) = (scene.peers, scene.world.tick());
         let period = (scene.world.tick_hz() as u64).max(1);
         let mut rates = std::mem::take(&mut self.rates);
         let survey = |(node, rate): (usize, &mut Option<f32>)| {
-            let Some(slot) = swarm.slot(node as Node) else { return Own::default() };
+            let Some(slot) = peers.slot(node as Node) else { return Own::default() };
             let is_due = rate.is_none() || (node as u64 + tick).is_multiple_of(period);
             if is_due && !self.links.of(node as Node).is_empty() {
                 *rate = Some(self.measure(scene, node as Node, slot as Slot));
@@ -91,22 +88,14 @@ impl Von {
         };
         let own: Vec<Own> = rates.par_iter_mut().enumerate().with_min_len(1024).map(survey).collect();
         let round = |node: usize, amount: f64, draw: u64| {
-            dither(amount, ROUNDING.unit(swarm.seed, (node as u64) << 1 | draw, tick))
+            dither(amount, ROUNDING.unit(peers.seed, (node as u64) << 1 | draw, tick))
         };
 
         let (mut sent_inside, mut heard) = (0, 0);
         for (node, (own, rate)) in own.iter().zip(&rates).enumerate() {
-            let (rate, mut relayed) = (f64::from(rate.unwrap_or(0.0)), 0);
-            match self.routing {
-                VoronoiRouting::AoiCast(_) => relayed = round(node, own.heard as f64 * rate, 0),
-                // A go-between's word and a greeting, each of which a peer sends as often as it gets.
-                VoronoiRouting::DirectLinks(_) if swarm.works(node as Node) => {
-                    let notices = swarm.notices(2 * round(node, rate, 0));
-                    post.by_node[node].sent += notices;
-                    post.by_node[node].received += notices;
-                }
-                VoronoiRouting::DirectLinks(_) => {}
-            }
+            let is_cast = matches!(self.routing, VoronoiRouting::AoiCast(_));
+            let relayed =
+                if is_cast { round(node, own.heard as f64 * f64::from(rate.unwrap_or(0.0)), 0) } else { 0 };
             copies[node] = Copies { sent: own.inside + own.outside, ..Copies::default() };
             copies[node].relay(own.heard, relayed);
             (sent_inside, heard) = (sent_inside + own.inside + relayed, heard + own.heard);
@@ -115,12 +104,6 @@ impl Von {
         let each = sent_inside as f64 / heard.max(1) as f64;
         for (node, own) in own.iter().enumerate() {
             copies[node].received = own.from_outside + round(node, own.heard as f64 * each, 1);
-        }
-        self.loss.spread(scene, copies, |node, copies| {
-            copies.sent as f64 - f64::from(copies.relayed) * f64::from(1.0 - self.arriving[node])
-        });
-        for (arriving, copies) in self.arriving.iter_mut().zip(&*copies) {
-            *arriving = copies.arriving_share();
         }
         self.rates = rates;
     }

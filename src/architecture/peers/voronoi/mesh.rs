@@ -3,7 +3,7 @@
 use delaunator::{EMPTY, Point, Triangulation, next_halfedge, prev_halfedge};
 
 use super::views::Spot;
-use crate::architecture::peers::swarm::Node;
+use crate::architecture::peers::hosts::Node;
 
 /// A node, and where others take it to be.
 pub(super) type Site = (Node, Spot);

@@ -1,23 +1,26 @@
 //! VON: a Delaunay overlay of the players, with direct links or AOI-cast inside each area of interest.
 
 mod compass;
+mod greetings;
 mod links;
 mod load;
 mod mesh;
 mod routes;
 mod views;
 
+use crate::architecture::Footprint;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::overlay::{Copies, LocalLoss, Overlay, Peers, Scene, Upkeep};
-use super::post::Post;
-use super::swarm::{CHUNK, Node, Swarm};
+use super::hosts::{CHUNK, Node, PeerHosts};
+use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::{Blueprint, has_come};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
-use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
+
+use super::deployment::OverlayDeployment;
+use crate::hosting::{Address, Audience, Outbox, Route, Stop, Update};
 use crate::metrics::catalogue::peers::LOOKUP_HOPS_MEAN;
 use crate::random::Purpose;
 use crate::validate::{Checked, within};
@@ -95,6 +98,10 @@ impl Blueprint for Voronoi {
         self.sync.validate()
     }
 
+    fn footprint(&self, _: u64) -> Footprint {
+        Footprint::of_overlay(2000, 20)
+    }
+
     fn default_policy(&self) -> Option<Policy> {
         None
     }
@@ -109,7 +116,7 @@ impl Blueprint for Voronoi {
             VoronoiRouting::AoiCast(cast) => cast.tolerance_deg,
             VoronoiRouting::DirectLinks(_) => 0.0,
         };
-        Ok(Peers::deploy(&spec, &self.sync, |_, reach_m| Von {
+        Ok(OverlayDeployment::deploy(&spec, &self.sync, |_, reach_m| Von {
             routing: self.routing.clone(),
             gateway_peers: self.gateway_peers,
             reach_squared: (reach_m + SLACK_M) * (reach_m + SLACK_M),
@@ -121,8 +128,6 @@ impl Blueprint for Voronoi {
             members: Vec::new(),
             linked_from_s: Vec::new(),
             rates: Vec::new(),
-            arriving: Vec::new(),
-            loss: LocalLoss::default(),
         }))
     }
 }
@@ -143,9 +148,6 @@ struct Von {
     linked_from_s: Vec<f64>,
     /// By node: what [`Self::measure`] last gave.
     rates: Vec<Option<f32>>,
-    /// By node: the share of what it was to receive in the last tick that was sent.
-    arriving: Vec<f32>,
-    loss: LocalLoss,
 }
 
 impl Von {
@@ -155,13 +157,13 @@ impl Von {
     }
 
     /// Passes a newcomer's request from neighbour to nearer neighbour, and returns how long it takes to be answered.
-    fn join(&self, swarm: &Swarm, tick: &mut Upkeep<'_>, node: Node) -> f64 {
+    fn join(&self, peers: &PeerHosts, tick: &mut Upkeep<'_>, node: Node) -> f64 {
         let away = |other: &Node| apart_squared(self.history.now(*other), self.history.now(node));
         let nearest = |among: &mut dyn Iterator<Item = Node>| {
-            among.filter(|&other| swarm.slot(other).is_some()).min_by(|a, b| away(a).total_cmp(&away(b)))
+            among.filter(|&other| peers.slot(other).is_some()).min_by(|a, b| away(a).total_cmp(&away(b)))
         };
         let drawn = |draw: u32| {
-            let bits = GATEWAY.bits(swarm.seed, swarm.id(node).into(), draw.into());
+            let bits = GATEWAY.bits(peers.seed, peers.id(node).into(), draw.into());
             self.members.get(bits as usize % self.members.len().max(1)).copied()
         };
         let Some(first) = nearest(&mut (0..self.gateway_peers).filter_map(drawn)) else { return 0.0 };
@@ -169,9 +171,10 @@ impl Von {
             nearest(&mut self.links.of(*at).iter().map(|link| link.to)).filter(|next| away(next) < away(at))
         };
         let (mut from, mut hops, mut taken_s) = (node, 0.0, 0.0);
+        let mut chain = tick.outbox.from(Address::Host(node));
         for to in std::iter::successors(Some(first), onward).chain([node]) {
-            tick.post.send(from, to, swarm.notices(1));
-            taken_s += swarm.latency_s(tick.network, from, to) + self.queueing_s;
+            chain.to(Address::Host(to), peers.control_bytes);
+            taken_s += peers.latency_s(tick.platform, from, to) + self.queueing_s;
             (from, hops) = (to, hops + 1.0);
         }
         tick.readings.ratio(LOOKUP_HOPS_MEAN, hops - 1.0, 1.0);
@@ -179,11 +182,11 @@ impl Von {
     }
 
     /// The age of the positions that links are made from: a neighbour sees a change, and then tells of it.
-    fn link_age_s(&self, swarm: &Swarm, tick: &Upkeep<'_>) -> f64 {
+    fn link_age_s(&self, peers: &PeerHosts, tick: &Upkeep<'_>) -> f64 {
         const DRAWS: u64 = 64;
         let member =
-            |draw, end| self.members[TYPICAL.bits(swarm.seed, draw, end) as usize % self.members.len()];
-        let latency_s = |draw| swarm.latency_s(tick.network, member(draw, 0), member(draw, 1));
+            |draw, end| self.members[TYPICAL.bits(peers.seed, draw, end) as usize % self.members.len()];
+        let latency_s = |draw| peers.latency_s(tick.platform, member(draw, 0), member(draw, 1));
         let draws = if self.members.is_empty() { 0 } else { DRAWS };
         2.0 * self
             .fixed_age_s
@@ -192,43 +195,48 @@ impl Von {
 }
 
 impl Overlay for Von {
-    fn follow(&mut self, swarm: &Swarm, tick: &mut Upkeep<'_>) {
-        let (world, nodes) = (tick.world, swarm.hosts.len());
-        self.history.follow(world, swarm);
+    fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
+        let (world, nodes) = (tick.world, peers.hosts.len());
+        self.history.follow(world, peers);
         self.linked_from_s.resize(nodes, 0.0);
         self.rates.resize(nodes, None);
-        self.arriving.resize(nodes, 1.0);
-        swarm.gone.iter().for_each(|&node| self.linked_from_s[node as usize] = f64::INFINITY);
-        for &node in &swarm.joined {
-            self.linked_from_s[node as usize] = world.time_s() + self.join(swarm, tick, node);
-            (self.rates[node as usize], self.arriving[node as usize]) = (None, 1.0);
+
+        peers.gone.iter().for_each(|&node| self.linked_from_s[node as usize] = f64::INFINITY);
+        for &node in &peers.joined {
+            self.linked_from_s[node as usize] = world.time_s() + self.join(peers, tick, node);
+            self.rates[node as usize] = None;
         }
         let is_linked = |&node: &Node| has_come(world.time_s(), self.linked_from_s[node as usize]);
         self.members = (0..nodes as Node).filter(is_linked).collect();
-        let joining = swarm.seats.host.iter().filter(|node| !is_linked(node)).count();
-        tick.readings.ratio(UNSERVED_SHARE, joining as f64, world.len() as f64);
+        let joining = peers.assignment.host.iter().filter(|node| !is_linked(node)).count();
 
-        let age_s = self.link_age_s(swarm, tick);
+        let age_s = self.link_age_s(peers, tick);
         let sites =
             self.members.par_iter().with_min_len(CHUNK).map(|&node| (node, self.history.before(node, age_s)));
         let old_links = std::mem::replace(&mut self.links, Links::new(nodes, sites.collect()));
         if world.tick() > 0 {
-            // For each end of a new link, a common neighbour's word and a greeting.
-            tick.post.by_node.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, work)| {
-                let links = self.links.of(node as Node).iter();
-                let new = links.filter(|link| !old_links.are_linked(node as Node, link.to)).count();
-                work.sent += swarm.notices(2 * new as u64);
-                work.received += swarm.notices(2 * new as u64);
-            });
+            self.introduce_neighbours(peers, &old_links, tick.outbox);
+        }
+        joining as u64
+    }
+
+    fn route(&self, scene: &Scene<'_>, update: &Update, audience: &Audience, own: Stop, route: &mut Route) {
+        let stop_at = match &self.routing {
+            VoronoiRouting::AoiCast(cast) => self.cast_to_all(scene, cast, update.sender, own, route),
+            VoronoiRouting::DirectLinks(_) => self.send_to_all(scene, audience, own, route),
+        };
+        for &receiver in &audience.receivers {
+            route.deliver_from(stop_at.get(&scene.peers.node(receiver)).copied(), receiver, true);
         }
     }
 
-    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], post: &mut Post) {
-        self.count_copies(scene, copies, post);
+    fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], outbox: &mut Outbox) {
+        self.count_copies(scene, copies);
+        self.introduce_strangers(scene, outbox);
     }
 
-    fn route(&self, scene: &Scene<'_>, ends: [Slot; 2], _: f64, nodes: &mut Vec<Node>) -> u32 {
-        let [sender, receiver] = ends.map(|slot| scene.swarm.node(slot));
+    fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], _: f64, nodes: &mut Vec<Node>) -> u32 {
+        let [sender, receiver] = ends.map(|slot| scene.peers.node(slot));
         if self.links.of(sender).is_empty() || self.links.of(receiver).is_empty() {
             return 0;
         }

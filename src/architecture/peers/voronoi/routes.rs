@@ -1,13 +1,16 @@
 //! The way of one update, from what each peer on it believes.
 
+use std::collections::VecDeque;
+
 use hashbrown::HashMap;
 
 use super::compass::Sight;
 use super::links::{Link, NOBODY};
 use super::views::apart_squared;
 use super::{AoiCast, Von};
+use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::Scene;
-use crate::architecture::peers::swarm::Node;
+use crate::hosting::{Audience, Route, Stop};
 use crate::random::Purpose;
 use crate::world::Slot;
 
@@ -18,7 +21,7 @@ impl Von {
     #[inline]
     pub(super) fn age_s(&self, scene: &Scene<'_>, viewer: Node, seen: Node) -> f64 {
         self.fixed_age_s
-            .unwrap_or_else(|| scene.swarm.latency_s(scene.network, seen, viewer) + self.queueing_s)
+            .unwrap_or_else(|| scene.peers.latency_s(scene.platform, seen, viewer) + self.queueing_s)
     }
 
     #[inline]
@@ -44,22 +47,76 @@ impl Von {
 
     /// Peers of its area, other than its Voronoi neighbours, that a sender has a link to.
     fn shortcuts(&self, scene: &Scene<'_>, sender: Slot, wanted: u32) -> Vec<Node> {
-        let (Scene { world, swarm, index, .. }, root) = (*scene, scene.swarm.node(sender));
-        let random = &mut SHORTCUT.stream(swarm.seed, swarm.id(root).into(), world.tick());
+        let (Scene { world, peers, index, .. }, root) = (*scene, scene.peers.node(sender));
+        let random = &mut SHORTCUT.stream(peers.seed, peers.id(root).into(), world.tick());
         let is_new = |node: &Node| !self.links.are_linked(root, *node);
-        if scene.hearing.audience[sender as usize] as usize <= wanted as usize + self.links.of(root).len() {
-            let all = index.neighbours(world, 0, sender).map(|slot| swarm.node(slot));
+        if scene.audiences.audience[sender as usize] as usize <= wanted as usize + self.links.of(root).len() {
+            let all = index.neighbours(world, 0, sender).map(|slot| peers.node(slot));
             return all.filter(is_new).take(wanted as usize).collect();
         }
         let mut chosen = Vec::new();
         for _ in 0..32 * wanted {
-            let drawn = index.any_neighbour(world, 0, sender, random).map(|slot| swarm.node(slot));
+            let drawn = index.any_neighbour(world, 0, sender, random).map(|slot| peers.node(slot));
             chosen.extend(drawn.filter(|node| is_new(node) && !chosen.contains(node)));
             if chosen.len() == wanted as usize {
                 break;
             }
         }
         chosen
+    }
+
+    /// Whether a peer passes a sender's update on over one of its links.
+    fn passes_on(&self, scene: &Scene<'_>, root: Node, peer: Node, link: &Link) -> bool {
+        let (from, mut sight) = (self.history.now(root), self.sight(scene, peer, link));
+        // The update says where its sender is.
+        (0..2).filter(|&side| link.wings[side] == root).for_each(|side| sight.rivals[side] = Some(from));
+        self.compass.forwards(from, self.history.now(peer), &sight)
+    }
+
+    /// Sends to the Voronoi neighbours, and to the receivers that the sender has heard of. Gives their stops.
+    pub(super) fn send_to_all(
+        &self,
+        scene: &Scene<'_>,
+        audience: &Audience,
+        own: Stop,
+        route: &mut Route,
+    ) -> HashMap<Node, Stop> {
+        let (sender, mut stops) = (route.host(own), HashMap::new());
+        let links = self.links.of(sender);
+        let receivers = audience.receivers.iter().map(|&slot| scene.peers.node(slot));
+        let met = receivers.filter(|&node| !links.is_empty() && self.has_met(scene, sender, node));
+        for node in links.iter().map(|link| link.to).chain(met) {
+            stops.entry(node).or_insert_with(|| route.forward(own, node));
+        }
+        stops
+    }
+
+    /// Spreads an update by compass routing. Gives the stop of each peer's first copy, which alone it passes on.
+    pub(super) fn cast_to_all(
+        &self,
+        scene: &Scene<'_>,
+        cast: &AoiCast,
+        sender: Slot,
+        own: Stop,
+        route: &mut Route,
+    ) -> HashMap<Node, Stop> {
+        let root = route.host(own);
+        let (mut stops, mut holders) = (HashMap::from([(root, own)]), VecDeque::from([(root, own)]));
+        let has_shortcuts = cast.shortcuts > 0 && !self.links.of(root).is_empty();
+        let mut shortcuts =
+            if has_shortcuts { self.shortcuts(scene, sender, cast.shortcuts) } else { Vec::new() };
+        while let Some((holder, from)) = holders.pop_front() {
+            let passes = |link: &&Link| {
+                holder == root || scene.peers.works(holder) && self.passes_on(scene, root, holder, link)
+            };
+            for next in
+                self.links.of(holder).iter().filter(passes).map(|link| link.to).chain(shortcuts.drain(..))
+            {
+                let stop = route.forward(from, next);
+                holders.extend(stops.try_insert(next, stop).is_ok().then_some((next, stop)));
+            }
+        }
+        stops
     }
 
     /// Gives the shortest way by which an AOI-cast reaches one receiver, and returns how many copies it gets.
@@ -71,10 +128,9 @@ impl Von {
         ends: [Slot; 2],
         nodes: &mut Vec<Node>,
     ) -> u32 {
-        let [root, receiver] = ends.map(|slot| scene.swarm.node(slot));
+        let [root, receiver] = ends.map(|slot| scene.peers.node(slot));
         let shortcuts =
             if cast.shortcuts > 0 { self.shortcuts(scene, ends[0], cast.shortcuts) } else { Vec::new() };
-        let from = self.history.now(root);
 
         // Peers are numbered as they are found, and each pass is (to, from).
         let (mut found, mut passes) = (vec![root, receiver], Vec::new());
@@ -83,15 +139,8 @@ impl Von {
         while let Some(&child) = found.get(next) {
             passes.extend(shortcuts.contains(&child).then_some((next, 0)));
             for &Link { to: parent, wings } in self.links.of(child) {
-                let forwards = || {
-                    let mut sight = self.sight(scene, parent, &Link { to: child, wings });
-                    // The update says where its sender is.
-                    (0..2)
-                        .filter(|&side| wings[side] == root)
-                        .for_each(|side| sight.rivals[side] = Some(from));
-                    self.compass.forwards(from, self.history.now(parent), &sight)
-                };
-                if parent == root || scene.swarm.works(parent) && forwards() {
+                let forwards = || self.passes_on(scene, root, parent, &Link { to: child, wings });
+                if parent == root || scene.peers.works(parent) && forwards() {
                     let number = *numbers.entry(parent).or_insert_with(|| {
                         found.push(parent);
                         found.len() - 1

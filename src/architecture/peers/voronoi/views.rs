@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::architecture::peers::swarm::{Node, Swarm};
+use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::random::Purpose;
 use crate::world::World;
 
@@ -31,20 +31,20 @@ impl History {
         Self { frames: VecDeque::new(), most_frames: (span_s * tick_hz) as usize + 2, tick_hz }
     }
 
-    pub(super) fn follow(&mut self, world: &World, swarm: &Swarm) {
+    pub(super) fn follow(&mut self, world: &World, peers: &PeerHosts) {
         let is_full = self.frames.len() == self.most_frames;
         let mut frame = if is_full { self.frames.pop_back().unwrap_or_default() } else { Vec::new() };
         self.frames.front().into_iter().for_each(|last| frame.clone_from(last));
-        frame.resize(swarm.hosts.len(), [0.0; 2]);
-        for (slot, &node) in swarm.seats.host.iter().enumerate() {
-            let bits = NUDGE.bits(swarm.seed, world.ids()[slot].into(), 0);
+        frame.resize(peers.hosts.len(), [0.0; 2]);
+        for (slot, &node) in peers.assignment.host.iter().enumerate() {
+            let bits = NUDGE.bits(peers.seed, world.ids()[slot].into(), 0);
             let [dx, dy] =
                 [bits >> 32, bits].map(|bits| f64::from(bits as u32) / f64::from(u32::MAX) * NUDGE_M);
             frame[node as usize] = [world.xs_m()[slot] + dx, world.ys_m()[slot] + dy];
         }
         for older in &mut self.frames {
             older.resize(frame.len(), [0.0; 2]);
-            swarm.joined.iter().for_each(|&node| older[node as usize] = frame[node as usize]);
+            peers.joined.iter().for_each(|&node| older[node as usize] = frame[node as usize]);
         }
         self.frames.push_front(frame);
     }

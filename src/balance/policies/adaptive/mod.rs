@@ -123,11 +123,8 @@ impl Balancer for Trader {
             return Ok(Plan::default());
         }
         let s = &self.settings;
-        let mut points = cuts::points(view, 0..view.patches.len());
-        let (regions, mut owners) = (view.open_regions().collect::<Vec<_>>(), Vec::new());
-        let mut arrange =
-            |points: &mut [cuts::Point], _: &[_], _| cuts::sort_along(points, cuts::longer_axis(points));
-        cuts::halve(view, &mut points, &regions, 0, &mut arrange, &mut owners);
+        let owners =
+            cuts::halve_world(view, |points, _, _| cuts::sort_along(points, cuts::longer_axis(points)));
         if !has_choices(view) {
             return Ok(Plan::towards(view, owners));
         }

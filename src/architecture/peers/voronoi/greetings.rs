@@ -1,0 +1,84 @@
+//! How peers get to know each other: a go-between's word, and a greeting.
+//!
+//! The short cuts take it that a peer is a go-between as often as it is told by one.
+
+use rayon::prelude::*;
+
+use super::links::{Links, NOBODY};
+use super::views::apart_squared;
+use super::{Von, VoronoiRouting};
+use crate::architecture::peers::hosts::{CHUNK, Node, PeerHosts};
+use crate::architecture::peers::overlay::{Scene, dither};
+use crate::hosting::{MessageCounts, Outbox};
+use crate::random::Purpose;
+use crate::world::World;
+
+const ROUNDING: Purpose = Purpose::named("rounding of a peer's meetings");
+
+/// Gives each node two messages each way for each of its meetings.
+fn count(peers: &PeerHosts, counts: &mut MessageCounts, meetings: impl Fn(Node) -> u64 + Sync) {
+    counts.hosts.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, messages)| {
+        let notices = peers.notices(2 * meetings(node as Node));
+        messages.to_hosts += notices;
+        messages.from_hosts += notices;
+    });
+}
+
+impl Von {
+    /// Whether two nodes were out of each other's reach a tick ago.
+    pub(super) fn were_apart(&self, world: &World, one: Node, other: Node) -> bool {
+        let [one, other] = [one, other].map(|node| self.history.before(node, 1.0 / world.tick_hz()));
+        apart_squared(one, other) > self.reach_squared
+    }
+
+    /// For each end of a new link.
+    pub(super) fn introduce_neighbours(&self, peers: &PeerHosts, old: &Links, outbox: &mut Outbox) {
+        let new_links =
+            |node: Node| self.links.of(node).iter().filter(move |link| !old.are_linked(node, link.to));
+        let short_cut =
+            |counts: &mut MessageCounts| count(peers, counts, |node| new_links(node).count() as u64);
+        outbox.send_in_bulk(short_cut, |send| {
+            for (node, link) in
+                self.members.iter().flat_map(|&node| new_links(node).map(move |link| (node, link)))
+            {
+                let go_between = link.wings.into_iter().find(|&wing| wing != NOBODY).unwrap_or(link.to);
+                send(go_between, node, peers.control_bytes);
+                send(node, link.to, peers.control_bytes);
+            }
+        });
+    }
+
+    /// With direct links, for each peer that has come into another's area.
+    pub(super) fn introduce_strangers(&self, scene: &Scene<'_>, outbox: &mut Outbox) {
+        let (Scene { world, peers, index, .. }, VoronoiRouting::DirectLinks(_)) = (*scene, &self.routing)
+        else {
+            return;
+        };
+        let meetings = |node: Node| {
+            let rate = peers.slot(node).and(self.rates[node as usize]).unwrap_or(0.0);
+            dither(rate.into(), ROUNDING.unit(peers.seed, node.into(), world.tick()))
+        };
+        outbox.send_in_bulk(
+            |counts| count(peers, counts, meetings),
+            |send| {
+                for (slot, &node) in
+                    (0..).zip(&peers.assignment.host).filter(|(_, node)| !self.links.of(**node).is_empty())
+                {
+                    let near = index.neighbours(world, 0, slot).map(|other| peers.node(other));
+                    for other in near.filter(|&other| self.were_apart(world, node, other)) {
+                        let away =
+                            |peer: &Node| apart_squared(self.history.now(*peer), self.history.now(node));
+                        let known =
+                            self.links.of(other).iter().map(|link| link.to).filter(|&peer| peer != node);
+                        send(
+                            known.min_by(|a, b| away(a).total_cmp(&away(b))).unwrap_or(other),
+                            node,
+                            peers.control_bytes,
+                        );
+                        send(node, other, peers.control_bytes);
+                    }
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,206 @@
+//! Means, paired differences and the Pareto front.
+
+mod tables;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::manifest::POLICY;
+use crate::experiment::error::{Done, refuse};
+use crate::experiment::{Kind, PointResult, Results, Status, Timing, run_dir};
+use crate::metrics::catalogue::network::SERVED_SHARE;
+use crate::metrics::{Metric, Standard};
+use crate::stats::Estimate;
+
+/// How the policies of a comparison did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Leaderboard {
+    /// The policy that differences are taken from.
+    pub baseline: String,
+    /// Over all workloads, each with the same weight. Those that harm players least come first.
+    pub overall: Vec<Standing>,
+    /// What tells the workloads apart: the experiment's other varied keys.
+    pub columns: Vec<String>,
+    /// Each workload alone.
+    pub workloads: Vec<Workload>,
+}
+
+/// How the policies did on one workload.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Workload {
+    /// A label for each of [`Leaderboard::columns`].
+    pub labels: Vec<String>,
+    /// Those that harm players least come first.
+    pub standings: Vec<Standing>,
+}
+
+/// How one policy did. It has figures only if all its runs finished, since a mean of the rest would flatter it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Standing {
+    /// Its label.
+    pub policy: String,
+    /// Its runs that finished.
+    pub runs: usize,
+    /// Its runs that failed, or have not been done.
+    pub unfinished: usize,
+    /// The metrics by which any of its runs fails its players.
+    pub shortfalls: BTreeSet<Metric>,
+    /// No other policy is as good in all of [`Leaderboard::OBJECTIVES`], and better in one. The first counts as [`harm`](Self::harm).
+    pub is_on_front: bool,
+    /// Wall-clock time spent deciding, for each tick; `None` without the runs' timing files.
+    pub decision_ms: Option<f64>,
+    means: BTreeMap<Metric, f64>,
+    differences: BTreeMap<Metric, Estimate>,
+}
+
+impl Standing {
+    /// What goes before a metric's mean: `≥` for a recovery that some run did not see the end of.
+    pub(crate) fn sign(&self, metric: &str) -> &'static str {
+        if metric == "recovery_s" && self.mean("unrecovered").is_some_and(|share| share > 0.0) {
+            "≥"
+        } else {
+            ""
+        }
+    }
+
+    /// A metric's mean; `None` if it is null in any run.
+    pub fn mean(&self, metric: &str) -> Option<f64> {
+        self.means.get(&Metric::named(metric)?).copied()
+    }
+
+    /// This policy's figure less the baseline's, paired by seed; `None` unless both saw the same worlds.
+    pub fn difference(&self, metric: &str) -> Option<Estimate> {
+        self.differences.get(&Metric::named(metric)?).copied()
+    }
+
+    /// `points` and `baseline` hold a point for each workload.
+    fn of(results: &Results, policy: &str, points: &[&PointResult], baseline: &[&PointResult]) -> Self {
+        let (runs, standard) = (|| points.iter().flat_map(|point| &point.runs), results.manifest.standard());
+        let finished = runs().filter(|run| run.status == Status::Finished).count();
+        let theirs = baseline.iter().flat_map(|point| &point.runs);
+        let is_paired = runs().map(|run| &run.world_hash).eq(theirs.map(|run| &run.world_hash));
+        let mean = |metric| Some((metric, Estimate::of(&by_seed(points, metric)?)?.mean));
+        let difference = |metric| {
+            let pairs = by_seed(points, metric)?.into_iter().zip(by_seed(baseline, metric)?);
+            Some((metric, Estimate::of(&pairs.map(|(ours, theirs)| ours - theirs).collect::<Vec<_>>())?))
+        };
+        let timings = runs().map(|run| Timing::load(&run_dir(&results.folder, &run.key)).ok());
+        let times_ms: Option<Vec<_>> =
+            timings.map(|timing| timing.map(|t| 1e3 * t.decision_s / t.ticks as f64)).collect();
+        Self {
+            policy: policy.to_owned(),
+            runs: finished,
+            unfinished: runs().count() - finished,
+            shortfalls: points
+                .iter()
+                .flat_map(|it| it.shortfalls(&standard))
+                .map(|(bound, _)| bound.metric)
+                .collect(),
+            is_on_front: false,
+            decision_ms: times_ms.and_then(|times| Estimate::of(&times)).map(|time| time.mean),
+            means: Metric::all().filter_map(mean).collect(),
+            differences: Metric::all().filter(|_| is_paired).filter_map(difference).collect(),
+        }
+    }
+
+    /// What it is ranked by: its overloaded share or, if it fails its players and that is more, the share not served.
+    /// Hosts that queue, slow or drop their players are not overloaded, so that share alone would favour them.
+    pub fn harm(&self) -> Option<f64> {
+        let served = self.mean(SERVED_SHARE.name()).filter(|_| !self.shortfalls.is_empty());
+        Some(self.mean(Leaderboard::OBJECTIVES[0])?.max(1.0 - served.unwrap_or(1.0)))
+    }
+
+    /// What its delay leaves out, in words.
+    pub fn service(&self) -> Option<String> {
+        Standard::service_in_words(|name| self.mean(name))
+    }
+
+    fn objectives(&self) -> Option<Vec<f64>> {
+        [self.harm()]
+            .into_iter()
+            .chain(Leaderboard::OBJECTIVES[1..].iter().map(|metric| self.mean(metric)))
+            .collect()
+    }
+}
+
+/// Each replication's mean over the workloads. Workloads share seeds, so only replications are independent.
+fn by_seed(points: &[&PointResult], metric: Metric) -> Option<Vec<f64>> {
+    let replication = |at: usize| {
+        let values = points.iter().map(|point| point.runs.get(at)?.metric(metric.name()));
+        Some(values.sum::<Option<f64>>()? / points.len() as f64)
+    };
+    (0..points.first()?.runs.len()).map(replication).collect()
+}
+
+fn rank(mut standings: Vec<Standing>) -> Vec<Standing> {
+    let all: Vec<_> = standings.iter().filter_map(Standing::objectives).collect();
+    let beats =
+        |theirs: &Vec<f64>, ours: &Vec<f64>| theirs != ours && theirs.iter().zip(ours).all(|(a, b)| a <= b);
+    for standing in &mut standings {
+        standing.is_on_front =
+            standing.objectives().is_some_and(|ours| !all.iter().any(|theirs| beats(theirs, &ours)));
+    }
+    let order = |standing: &Standing| standing.objectives().unwrap_or_else(|| vec![f64::INFINITY]);
+    standings.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
+    standings
+}
+
+pub(super) fn baseline_among(policies: &[&str], wanted: Option<&str>) -> Done<usize> {
+    let bare = |label: &str| label.replace(' ', "").replace("()", "");
+    match (policies.iter().position(|&label| bare(label) == bare(wanted.unwrap_or("Static"))), wanted) {
+        _ if policies.is_empty() => refuse("there is no policy to compare"),
+        (None, Some(wanted)) => {
+            refuse(format!("the baseline `{wanted}` is not among the policies: {}", policies.join(", ")))
+        }
+        (found, _) => Ok(found.unwrap_or(0)),
+    }
+}
+
+impl Leaderboard {
+    /// What the Pareto front is taken over; less is better in each.
+    pub const OBJECTIVES: [&str; 3] = ["overloaded_share", "host_to_host_bytes_per_s", "handoffs_moved"];
+
+    /// Ranks the comparison that a folder holds.
+    pub fn load(folder: &Path) -> Done<Self> {
+        Self::stored(&Results::load(folder)?)
+    }
+
+    /// Against the baseline that the comparison was run with.
+    pub(crate) fn stored(results: &Results) -> Done<Self> {
+        match &results.manifest.kind {
+            Kind::Comparison { baseline } => Self::of(results, baseline.as_deref()),
+            _ => Self::of(results, None),
+        }
+    }
+
+    /// Ranks the results of a comparison, whose last axis is `policy`.
+    pub fn of(results: &Results, baseline: Option<&str>) -> Done<Self> {
+        let mut columns: Vec<String> = results.manifest.columns().map(String::from).collect();
+        if columns.pop().is_none_or(|last| last != POLICY) {
+            return refuse(format!("{} holds no comparison of policies", results.folder.display()));
+        }
+        let last = columns.len();
+        let rows: Vec<_> = results.points.chunk_by(|a, b| a.labels[..last] == b.labels[..last]).collect();
+        let policies: Vec<&str> =
+            rows.iter().take(1).flat_map(|row| *row).map(|point| &*point.labels[last]).collect();
+        let baseline = baseline_among(&policies, baseline)?;
+        let standings = |rows: &[&[PointResult]]| {
+            let points = |at: usize| rows.iter().filter_map(|row| row.get(at)).collect::<Vec<_>>();
+            let standing = |at: usize| Standing::of(results, policies[at], &points(at), &points(baseline));
+            rank((0..policies.len()).map(standing).collect())
+        };
+        let workload = |&row: &&[PointResult]| Workload {
+            labels: row[0].labels[..last].to_vec(),
+            standings: standings(&[row]),
+        };
+        Ok(Self {
+            baseline: policies[baseline].to_owned(),
+            overall: standings(&rows),
+            workloads: rows.iter().map(workload).collect(),
+            columns,
+        })
+    }
+}

@@ -1,0 +1,234 @@
+//! One tick of every host's queues, and the sums over them.
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+
+use super::FastNetwork;
+use super::downlink_bytes::DownlinkBytes;
+use super::model::CHUNK;
+use super::model::Model;
+use super::peer::{PEERS, Peers};
+use super::queue::Flow;
+use super::station::{Memory, Outcome, Station};
+use crate::block::{places, prefetch};
+use crate::hosting::{Host, HostId, HostKind, HostReport, HostState, HostTraffic, grow};
+use crate::network::ledger::ByteLedger;
+use crate::network::load::Load;
+use crate::network::usage::HostUsage;
+
+/// Sums over hosts. Arrays of two are for servers and super-peers, unless they say otherwise.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sums {
+    pub ledger: ByteLedger,
+    pub out: [f64; 2],
+    pub host_to_host: f64,
+    pub has_peers: bool,
+    /// Some host has lost copies, or the updates for them.
+    is_lossy: bool,
+    /// Bytes that reached the core, and bytes that hosts expect from it: to or from players, and hosts.
+    pub core: [f64; 2],
+    pub due: [f64; 2],
+    pub usage: HostUsage,
+    pub remote: f64,
+    pub updates_hz: f64,
+    pub deliveries_hz: f64,
+    pub extras_up: Flow,
+    pub extras_down: Flow,
+}
+
+#[inline(always)]
+fn plus<const N: usize>(a: [f64; N], b: [f64; N]) -> [f64; N] {
+    std::array::from_fn(|at| a[at] + b[at])
+}
+
+impl Sums {
+    fn merged(mut self, other: &Self) -> Self {
+        self.ledger += other.ledger;
+        self.usage.merge(&other.usage);
+        Self {
+            out: plus(self.out, other.out),
+            host_to_host: self.host_to_host + other.host_to_host,
+            core: plus(self.core, other.core),
+            due: plus(self.due, other.due),
+            has_peers: self.has_peers | other.has_peers,
+            is_lossy: self.is_lossy | other.is_lossy,
+            remote: self.remote + other.remote,
+            updates_hz: self.updates_hz + other.updates_hz,
+            deliveries_hz: self.deliveries_hz + other.deliveries_hz,
+            extras_up: self.extras_up + other.extras_up,
+            extras_down: self.extras_down + other.extras_down,
+            ..self
+        }
+    }
+
+    /// Runs the hosts from `first` on.
+    #[inline(always)]
+    fn of(
+        model: &Model,
+        load: &Load,
+        first: usize,
+        memories: &mut [Memory],
+        downlinks: &mut [DownlinkBytes],
+        reports: &mut [HostReport],
+    ) -> Self {
+        let (mut sums, mut peers) = (Self::default(), Peers::default());
+        let are_plain_peers = load.placement.connections.all_host && model.has_plain_peers();
+        let blocks =
+            memories.chunks_mut(PEERS).zip(downlinks.chunks_mut(PEERS)).zip(reports.chunks_mut(PEERS));
+        for (first, ((memories, downlinks), reports)) in (first..).step_by(PEERS).zip(blocks) {
+            let (hosts, traffic) = (
+                &load.placement.hosts[first..][..memories.len()],
+                &load.traffic.hosts[first..][..memories.len()],
+            );
+            let mut in_block = 0;
+            for (at, (memory, downlink)) in memories.iter_mut().zip(&mut *downlinks).enumerate() {
+                prefetch(hosts, at + PEERS, 1);
+                prefetch(traffic, at + PEERS, 1);
+                let sheet = (&hosts[at], &traffic[at]);
+                sums.follow(model, sheet, memory, downlink);
+                if are_plain_peers && memory.kind.is_some() {
+                    peers.set(at, model, sheet, &load.outbox.counts.hosts[first + at], memory);
+                    in_block |= 1 << at;
+                } else {
+                    prefetch(std::slice::from_ref(memory), 4, 1);
+                    let outcome = sums.run_station(model, load, first + at, memory, downlink);
+                    reports[at] = outcome.map_or(HostReport::default(), |outcome| {
+                        sums.add(model, sheet, &outcome, memory, downlink)
+                    });
+                }
+            }
+            if in_block != 0 {
+                peers.advance(model, memories, in_block);
+            }
+            for at in places(in_block) {
+                prefetch(memories, at + PEERS, 1);
+                prefetch(downlinks, at + PEERS, 1);
+                prefetch(reports, at + PEERS, 1);
+                let outcome = peers.outcome(at, model, &traffic[at], &mut memories[at]);
+                reports[at] = sums.add(
+                    model,
+                    (&hosts[at], &traffic[at]),
+                    &outcome,
+                    &mut memories[at],
+                    &mut downlinks[at],
+                );
+            }
+        }
+        sums
+    }
+
+    /// Brings what is remembered of a host up to this tick.
+    #[inline(always)]
+    fn follow(
+        &mut self,
+        model: &Model,
+        (host, traffic): (&Host, &HostTraffic),
+        memory: &mut Memory,
+        downlink: &mut DownlinkBytes,
+    ) {
+        let kind = (host.state == HostState::Working).then_some(host.kind);
+        if memory.kind != kind {
+            self.ledger.lost += memory.up_held[0] + memory.up_held[1] + std::mem::take(downlink).held[0];
+            memory.restart(kind);
+        }
+
+        match host.state {
+            HostState::Off => (*memory, *downlink) = Default::default(),
+            _ => memory.history.observe(traffic, &model.pace),
+        }
+    }
+
+    /// `None` unless the host is working. One that is down is still sent bytes.
+    #[inline(always)]
+    fn run_station(
+        &mut self,
+        model: &Model,
+        load: &Load,
+        id: usize,
+        memory: &mut Memory,
+        downlink: &mut DownlinkBytes,
+    ) -> Option<Outcome> {
+        let host = &load.placement.hosts[id];
+        if host.state == HostState::Off {
+            return None;
+        }
+        let station = Station::new(model, load, id as HostId, memory);
+        self.remote += station.remote;
+        self.updates_hz += if station.remote > 0.0 { station.rates.updates_in } else { 0.0 };
+        self.deliveries_hz += if station.remote > 0.0 { station.rates.deliveries_out } else { 0.0 };
+        self.extras_up += station.extras.from_players;
+        if memory.kind.is_none() {
+            downlink.due = station.due();
+            self.due = plus(self.due, downlink.due);
+            return None;
+        }
+        self.extras_down += station.extras.to_players;
+        Some(station.advance(memory))
+    }
+
+    #[inline(always)]
+    fn add(
+        &mut self,
+        model: &Model,
+        (host, traffic): (&Host, &HostTraffic),
+        &Outcome { utilisation, due, forwarded_share, out, intact, mut ledger }: &Outcome,
+        memory: &mut Memory,
+        downlink: &mut DownlinkBytes,
+    ) -> HostReport {
+        downlink.open(model, (host, traffic), intact, &memory.down);
+        (downlink.due, self.due) = (due, plus(self.due, due));
+        let side = usize::from(matches!(host.kind, HostKind::Peer(_)));
+        self.out[side] += out[0] + out[1] + out[2];
+        self.host_to_host += out[1];
+        self.core = plus(self.core, [ledger.thin(out[0], 1.0 - intact), ledger.thin(out[1], 1.0 - intact)]);
+        self.ledger += ledger;
+        self.has_peers |= side == 1;
+        memory.unsent_out = (1.0 - forwarded_share) as f32;
+        let loses_input =
+            (traffic.updates_in > 0) & (memory.updates_through < 1.0) | (memory.copies_passing < 1.0);
+        self.is_lossy |= (traffic.copies_out > 0) & (loses_input | (forwarded_share < 1.0));
+        let report = HostReport { utilisation };
+        self.usage.add(host, traffic.players, report);
+        report
+    }
+}
+
+impl FastNetwork {
+    /// Makes idle queues for the hosts that have none yet.
+    pub(in crate::network) fn add_hosts(&mut self, hosts: usize) {
+        grow(&mut self.hosts, hosts, Memory::default());
+        grow(&mut self.downlinks, hosts, DownlinkBytes::default());
+    }
+
+    pub(super) fn advance_hosts(&mut self, load: &Load, reports: &mut [HostReport]) -> Sums {
+        self.add_hosts(load.placement.hosts.len());
+        self.count_joins(load);
+        self.upstream.spread(load, &mut self.hosts);
+        let (model, level) = (&self.model, load.world.level());
+        let run = |(chunk, (memories, downlinks, reports))| dispatch!(level, _simd => Sums::of(model, load, chunk * CHUNK, memories, downlinks, reports));
+        let chunks = (
+            self.hosts.par_chunks_mut(CHUNK),
+            self.downlinks.par_chunks_mut(CHUNK),
+            reports.par_chunks_mut(CHUNK),
+        );
+        let sums: Vec<Sums> = chunks.into_par_iter().enumerate().with_max_len(1).map(run).collect();
+        let sums = sums.iter().fold(Sums::default(), Sums::merged);
+        self.upstream.is_lossy = sums.is_lossy;
+        sums
+    }
+
+    /// Joins bring requests.
+    fn count_joins(&mut self, load: &Load) {
+        if self.model.services.is_empty() || load.world.tick() == 0 {
+            return;
+        }
+        let mut joins = vec![0.0; self.hosts.len()];
+        for &slot in &load.world.edits().arrived {
+            joins[load.placement.connections.host[slot as usize] as usize] += 1.0;
+        }
+        self.hosts
+            .iter_mut()
+            .zip(joins)
+            .for_each(|(host, joins)| host.joins.observe(joins, self.model.pace.tick_hz));
+    }
+}

@@ -1,0 +1,48 @@
+//! The time that it takes to make good a lost packet.
+
+use rand::RngExt;
+
+use crate::platform::Request;
+use crate::platform::Tcp;
+use crate::random::Stream;
+
+/// The segments after a lost one that it takes to reveal the loss.
+const DUPLICATE_ACKS: f64 = 3.0;
+
+/// One direction of a connection.
+pub(super) struct Connection {
+    pub round_trip_s: f64,
+    pub segments_hz: f64,
+    pub loss_share: f64,
+}
+
+impl Connection {
+    fn timeout_s(&self, tcp: &Tcp) -> f64 {
+        (tcp.min_timeout_ms / 1e3).max(2.0 * self.round_trip_s)
+    }
+
+    /// From sending a segment that is lost to sending the copy that is not.
+    fn repair_s(&self, tcp: &Tcp, random: &mut Stream) -> f64 {
+        let timeout_s = self.timeout_s(tcp);
+        let mut repair_s = timeout_s.min(self.round_trip_s + DUPLICATE_ACKS / self.segments_hz);
+        // Only a timeout reveals that a copy was lost too.
+        let mut next_s = if repair_s < timeout_s { timeout_s } else { 2.0 * timeout_s };
+        for _ in (1..Request::MOST_RETRIES).take_while(|_| random.random::<f64>() < self.loss_share) {
+            repair_s += next_s;
+            next_s *= 2.0;
+        }
+        repair_s
+    }
+
+    /// Draws how long a segment is held up: by its own loss, or by that of one before it, since data is handed on in order.
+    pub(super) fn hold_up_s(&self, tcp: &Tcp, is_dropped: bool, random: &mut Stream) -> f64 {
+        let is_lost = is_dropped || random.random::<f64>() < self.loss_share;
+        let repair_s = self.repair_s(tcp, random);
+        if is_lost {
+            return repair_s;
+        }
+        // The oldest loss that is still under repair decides.
+        let first_loss_s = -libm::log(1.0 - random.random::<f64>()) / (self.loss_share * self.segments_hz);
+        (repair_s - first_loss_s).max(0.0)
+    }
+}

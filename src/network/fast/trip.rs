@@ -1,0 +1,335 @@
+//! One sampled packet's way through the queues.
+
+use rand::RngExt;
+
+use super::FastNetwork;
+use super::queue::{Backlog, Queue};
+use super::recovery::Connection;
+use super::station::{Memory, Station};
+use super::wire::Batching;
+use crate::hosting::{HostId, HostKind, Machine, Path};
+use crate::network::load::Load;
+use crate::network::load::Part;
+use crate::platform::Site;
+use crate::random::{Stream, normal};
+use crate::stats::ratio;
+
+/// One draw of a delay, given that the packet arrives, and the chance that it does.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Trip {
+    pub(super) parts_s: [f64; 7],
+    pub survival: f64,
+}
+
+impl Trip {
+    pub(super) const START: Self = Self { parts_s: [0.0; 7], survival: 1.0 };
+    const LOST: Self = Self { survival: 0.0, ..Self::START };
+
+    pub(super) fn delay_s(&self) -> f64 {
+        self.parts_s.iter().sum()
+    }
+
+    pub(super) fn propagation_s(&self) -> f64 {
+        self.parts_s[Part::Propagation as usize]
+    }
+}
+
+/// A working host, as a packet finds it.
+pub(super) struct Stop<'a> {
+    pub station: Station<'a>,
+    pub memory: &'a Memory,
+}
+
+/// A packet on its way.
+pub(super) struct Walk<'a> {
+    network: &'a FastNetwork,
+    load: &'a Load<'a>,
+    pub random: &'a mut Stream,
+    pub trip: Trip,
+    /// The delay when the present leg began.
+    leg_start_s: f64,
+    /// On this leg it found a link's own buffer full, and had to wait at its sender.
+    turned_away: bool,
+    /// Where the update is in its aggregate, which is in the order of arrival: from 0 to 1.
+    order: f64,
+    /// The least that any link so far had to spare, in bytes a second.
+    pub spare_rate: f64,
+}
+
+/// What a packet carries.
+#[derive(Clone, Copy)]
+pub(super) enum Cargo {
+    /// An update, or a copy of one, at this place in its host's train.
+    Update(f64),
+    /// Part of a request or a response, of this size on the wire.
+    Other(f64),
+}
+
+impl FastNetwork {
+    /// Draws one delivery's delay, and gives its chance of arriving. Nothing is recorded.
+    pub(super) fn trip(&self, load: &Load, path: &Path, random: &mut Stream) -> Trip {
+        if self.records.holds(load.world, path) {
+            return Trip::LOST;
+        }
+        let mut walk = Walk::new(self, load, random);
+        walk.follow(path).map_or(Trip::LOST, |()| walk.trip)
+    }
+
+    /// A host, if it is working.
+    #[inline]
+    pub(super) fn stop<'a>(&'a self, load: &'a Load, id: HostId) -> Option<Stop<'a>> {
+        let memory = self.hosts.get(id as usize).filter(|memory| memory.kind.is_some())?;
+        Some(Stop { station: Station::new(&self.model, load, id, memory), memory })
+    }
+}
+
+impl Stop<'_> {
+    /// Whether the host is this player's own machine.
+    pub(super) fn is(&self, load: &Load, slot: usize) -> bool {
+        self.station.host.kind == HostKind::Peer(load.world.ids()[slot])
+    }
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(network: &'a FastNetwork, load: &'a Load<'a>, random: &'a mut Stream) -> Self {
+        Self {
+            network,
+            load,
+            random,
+            trip: Trip::START,
+            leg_start_s: 0.0,
+            turned_away: false,
+            order: 0.0,
+            spare_rate: f64::INFINITY,
+        }
+    }
+
+    fn follow(&mut self, path: &Path) -> Option<()> {
+        let (sender, receiver) = (path.sender as usize, path.receiver as usize);
+        let mut stop = self.network.stop(self.load, *path.hosts.first().filter(|_| !path.lost)?)?;
+        if !stop.is(self.load, sender) {
+            self.up_from_player(sender, &stop, Cargo::Update(0.0));
+        }
+        for pair in path.hosts.windows(2).filter(|pair| pair[0] != pair[1]) {
+            let (next, place) = (self.network.stop(self.load, pair[1])?, self.random.random());
+            self.process(&stop, place, false);
+            self.between_hosts(&stop, &next, place);
+            stop = next;
+        }
+        if stop.is(self.load, receiver) {
+            self.process(&stop, 0.0, false);
+        } else {
+            let place = self.random.random();
+            self.process(&stop, place, true);
+            self.down_to_player(&stop, receiver, Cargo::Update(place));
+            if let Some(batching) = stop.station.batching() {
+                self.spend(Part::TickWait, (1.0 - self.order) * batching.tick_s);
+            }
+        }
+        Some(())
+    }
+
+    fn spend(&mut self, part: Part, seconds: f64) {
+        self.trip.parts_s[part as usize] += seconds;
+    }
+
+    /// Waits in a queue, as part of its main stream if the packet has a place in a train.
+    #[inline]
+    fn wait(&mut self, part: Part, queue: &Queue, backlog: &Backlog, place: Option<f64>) -> f64 {
+        let wait_s = queue.wait_s(backlog, place, self.network.model.tick_s, self.random);
+        self.trip.survival *=
+            1.0 - f64::from(if place.is_some() { backlog.train_loss } else { backlog.single_loss });
+        self.spend(part, wait_s);
+        wait_s
+    }
+
+    /// Waits for a link with this buffer and this many users, and is sent over it.
+    #[inline]
+    fn link(
+        &mut self,
+        part: Part,
+        (queue, backlog): (&Queue, &Backlog),
+        (buffer_bytes, users): (f64, f64),
+        place: Option<f64>,
+        bytes: f64,
+    ) {
+        self.turned_away |= self.wait(part, queue, backlog, place) > buffer_bytes * queue.unit_s;
+        self.spend(part, bytes * queue.unit_s);
+        self.spare_rate = self.spare_rate.min((1.0 - queue.load).max(1.0 / (users + 1.0)) / queue.unit_s);
+    }
+
+    /// Takes an update in, and makes the copy at `place` in its train: a delivery, or a copy for a host.
+    fn process(&mut self, Stop { station, memory }: &Stop, place: f64, is_delivery: bool) {
+        let model = &self.network.model;
+        let (queue, rates) = (station.cpu(memory), &station.rates);
+        if queue.load == 0.0 {
+            return;
+        }
+        let (in_train, made_with) = match station.batching() {
+            None => (Some(0.0), rates.deliveries_out + rates.copies_out),
+            Some(_) if is_delivery => (Some(place), 0.0),
+            Some(_) => (None, rates.copies_out),
+        };
+        self.wait(Part::Cpu, &queue, &memory.cpu, in_train);
+        let copies = (place * ratio(made_with, rates.jobs())).floor() + 1.0;
+        self.spend(Part::Cpu, (model.update_s + copies * model.copy_s) * queue.unit_s);
+    }
+
+    /// Serves a request that takes this long on the reference core.
+    pub(super) fn serve(&mut self, Stop { station, memory }: &Stop, cpu_s: f64) {
+        let queue = station.cpu(memory);
+        self.wait(Part::Cpu, &queue, &memory.cpu, None);
+        self.spend(Part::Cpu, cpu_s * queue.unit_s);
+    }
+
+    fn player(&self, slot: usize) -> (&'a Machine, Site) {
+        let (model, world) = (&self.network.model, self.load.world);
+        let machine = &model.platform.classes[usize::from(world.classes()[slot])].1;
+        (machine, model.platform.areas.site(HostKind::Peer(world.ids()[slot]), machine))
+    }
+
+    fn unpack(&self, cargo: Cargo) -> (Option<f64>, f64) {
+        match cargo {
+            Cargo::Update(place) => (Some(place), self.network.model.wire.update_bytes),
+            Cargo::Other(bytes) => (None, bytes),
+        }
+    }
+
+    fn begin_leg(&mut self) {
+        (self.leg_start_s, self.turned_away) = (self.trip.delay_s(), false);
+    }
+
+    /// From one machine's uplink to another's downlink. Returns the propagation delay.
+    #[inline]
+    fn cross(&mut self, from: Site, to: Site, place: Option<f64>, bytes: f64) -> f64 {
+        let FastNetwork { model, shared, .. } = self.network;
+        for lane in model.platform.areas.lanes(from.area, to.area).into_iter().flatten() {
+            if let (Some((queue, backlog)), Some(link)) =
+                (&shared.queues[lane], &model.platform.areas.list[lane / 2].shared_link)
+            {
+                self.link(
+                    Part::SharedLink,
+                    (queue, backlog),
+                    (link.buffer_bytes as f64, model.now.players),
+                    place,
+                    bytes,
+                );
+                let slot_s =
+                    if lane % 2 == 0 { self.random.random::<f64>() * link.frame_ms / 1e3 } else { 0.0 };
+                self.spend(Part::SharedLink, slot_s);
+            }
+        }
+        let propagation_s = model.platform.areas.draw_s(from, to, self.random);
+        self.spend(Part::Propagation, propagation_s);
+        propagation_s
+    }
+
+    /// Random loss on the leg: a chance of being lost, or under TCP a wait for what is sent again.
+    #[inline]
+    fn end_leg(&mut self, intact: f64, propagation_s: f64, segments_hz: f64, cargo: Cargo) {
+        let wire = &self.network.model.wire;
+        match (&wire.tcp, cargo) {
+            (None, Cargo::Update(_)) => self.trip.survival *= wire.whole(intact),
+            (None, Cargo::Other(_)) => self.trip.survival *= intact,
+            (Some(tcp), _) if intact < 1.0 || self.turned_away => {
+                let round_trip_s = self.trip.delay_s() - self.leg_start_s + propagation_s;
+                let round_trip_s = if self.turned_away { 2.0 * propagation_s } else { round_trip_s };
+                let connection = Connection { round_trip_s, segments_hz, loss_share: 1.0 - intact };
+                let wait_s = connection.hold_up_s(tcp, self.turned_away, self.random);
+                self.spend(Part::Retransmission, wait_s);
+            }
+            (Some(_), _) => {}
+        }
+    }
+
+    fn enter_host(&mut self, Stop { station, memory }: &Stop, place: Option<f64>, bytes: f64) {
+        let link = (station.host.machine.buffer_bytes, station.remote);
+        self.link(Part::Downlink, (&station.downlink(), &memory.down), link, place, bytes);
+    }
+
+    fn leave_host(&mut self, Stop { station, memory }: &Stop, place: Option<f64>, bytes: f64) {
+        let (queue, link) =
+            (station.uplink(station.outbound(memory)), (station.host.machine.buffer_bytes, station.remote));
+        self.link(Part::Uplink, (&queue, &memory.up), link, place, bytes);
+    }
+
+    pub(super) fn up_from_player(&mut self, slot: usize, to: &Stop, cargo: Cargo) {
+        let (FastNetwork { model, players, .. }, (machine, site)) = (self.network, self.player(slot));
+        let (place, bytes) = self.unpack(cargo);
+        self.begin_leg();
+        let backlog = &players.up[usize::from(machine.class)];
+        self.link(
+            Part::Uplink,
+            (&players.uplink(model, machine), backlog),
+            (machine.buffer_bytes, 1.0),
+            place,
+            bytes,
+        );
+        let propagation_s = self.cross(site, to.station.site, None, bytes);
+        self.enter_host(to, place, bytes);
+        let segments_hz = place.map_or(0.0, |_| players.mean.updates_hz * model.wire.update_packets);
+        self.end_leg(site.intact * to.station.site.intact, propagation_s, segments_hz, cargo);
+    }
+
+    fn between_hosts(&mut self, from: &Stop, to: &Stop, place: f64) {
+        let (wire, rates) = (&self.network.model.wire, &from.station.rates);
+        self.begin_leg();
+        self.leave_host(from, from.station.batching().is_none().then_some(place), wire.update_bytes);
+        let propagation_s = self.cross(from.station.site, to.station.site, None, wire.update_bytes);
+        self.enter_host(to, Some(0.0), wire.update_bytes);
+        // A connection carries each update at most once, and no more than either end handles.
+        let segments_hz =
+            from.station.fan_outs_hz(from.memory).min(rates.copies_out).min(to.station.rates.copies_in)
+                * wire.update_packets;
+        self.end_leg(
+            from.station.site.intact * to.station.site.intact,
+            propagation_s,
+            segments_hz,
+            Cargo::Update(place),
+        );
+    }
+
+    pub(super) fn down_to_player(&mut self, from: &Stop, slot: usize, cargo: Cargo) {
+        let (FastNetwork { model, players, .. }, (machine, site)) = (self.network, self.player(slot));
+        let (place, mut bytes) = self.unpack(cargo);
+        let heard_hz = players.mean.heard_hz(model, self.load, slot);
+        // A response may come from another host than the player's updates do.
+        let seat = if place.is_some() {
+            None
+        } else {
+            self.network.hosts.get(self.load.placement.connections.host[slot] as usize)
+        };
+        let feeder = seat.unwrap_or(from.memory);
+        let arriving_hz = heard_hz * f64::from(feeder.delivered) * model.now.to_players;
+        let (mut own_place, backlog) = (place.map(|_| 0.0), players.down_backlog(slot));
+        if let (Some(batching), Some(_)) = (&model.wire.batching, place) {
+            let made_hz = heard_hz
+                * ratio(from.memory.delivered.into(), 1.0 - f64::from(from.memory.up.train_loss)).min(1.0);
+            (own_place, bytes) = self.own_packet(batching, made_hz, 1.0 - f64::from(backlog.train_loss));
+        }
+        self.begin_leg();
+        self.leave_host(from, place, bytes);
+        let propagation_s = self.cross(from.station.site, site, place, bytes);
+        let queue = players.mean.downlink(model, machine, arriving_hz, feeder, &from.station.host.machine);
+        self.link(Part::Downlink, (&queue, &backlog), (machine.buffer_bytes, 1.0), own_place, bytes);
+        let segments_hz = place.map_or(0.0, |_| model.wire.feed(arriving_hz).packets_hz);
+        self.end_leg(from.station.site.intact * site.intact, propagation_s, segments_hz, cargo);
+    }
+
+    /// Draws the aggregate that an update is in, of which the player's downlink keeps a share.
+    /// Returns its packet's place among those kept, and its size.
+    fn own_packet(&mut self, batching: &Batching, heard_hz: f64, kept_share: f64) -> (Option<f64>, f64) {
+        let (wire, mean) = (&self.network.model.wire, heard_hz * batching.tick_s);
+        // Updates are likelier to be in a large aggregate than in a small one.
+        let spread = (mean * batching.dispersion).sqrt() * normal(self.random);
+        let count = (mean + batching.dispersion + spread).round().max(1.0);
+        let per_packet = batching.per_packet.max(1.0);
+        // A full buffer drops an aggregate's last packets, whose updates waited least for the tick.
+        let kept = (kept_share * count).max(per_packet).min(count);
+        let position = self.random.random::<f64>() * kept;
+        self.order = position / count;
+        let ahead = (position / per_packet).floor() * per_packet;
+        let (packets, size) = wire.packets((count - ahead).min(per_packet) * batching.item_bytes);
+        (Some(ratio(ahead, kept - per_packet)), packets * size)
+    }
+}

@@ -1,0 +1,48 @@
+//! What a network is given in a tick, and the parts of a delay that it tells apart.
+
+use crate::hosting::{Audiences, Outbox, Path, Placement, Route, Traffic, Update};
+use crate::metrics::Metric;
+use crate::metrics::catalogue::network::*;
+use crate::world::World;
+
+/// What the stages before have made of a tick.
+pub(crate) struct Load<'a> {
+    pub world: &'a World,
+    pub placement: Placement<'a>,
+    pub audiences: &'a Audiences,
+    pub traffic: &'a Traffic,
+    pub outbox: &'a Outbox,
+    pub deliveries: u64,
+    /// A uniform sample of them.
+    pub paths: &'a [Path],
+    /// The run ends with this tick.
+    pub is_last: bool,
+}
+
+/// Fills in an update's route.
+pub(crate) type Routes<'a> = dyn FnMut(&Update, &mut Route) + 'a;
+
+/// Where a delivery's time goes.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Propagation,
+    TickWait,
+    Cpu,
+    Uplink,
+    Downlink,
+    SharedLink,
+    Retransmission,
+}
+
+impl Part {
+    /// In the order of the parts.
+    pub(super) const METRICS: [Metric; 7] = [
+        DELAY_PROPAGATION_MS,
+        DELAY_TICK_WAIT_MS,
+        DELAY_CPU_MS,
+        DELAY_UPLINK_MS,
+        DELAY_DOWNLINK_MS,
+        DELAY_SHARED_LINK_MS,
+        DELAY_RETRANSMISSION_MS,
+    ];
+}

@@ -1,0 +1,231 @@
+//! An update from its maker to its receivers: `make`, then `reach_host` at each host, then `deliver` or `lose_leg`.
+
+use rand::seq::SliceRandom;
+
+use super::event::{Crossing, Manner, Parcel, Purpose};
+use super::journey::{Aim, Halt, Journey, Leg, Parts};
+use super::stations::Maker;
+use super::{PacketNetwork, Scene};
+use crate::hosting::{Route, Step, Update};
+use crate::network::load::Part;
+
+/// Kept for its memory.
+#[derive(Default)]
+pub(super) struct Scratch {
+    route: Route,
+    /// The halt that each forwarding step leads to.
+    halt_of: Vec<u32>,
+}
+
+impl PacketNetwork {
+    /// Asks for an update's route, and sends it to its first host.
+    pub(super) fn make(&mut self, update: &Update, scene: &mut Scene<'_, '_>) {
+        (scene.routes)(update, &mut self.scratch.route);
+        let (id, own) = (self.journeys.begin(), self.stations.of_player(update.sender));
+        let journey = &mut self.journeys[id];
+        (journey.tick, journey.made_s, journey.is_extra) =
+            (self.tick, self.calendar.now_s(), self.is_draining);
+        (journey.sender, journey.open) = (self.stations[own].member(), 1);
+        journey.halts.push(Halt { reached_s: journey.made_s, ..Halt::new(own) });
+        if !journey.is_extra {
+            self.unfinished.begin(self.tick);
+            self.awaited += 1;
+            let watchers = self.probes.watching(update);
+            journey
+                .watchers
+                .extend(watchers.map(|(slot, question)| (self.stations.of_player(slot), question)));
+        }
+        self.lay_out(id, update, scene);
+        match self.journeys[id].legs.first() {
+            Some(&Leg { to, .. }) if self.stations[own].works() => {
+                let (payload_bytes, purpose) =
+                    (self.platform.payload_bytes.into(), Purpose::Leg { journey: id, leg: 0 });
+                self.send(
+                    Parcel { from: own, to, payload_bytes, purpose },
+                    Manner::Burst,
+                    self.calendar.now_s(),
+                );
+            }
+            Some(_) => self.lose_leg(id, 0),
+            None => self.close_leg(id),
+        }
+    }
+
+    /// Turns the route into legs, and counts as lost the deliveries that nobody will see.
+    fn lay_out(&mut self, id: u32, update: &Update, scene: &Scene<'_, '_>) {
+        let Self { journeys, stations, scratch: Scratch { route, halt_of }, records, tally, random, .. } =
+            self;
+        let (journey, ids) = (&mut journeys[id], scene.load.world.ids());
+        let maker = &mut Maker {
+            platform: &self.platform,
+            others: &mut self.others,
+            tick: self.tick,
+            now_s: journey.made_s,
+        };
+        for &receiver in &route.missed {
+            tally.lost(journey, stations[stations.of_player(receiver)].member());
+        }
+        halt_of.resize(halt_of.len().max(route.steps.len()), 0);
+        let sender_waits = records.is_loading(ids[update.sender as usize], journey.made_s);
+        for (at, &(stop, step)) in route.steps.iter().enumerate() {
+            let from = if at == 0 { 0 } else { halt_of[stop.0 as usize] };
+            let (to, aim) = match step {
+                Step::Forward(host) => {
+                    halt_of[at] = journey.halts.len() as u32;
+                    journey.halts.push(Halt::new(stations.of_host(host)));
+                    (stations.of_host(host), Aim::Halt(halt_of[at]))
+                }
+                Step::Deliver { receiver, is_seen } => {
+                    let to = stations.of_player(receiver);
+                    let is_seen = is_seen
+                        && !sender_waits
+                        && !records.is_loading(ids[receiver as usize], journey.made_s);
+                    if !is_seen {
+                        tally.lost(journey, stations[to].member());
+                    }
+                    (to, Aim::Delivery { is_seen })
+                }
+                Step::Tell { to, payload_bytes } => (stations.at(to, maker), Aim::Notice(payload_bytes)),
+            };
+            journey.legs.push(Leg { from, to, aim });
+        }
+        journey.legs.sort_by_key(|leg| leg.from);
+        let mut first = 0;
+        for legs in journey.legs.chunk_by_mut(|a, b| a.from == b.from) {
+            let halt = &mut journey.halts[legs[0].from as usize];
+            halt.legs = first..first + legs.len() as u32;
+            first = halt.legs.end;
+            // A host favours no receiver but its own player.
+            legs.shuffle(random);
+            if let Some(own) = legs.iter().position(|leg| leg.to == halt.station) {
+                legs.swap(0, own);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_delivery(&self, id: u32, leg: u32) -> bool {
+        matches!(self.journeys[id].legs[leg as usize].aim, Aim::Delivery { .. })
+    }
+
+    /// A host takes the update in, and makes its copies one after another.
+    pub(super) fn reach_host(&mut self, id: u32, leg: u32, crossing: &Crossing) {
+        let (now_s, journey, costs) = (self.calendar.now_s(), &mut self.journeys[id], self.costs);
+        let Leg { from, to: host, aim } = journey.legs[leg as usize];
+        let Aim::Halt(at) = aim else {
+            self.work(host, costs.update_s);
+            return self.close_leg(id);
+        };
+        let parts_s = parts_s(&journey.halts[from as usize], 0.0, crossing, now_s, self.tcp.is_some());
+        let halt = &mut journey.halts[at as usize];
+        (halt.reached_s, halt.parts_s) = (now_s, parts_s);
+        let (legs, is_batched) = (halt.legs.clone(), self.aggregates.is_some());
+        let waits = |leg: &Leg| is_batched && leg.to != host && matches!(leg.aim, Aim::Delivery { .. });
+        let waiting =
+            journey.legs[legs.start as usize..legs.end as usize].iter().filter(|leg| waits(leg)).count();
+        let (work_s, station) =
+            (costs.update_s + costs.copy_s * (legs.len() - waiting) as f64, &mut self.stations[host]);
+        let start_s = station.works().then(|| station.cpu.take(now_s, work_s, costs.patience_s)).flatten();
+        let Some(start_s) = start_s else { return self.lose_leg(id, leg) };
+
+        let (mut at_s, copy_s) =
+            (start_s + costs.update_s * station.cpu.slowness, costs.copy_s * station.cpu.slowness);
+        journey.open += legs.len() as u32;
+        for number in legs {
+            let leg = self.journeys[id].legs[number as usize];
+            if waits(&leg) {
+                continue;
+            }
+            at_s += copy_s;
+            let (payload_bytes, manner) = match leg.aim {
+                Aim::Notice(bytes) => (bytes.into(), self.control_manner(bytes.into())),
+                _ => (self.platform.payload_bytes.into(), Manner::Burst),
+            };
+            let purpose = Purpose::Leg { journey: id, leg: number };
+            self.send(Parcel { from: host, to: leg.to, payload_bytes, purpose }, manner, at_s);
+        }
+        if waiting > 0 {
+            self.hold_for_tick(host, id, at);
+        }
+        self.close_leg(id);
+    }
+
+    #[inline(always)]
+    pub(super) fn deliver(&mut self, id: u32, leg: u32, crossing: &Crossing, at_s: f64) {
+        let journey = &self.journeys[id];
+        if let Leg { from, to, aim: Aim::Delivery { is_seen: true } } = journey.legs[leg as usize] {
+            let halt = &journey.halts[from as usize];
+            let tick_wait_s = if to == halt.station { 0.0 } else { halt.tick_wait_s };
+            let (delay_s, parts_s) =
+                (at_s - journey.made_s, parts_s(halt, tick_wait_s, crossing, at_s, self.tcp.is_some()));
+            self.tally.delivered(journey, self.stations[to].member(), delay_s, &parts_s);
+            for &(_, question) in journey.watchers.iter().filter(|(watched, _)| *watched == to) {
+                self.probes.note_arrival(question, delay_s, parts_s[Part::Propagation as usize]);
+            }
+        }
+        self.close_leg(id);
+    }
+
+    /// Loses all that lies beyond a leg. The machines there were still to do that work, so it counts as their demand.
+    pub(super) fn lose_leg(&mut self, id: u32, leg: u32) {
+        let Self { stations, tally, prices, platform, costs, journeys, .. } = self;
+        let journey = &journeys[id];
+        let mut beyond = Vec::new();
+        let mut next = Some(journey.legs[leg as usize]);
+        while let Some(Leg { to, aim, .. }) = next {
+            match aim {
+                Aim::Delivery { is_seen: true } => tally.lost(journey, stations[to].member()),
+                Aim::Halt(at) => {
+                    let legs = &journey.halts[at as usize].legs;
+                    stations[to].cpu.demand_s += costs.update_s + costs.copy_s * legs.len() as f64;
+                    for leg in &journey.legs[legs.start as usize..legs.end as usize] {
+                        let bytes = match leg.aim {
+                            _ if leg.to == to => 0.0,
+                            Aim::Halt(_) => prices.copy_out[1],
+                            Aim::Delivery { .. } => prices.delivery[1],
+                            Aim::Notice(bytes) => platform.framing.wire_bytes(bytes.into()) as f64,
+                        };
+                        stations[to].up.demand_bytes += bytes;
+                        stations[leg.to].down.demand_bytes += bytes;
+                        beyond.push(*leg);
+                    }
+                }
+                Aim::Delivery { .. } | Aim::Notice(_) => {}
+            }
+            next = beyond.pop();
+        }
+        self.close_leg(id);
+    }
+
+    #[inline(always)]
+    fn close_leg(&mut self, id: u32) {
+        let Journey { open, tick, is_extra, watchers, .. } = &mut self.journeys[id];
+        *open -= 1;
+        if *open > 0 {
+            return;
+        }
+        if !*is_extra {
+            self.unfinished.end(*tick);
+            self.awaited -= 1;
+        }
+        watchers.iter().for_each(|&(_, question)| self.probes.close(question));
+        self.journeys.end(id);
+    }
+}
+
+/// Of a message that has left a halt and has come at this time.
+#[inline(always)]
+fn parts_s(halt: &Halt, tick_wait_s: f64, crossing: &Crossing, at_s: f64, is_tcp: bool) -> Parts {
+    let Crossing { sent_s, uplink_s, shared_s, propagation_s, downlink_s } = *crossing;
+    let mut parts_s = halt.parts_s;
+    parts_s[Part::TickWait as usize] += tick_wait_s;
+    parts_s[Part::Cpu as usize] += (sent_s - halt.reached_s) - tick_wait_s;
+    parts_s[Part::Uplink as usize] += uplink_s;
+    parts_s[Part::SharedLink as usize] += shared_s;
+    parts_s[Part::Propagation as usize] += propagation_s;
+    parts_s[Part::Downlink as usize] += downlink_s;
+    let rest_s = at_s - sent_s - uplink_s - shared_s - propagation_s - downlink_s;
+    // Less than a nanosecond is rounding.
+    parts_s[Part::Retransmission as usize] += if is_tcp && rest_s.abs() > 1e-9 { rest_s } else { 0.0 };
+    parts_s
+}

@@ -1,0 +1,4 @@
+//! Tests that look between the stages of a tick.
+
+mod short_cuts;
+mod toy;
