@@ -12,39 +12,39 @@ fi
 
 data=$(cd "$data" && pwd)
 cd "$root"
-cargo build --quiet --example inspect_file
+cargo build --quiet
+hexpeer=${CARGO_TARGET_DIR:-target}/debug/hexpeer
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
-inspect() {
-    "${CARGO_TARGET_DIR:-target}/debug/examples/inspect_file" "$@"
-}
-
+# Only what a file cannot say of itself.
 format_of() {
     case $1 in
-        traces/ucy_*) echo 'Trace(Table(header: ["time", "id", "x", "y"], seconds_per_unit: 0.04))' ;;
-        traces/dota2_*) echo 'Trace(Table(time: "tick", id: "hero", seconds_per_unit: 0.0333333))' ;;
-        traces/fortnite_*) echo 'Trace(Table(time: "video_time", id: "", x: "x_pos", y: "y_pos", duplicates: Last))' ;;
-        traces/*) echo 'Trace(Table())' ;;
-        ns2/* | *.ns_movements) echo 'Trace(Ns2)' ;;
-        bonnmotion/*) echo 'Trace(BonnMotion)' ;;
-        one/*) echo 'Trace(One)' ;;
-        opnet*) echo 'Trace(Opnet)' ;;
+        traces/ucy_*) echo 'Table(header: ["time", "id", "x", "y"], seconds_per_unit: 0.04)' ;;
+        traces/dota2_*) echo 'Table(seconds_per_unit: 0.0333333)' ;;
+        traces/fortnite_*) echo 'Table(id: "", duplicates: Last)' ;;
+        opnet/*degrees*) echo 'Opnet(latitude_deg: 0)' ;;
+        opnet) echo 'Opnet(starts_m: {"*": (0, 0)}, latitude_deg: 0)' ;;
         population/steamdb_*) echo 'Curve(players: "Dota 2")' ;;
-        population/*) echo 'Curve()' ;;
         latency/seattle_*) echo 'Latency(unit: Seconds)' ;;
-        latency/*) echo 'Latency()' ;;
     esac
 }
 
 for path in "$data"/{traces,ns2,bonnmotion,one,opnet,population,latency}/* "$data/opnet"; do
     name=${path#"$data"/}
-    printf '%s: ' "$name"
-    inspect "$path" "$(format_of "$name")"
+    format=$(format_of "$name")
+    printf '\n%s\n' "$name"
+    "$hexpeer" inspect "$path" ${format:+"$format"}
 done
 
-times=$(seq -s, 0 600)
-native=$(inspect "$data/bonnmotion/rwp_10.movements.gz" 'Trace(BonnMotion)' "$times")
-shifted=$(inspect "$data/bonnmotion/rwp_10.ns_movements" 'Trace(Ns2)' "$times")
-paste -d, <(echo "$native") <(echo "$shifted") | LC_ALL=C awk -F, '
+positions() {
+    "$hexpeer" run --set 'time=(duration_s: 601, tick_hz: 1)' --set architecture=ClientServer --set "mobility=Trace(format: $2)" \
+        --set "mobility.path=$data/bonnmotion/$1" --out "$scratch/$2" --positions "$scratch/$2.csv" >/dev/null
+    tail -n +2 "$scratch/$2.csv" | sort -t, -k1,1n -k2,2n
+}
+
+echo
+paste -d, <(positions rwp_10.movements.gz BonnMotion) <(positions rwp_10.ns_movements Ns2) | LC_ALL=C awk -F, '
     $1 != $5 || $2 != $6 { unpaired++ }
     { apart = sqrt(($7 - 10 - $3) ^ 2 + ($8 - 10 - $4) ^ 2); if (apart > most) most = apart }
     END {

@@ -8,6 +8,7 @@ mod capacity;
 mod check;
 mod compare;
 mod hooks;
+mod inspect;
 mod list;
 mod merge;
 mod options;
@@ -66,6 +67,8 @@ enum Command {
     List(list::Args),
     /// Validate a scenario, and print it with every default filled in
     Show(show::Args),
+    /// Show what is understood of a trace, population curve, table of latencies or outage log
+    Inspect(inspect::Args),
     /// Print a completion script for a shell
     Completions {
         /// The shell
@@ -94,6 +97,7 @@ pub fn main() -> ExitCode {
         Command::Work(args) => work::run(args),
         Command::List(args) => list::run(args),
         Command::Show(args) => show::run(args),
+        Command::Inspect(args) => inspect::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "hexpeer", &mut script);

@@ -70,13 +70,12 @@ pub fn execute(
     args: &Place,
     (threads, budget_bytes): (usize, u64),
 ) -> Outcome {
-    let scenario = draft.validated()?;
+    let scenario = draft.validated_within(budget_bytes)?;
     let earlier = args.out.iter().map(|folder| folder.join("summary.json"));
     if let Some(file) = earlier.chain(args.positions.clone()).find(|file| file.is_file() && !args.overwrite) {
         let reason = format!("{} exists; choose another place, or add --overwrite", file.display());
         return Err(ExperimentError::Refused(reason));
     }
-    scenario.fits_in(budget_bytes).map_err(|invalid| draft.locate(&invalid))?;
     let (folder, had_report, (summary, timing)) = Pool::new(threads)?.run(scenario.players.count, || {
         let balancer = policy.map(|policy| policy.start(&scenario)).transpose()?;
         let mut recording = Recording::new(&scenario, balancer).map_err(|error| match &error {

@@ -4,6 +4,7 @@
 //! folder lacks, and [`Results::load`] reads them back. docs/sweeps.md describes the folder.
 
 mod axis;
+mod budget;
 mod capacity;
 mod cells;
 pub mod check;

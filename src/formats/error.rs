@@ -29,23 +29,31 @@ impl std::error::Error for FileError {}
 /// A [`FileError`] that has yet to learn its path.
 #[derive(Debug)]
 pub(super) struct Fault {
-    line: Option<u32>,
-    cause: String,
+    pub line: Option<u32>,
+    /// A line that contradicts `line`.
+    pub other_line: Option<u32>,
+    pub cause: String,
 }
 
 pub(super) type Parsed<T> = Result<T, Fault>;
 
 impl Fault {
+    /// Line 0 stands for the whole file.
     pub fn at(line: u32, cause: impl Into<String>) -> Self {
-        Self { line: Some(line), cause: cause.into() }
+        Self { line: (line > 0).then_some(line), other_line: None, cause: cause.into() }
     }
 
     pub fn whole(cause: impl ToString) -> Self {
-        Self { line: None, cause: cause.to_string() }
+        Self::at(0, cause.to_string())
+    }
+
+    pub fn against(self, other_line: u32) -> Self {
+        Self { other_line: Some(other_line), ..self }
     }
 
     pub fn in_file(self, path: &Path) -> FileError {
-        FileError { path: path.to_owned(), line: self.line, cause: self.cause }
+        let other = self.other_line.map(|line| format!(" (compare line {line})"));
+        FileError { path: path.to_owned(), line: self.line, cause: self.cause + &other.unwrap_or_default() }
     }
 }
 
@@ -55,4 +63,11 @@ pub(super) fn shown(text: &str) -> String {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+/// The first few of some pieces of the file.
+pub(super) fn listed(pieces: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut pieces = pieces.into_iter();
+    let first: Vec<_> = pieces.by_ref().take(20).map(|piece| shown(piece.as_ref())).collect();
+    first.join(", ") + if pieces.next().is_some() { ", ..." } else { "" }
 }

@@ -1,43 +1,40 @@
 //! Readers of the files that users bring. docs/formats.md describes the formats and their limits.
+//!
+//! A file is read when just one reading fits what it says of itself. When several fit it is refused, with what was
+//! seen and the setting that decides. A setting that the user gave always stands.
+//!
+//! Each layer imports only from those before it: `cells` reads one cell, `table` turns files into named columns,
+//! `columns` reads a column as times or measures, and the readers of traces, curves, latencies and outages choose
+//! their columns.
 
-mod bonnmotion;
-mod curve;
-mod dates;
+mod cells;
+mod columns;
+mod curves;
 mod error;
-mod ids;
+mod facts;
+mod inspect;
 mod latency;
 mod limits;
-mod matrix;
-mod ns2;
-mod numbers;
-mod one;
-mod opnet;
 mod outages;
-mod recording;
-mod rows;
 mod table;
 mod text;
-mod times;
-mod trace;
-mod trace_format;
-mod trace_table;
+mod traces;
 
-pub use curve::CurveFormat;
+pub use columns::{Duplicates, ShortTimes};
+pub use curves::CurveFormat;
 pub use error::FileError;
 pub use latency::{LatencyFormat, LatencyUnit};
-pub use recording::Duplicates;
 pub(crate) use text::text_bytes;
-pub use times::ShortTimes;
-pub use trace_format::TraceFormat;
-pub use trace_table::TableFormat;
+pub use traces::{Ns2Format, OpnetFormat, TableFormat, TraceFormat};
 
-// For the tests and examples/inspect_file.rs, and no part of the stable interface.
+// For the command line and the tests, and no part of the stable interface.
 #[doc(hidden)]
 pub use {
-    curve::{Curve, read_curve},
+    curves::{Curve, read_curve},
+    facts::Facts,
+    inspect::{FileFormat, inspect},
     latency::{LatencyMatrix, read_latency},
-    outages::{OutageRow, read_outages},
+    outages::{OutageLog, OutageRow, read_outages},
     text::read_text,
-    trace::{Sample, Trace, Track},
-    trace_format::read_trace,
+    traces::{Sample, Trace, Track, read_trace},
 };

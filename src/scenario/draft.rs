@@ -1,11 +1,13 @@
 //! Loading a scenario, and tracing its faults back to where they were written.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
+use super::files::Files;
 use super::source::Source;
 use super::{Override, Scenario, ScenarioError, typed};
 use crate::Invalid;
+use crate::world::TraceSizes;
 
 /// A scenario that is not validated yet, and remembers where each of its settings was written.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +15,9 @@ pub struct Draft {
     scenario: Scenario,
     source: Arc<Source>,
     overrides: Vec<Override>,
+    /// Whether `time.duration_s` is a mere default, which a trace may shorten.
+    has_open_end: bool,
+    files: Arc<Files>,
 }
 
 impl Draft {
@@ -29,7 +34,8 @@ impl Draft {
         }
         let mut scenario: Scenario = source.typed()?;
         scenario.anchor_paths(&source.folder);
-        Ok(Self { scenario, source: Arc::new(source), overrides: Vec::new() })
+        let has_open_end = !source.gives("time", "duration_s");
+        Ok(Self { scenario, source: Arc::new(source), has_open_end, ..Self::default() })
     }
 
     /// The settings as they stand.
@@ -49,14 +55,24 @@ impl Draft {
     /// Changes one setting. After an error the draft is as it was.
     pub fn apply(&mut self, change: &Override) -> Result<(), ScenarioError> {
         self.scenario = change.apply(&self.scenario)?;
+        self.has_open_end = change.gives("time", "duration_s").map_or(self.has_open_end, |gives| !gives);
         self.overrides.push(change.clone());
         Ok(())
     }
 
-    /// The scenario, if it is valid.
+    /// The scenario, if it is valid. With a trace and no `time.duration_s`, it does not outlast the trace.
     pub fn validated(&self) -> Result<Scenario, ScenarioError> {
-        self.scenario.validate().map_err(|invalid| self.locate(&invalid))?;
-        Ok(self.scenario.clone())
+        let mut scenario = self.scenario.clone();
+        let checked = scenario.validate().and_then(|()| self.files.ensure_measured(&scenario));
+        checked
+            .and_then(|()| if self.has_open_end { self.files.end_with_trace(&mut scenario) } else { Ok(()) })
+            .map_err(|invalid| self.locate(&invalid))?;
+        Ok(scenario)
+    }
+
+    /// The traces that have been read for it.
+    pub(crate) fn traces(&self) -> MutexGuard<'_, TraceSizes> {
+        self.files.traces()
     }
 
     /// Adds to a fault the file and line, or the override, that gave the setting its value.

@@ -3,7 +3,7 @@
 mod difference;
 mod draft;
 mod error;
-
+mod files;
 mod overrides;
 mod presets;
 mod schedule;
@@ -21,7 +21,10 @@ pub use settings::Scenario;
 
 // For the command line, and no part of the stable interface.
 #[doc(hidden)]
-pub use syntax::{parse_number, split_values};
+pub use {
+    source::parse_settings,
+    syntax::{parse_number, split_values},
+};
 
 #[cfg(test)]
 mod tests;

@@ -35,6 +35,14 @@ impl Override {
         field.strip_prefix(&self.key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 
+    /// If it replaces this field of that structure, whether it gives it a value or leaves it to its default.
+    pub(super) fn gives(&self, structure: &str, field: &str) -> Option<bool> {
+        if self.key == structure {
+            return Some(Node::parse(&self.value).is_ok_and(|value| value.position(field).is_some()));
+        }
+        (self.key.split_once('.') == Some((structure, field))).then_some(true)
+    }
+
     /// The value in one standard spelling, and a string without its quotes.
     pub(crate) fn label(&self) -> String {
         let spelled = |node: Node| node.text().unwrap_or_else(|| node.to_string());

@@ -66,6 +66,12 @@ impl Source {
         Self { outline, ..self.clone() }
     }
 
+    /// Whether the user wrote this field of that structure. A preset's are nobody's choice.
+    pub fn gives(&self, structure: &str, field: &str) -> bool {
+        let structure = self.outline.position(structure).map(|at| &self.outline.items[at]);
+        self.built_in.is_none() && structure.is_some_and(|structure| structure.position(field).is_some())
+    }
+
     /// Whether it has a field that only experiments have.
     pub fn is_experiment(&self) -> bool {
         let fields = ["scenario", "vary", "seeds", "set", "expect"];
@@ -81,6 +87,11 @@ impl Source {
     pub fn blame(&self, field: &str, reason: impl Into<String>) -> ScenarioError {
         ScenarioError::new(field, reason).at(&self.origin, self.outline.line_of(field))
     }
+}
+
+/// Reads any settings from RON text, as a scenario's are read. `origin` is what messages call the text.
+pub fn parse_settings<T: DeserializeOwned>(text: &str, origin: &str) -> Result<T, ScenarioError> {
+    Source::parse(text, origin).and_then(|source| source.typed()).map_err(|error| error.at(origin, None))
 }
 
 fn stem(path: &Path) -> String {

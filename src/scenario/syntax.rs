@@ -6,6 +6,7 @@ use std::fmt;
 use super::ScenarioError;
 
 const MOST_DEPTH: usize = 32;
+const CURLY_QUOTES: &str = "“”„‘’‚«»";
 
 /// A value, with the key that it stands under.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,7 +34,7 @@ impl Node {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut reader = Reader { rest: text.trim_start_matches('\u{feff}'), line: 1, path: Vec::new() };
         reader.skip_blanks()?;
-        while reader.rest.starts_with("#!") {
+        while reader.rest.starts_with("#![") {
             reader.take(reader.rest.find(']').map_or(reader.rest.len(), |end| end + 1));
             reader.skip_blanks()?;
         }
@@ -166,7 +167,24 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn fault(&self, reason: impl Into<String>) -> ScenarioError {
+        // What other languages and word processors leave behind is the likelier cause of whatever was expected.
+        let reason = match self.rest.chars().next() {
+            Some('#') => "`#` does not start a comment here; write `//`".into(),
+            Some(quote) if CURLY_QUOTES.contains(quote) => {
+                format!("{quote} is a curly quote; text takes straight double quotes, \"like these\"")
+            }
+            _ => reason.into(),
+        };
         ScenarioError::new(self.path.join("."), reason).at("", Some(self.line))
+    }
+
+    fn unclosed_quote(&self) -> ScenarioError {
+        let is_curled =
+            self.rest.lines().next().is_some_and(|line| line.contains(|it| CURLY_QUOTES.contains(it)));
+        self.fault(format!(
+            "this quotation mark is never closed{}",
+            if is_curled { "; a curly quote does not close it" } else { "" }
+        ))
     }
 
     fn ahead(&self) -> String {
@@ -217,9 +235,11 @@ impl<'a> Reader<'a> {
     fn word(&mut self) -> Result<String, ScenarioError> {
         let raw = self.rest.strip_prefix('r').is_some_and(|raw| raw.trim_start_matches('#').starts_with('"'));
         let length = if raw || self.rest.starts_with(['"', '\'']) {
-            quoted_len(self.rest).ok_or_else(|| self.fault("this quotation mark is never closed"))?
+            quoted_len(self.rest).ok_or_else(|| self.unclosed_quote())?
         } else {
-            let ends = |next: char| next.is_whitespace() || "()[]{},:\"/".contains(next);
+            let ends = |next: char| {
+                next.is_whitespace() || "()[]{},:\"/#".contains(next) || CURLY_QUOTES.contains(next)
+            };
             self.rest.find(ends).unwrap_or(self.rest.len())
         };
         let word = self.take(length);

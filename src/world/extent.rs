@@ -26,7 +26,7 @@ pub(crate) struct TraceSizes(Vec<(TraceMobility, TraceSize)>);
 impl TraceSizes {
     /// A trace is left unread if its text alone rules out `most_bytes`, or if it comes through a pipe, which can be
     /// read only once. One that cannot be read counts as empty, and the run says what is wrong with it.
-    fn of(&mut self, trace: &TraceMobility, most_bytes: u64) -> TraceSize {
+    pub fn of(&mut self, trace: &TraceMobility, most_bytes: u64) -> TraceSize {
         let is_same = |seen: &TraceMobility| seen.path == trace.path && seen.format == trace.format;
         if let Some(&(_, size)) = self.0.iter().find(|(seen, _)| is_same(seen)) {
             return size;

@@ -37,12 +37,9 @@ impl Replay {
         spec: &WorldSpec,
         notes: &mut Vec<String>,
     ) -> Result<Self, WorldError> {
-        let mut trace = read_trace(&settings.path, &settings.format)?;
-        notes.extend(
-            trace.warnings.drain(..).map(|warning| format!("{}: {warning}", settings.path.display())),
-        );
-        let last_s = |track: &Track| trace.samples[track.samples.end - 1].time_s;
-        let span_s = trace.tracks.iter().map(last_s).fold(0.0, f64::max);
+        let trace = read_trace(&settings.path, &settings.format)?;
+        notes.extend(trace.facts().notes(&settings.path));
+        let span_s = trace.span_s();
         let (copies, shift_s) = (settings.copies(), settings.time_shift_s.min(span_s));
         let (peak, duration_s) = (copies * peak_of(&trace.tracks), spec.time.duration_s);
 

@@ -1,12 +1,14 @@
 //! The readers of outside files, on small files written here.
 
 mod curves;
+mod inspect;
 mod matrices;
 mod mutations;
 mod outages;
 mod scripts;
 mod spellings;
 mod tables;
+mod trace_kinds;
 
 use std::fmt::Debug;
 use std::io::Write;
@@ -14,18 +16,22 @@ use std::path::Path;
 
 use flate2::{Compression, write::GzEncoder};
 use hexpeer::formats::{self, Curve, FileError, LatencyMatrix, OutageRow, Trace};
-use ron::extensions::Extensions;
 use serde::de::DeserializeOwned;
 
 fn settings<T: DeserializeOwned>(text: &str) -> T {
-    let extensions = Extensions::IMPLICIT_SOME | Extensions::UNWRAP_VARIANT_NEWTYPES;
-    ron::Options::default().with_default_extension(extensions).from_str(text).unwrap()
+    hexpeer::scenario::parse_settings(text, "format").unwrap()
 }
 
 fn in_file<T>(bytes: impl AsRef<[u8]>, read: impl FnOnce(&Path) -> T) -> T {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(bytes.as_ref()).unwrap();
     read(file.path())
+}
+
+fn in_folder<T>(files: &[(&str, &str)], read: impl FnOnce(&Path) -> T) -> T {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    read(folder.path())
 }
 
 fn trace(bytes: impl AsRef<[u8]>, format: &str) -> Result<Trace, FileError> {
@@ -41,7 +47,7 @@ fn latency(bytes: impl AsRef<[u8]>, format: &str) -> Result<LatencyMatrix, FileE
 }
 
 fn outages(bytes: impl AsRef<[u8]>) -> Result<Vec<OutageRow>, FileError> {
-    in_file(bytes, formats::read_outages)
+    in_file(bytes, formats::read_outages).map(|log| log.iter().copied().collect())
 }
 
 fn gzipped(bytes: impl AsRef<[u8]>) -> Vec<u8> {

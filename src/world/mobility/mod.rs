@@ -109,7 +109,8 @@ impl Mobility {
     }
 
     pub(crate) fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
-        if let Self::Trace(trace) = self { vec![&mut trace.path] } else { Vec::new() }
+        let Self::Trace(trace) = self else { return Vec::new() };
+        [&mut trace.path].into_iter().chain(trace.format.companion_mut()).collect()
     }
 
     /// Roughly how long a leg lasts, to refuse a run that would spend its time turning.

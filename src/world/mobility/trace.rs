@@ -64,12 +64,16 @@ pub(crate) struct TraceSize {
     /// The most players online at once.
     pub peak: u64,
     pub size_m: [f64; 2],
+    /// None if it was not read, or if its players only stand and stay, so that it has no end.
+    pub span_s: Option<f64>,
 }
 
 impl TraceSize {
     pub(in crate::world) fn of(trace: &Trace) -> Self {
         let (samples, tracks) = (trace.samples.len() as u64, trace.tracks.len() as u64);
-        Self { text_bytes: 0, samples, tracks, peak: peak_of(&trace.tracks), size_m: trace.size_m }
+        let stays = trace.tracks.iter().all(|track| track.online_until_s.is_infinite());
+        let span_s = Some(trace.span_s()).filter(|&span_s| span_s > 0.0 || !stays);
+        Self { text_bytes: 0, samples, tracks, peak: peak_of(&trace.tracks), size_m: trace.size_m, span_s }
     }
 }
 

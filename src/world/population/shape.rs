@@ -173,7 +173,7 @@ impl Shape {
     fn read(settings: &MeasuredCurve, last_s: f64, notes: &mut Vec<String>) -> Result<Self, WorldError> {
         let MeasuredCurve { path, format, from_s, speedup } = settings;
         let curve = read_curve(path, format)?;
-        notes.extend(curve.warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+        notes.extend(curve.facts().notes(path));
         let span_s = curve.points.last().map_or(0.0, |point| point.0);
         require(*from_s < span_s, "players.population.from_s", || {
             format!("is {from_s}, but the curve ends after {span_s} s")

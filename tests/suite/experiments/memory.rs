@@ -12,13 +12,10 @@ fn a_run_past_the_budget_is_refused_by_the_setting_that_weighs_most_and_writes_n
     let sandbox = Sandbox::new();
     sandbox.write("four.csv", "time,id,x,y\n0,a,0,0\n0,b,9,9\n0,c,5,5\n0,d,1,1\n");
     sandbox.write("far.csv", "time,id,x,y\n0,a,0,0\n0,b,600000,600000\n");
-    // Its last four bytes say that it unzips to 100 MB, which is refused without reading it.
+    // It unzips to 100 MB, which is refused without holding them.
     let mut zipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     zipped.write_all(&[b'\n'; 1_000_000]).unwrap();
-    let mut zipped = zipped.finish().unwrap();
-    let end = zipped.len() - 4;
-    zipped[end..].copy_from_slice(&100_000_000_u32.to_le_bytes());
-    std::fs::write(sandbox.path("long.csv.gz"), zipped).unwrap();
+    std::fs::write(sandbox.path("long.csv.gz"), zipped.finish().unwrap().repeat(100)).unwrap();
     for (settings, field) in [
         (WIDE, "world.size"),
         ("--set players.count=2M", "players.count"),

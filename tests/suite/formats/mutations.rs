@@ -72,6 +72,8 @@ fn of_traces() {
         (spellings::TRACE.as_bytes(), "Table()"),
         (b"Day one\ntime;x;y\n13/01/2024 10:00:00+01:00;1,5;\"2\"\n14 Jan 2024 1:00 PM;3;4\n", "Table()"),
         (b"10:00:00 1 2\n10:00:00 2 3\n10:00:30.5 3 4\n", lenient),
+        (b"| t_ms | player | pos |\n|---|---|---|\n| 0 | a | (1, 2, 3) |\n| 900 | a | (2, 2, 9) |\n", "Table()"),
+        (br#"{"fps": 2, "rows": [{"frame": 0, "at": {"id": 1}, "lat": 1, "lon": 2}, {"frame": 1, "at": {"id": 1}, "lat": 1.001, "lon": 2}]}"#, r#"Table(id: "at.id")"#),
         (scripts::NS2.as_bytes(), "Ns2"),
         (scripts::BONNMOTION.as_bytes(), "BonnMotion"),
         (&gzipped(scripts::BONNMOTION), "BonnMotion"),
@@ -90,9 +92,18 @@ fn of_curves() {
             && curve.points.is_sorted_by(|a, b| a.0 < b.0)
             && curve.points.iter().all(|point| point.0.is_finite() && (0.0..=1e10).contains(&point.1))
     };
-    for clean in [spellings::CURVE, "2024-01-01 10:00,5\n2024-01-02 10:00,\n2024-01-03 10:00,7\n"] {
+    for clean in [
+        spellings::CURVE,
+        "2024-01-01 10:00,5\n2024-01-02 10:00,\n2024-01-03 10:00,7\n",
+        "date,hour,players\nMon 1 Jan 2024,23,1.5k\nTue 2 Jan 2024,0,900\n",
+    ] {
         assert_robust(clean.as_bytes(), |bytes| curve(bytes, "()"), is_sound);
     }
+    assert_robust(
+        b"realm,time,players\na,0,5\nb,1,9\na,10,6\nb,11,8\n",
+        |bytes| curve(bytes, r#"(series: "realm")"#),
+        is_sound,
+    );
 }
 
 #[test]
@@ -105,7 +116,14 @@ fn of_matrices() {
             && matrix.one_way_ms.len() == sites * sites
             && matrix.one_way_ms.iter().enumerate().all(|(at, &ms)| allowed(at, ms))
     };
-    for clean in [spellings::MATRIX, "0\n10 0\n20 30 0\n", ",0,1\n0,0,5\n1,,0\n"] {
+    for clean in [
+        spellings::MATRIX,
+        "0\n10 0\n20 30 0\n",
+        ",0,1\n0,0,5\n1,,0\n",
+        "from,to,ms\na,b,5\nb,c,7\n",
+        ",a,b,c\na,0,5,6\nb,0,7\nc,0\n",
+        r#"{"a": {"b": 5}, "b": {"a": 6}}"#,
+    ] {
         assert_robust(clean.as_bytes(), |bytes| latency(bytes, "()"), is_sound);
     }
     assert_robust(b",1,2\n1,,8\n2,8,\n", |bytes| latency(bytes, "(numbered: true)"), is_sound);
@@ -113,12 +131,13 @@ fn of_matrices() {
 
 #[test]
 fn of_outages() {
-    assert_robust(
-        spellings::OUTAGES.as_bytes(),
-        |bytes| outages(bytes),
-        |rows| {
-            rows.iter()
-                .all(|row| row.fail_s >= 0.0 && row.recover_s.is_none_or(|recover_s| recover_s > row.fail_s))
-        },
-    );
+    let is_sound = |rows: &Vec<OutageRow>| {
+        rows.iter()
+            .all(|row| row.fail_s >= 0.0 && row.recover_s.is_none_or(|recover_s| recover_s > row.fail_s))
+    };
+    for clean in
+        [spellings::OUTAGES, "time,host,event\n2024-01-01 10:00,web1,down\n2024-01-01 10:05,web1,up\n"]
+    {
+        assert_robust(clean.as_bytes(), |bytes| outages(bytes), is_sound);
+    }
 }

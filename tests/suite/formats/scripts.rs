@@ -1,7 +1,5 @@
 //! The traces that other simulators write, against paths worked out by hand.
 
-use hexpeer::formats::TraceFormat;
-
 use super::*;
 
 pub const NS2: &str = r#"# two nodes
@@ -54,15 +52,64 @@ fn a_one_node_is_online_while_it_is_sampled() {
 
 #[test]
 fn an_opnet_folder_has_a_node_for_each_file() {
-    let folder = tempfile::tempdir().unwrap();
     let older = "2\nlocale: C\n120.0\nMeters\nabsolute\n0 ,0 ,0 ,1\n5 ,6 ,0 ,1\n";
-    for (name, text) in [("a.trj", OPNET), ("b.TRJ", older), ("notes.txt", "no node")] {
-        std::fs::write(folder.path().join(name), text).unwrap();
-    }
-    let read = formats::read_trace(folder.path(), &TraceFormat::Opnet).unwrap();
+    let files = [("a.trj", OPNET), ("b.TRJ", older), ("notes.txt", "no node")];
+    let read = in_folder(&files, |path| formats::read_trace(path, &settings("Opnet"))).unwrap();
     assert_eq!(read.names, ["a", "b"]);
     assert_eq!(path_of(&read, 0), [[0.0, 1e3, 2e3], [5.0, 1e3, 2e3], [3666.5, 3e3, 4e3]]);
     assert_eq!(path_of(&read, 1), [[0.0, 0.0, 0.0], [120.0, 5.0, 6.0]]);
+}
+
+#[test]
+fn relative_opnet_trajectories_start_where_the_user_says() {
+    let relative = OPNET.replace("absolute", "relative");
+    let read = |format| {
+        in_folder(&[("a.trj", &relative), ("b.trj", &relative)], |path| {
+            formats::read_trace(path, &settings(format))
+        })
+    };
+    assert_refused(read("Opnet"), 0, "`starts_m`");
+    assert_refused(read(r#"Opnet(starts_m: {"c": (0, 0)})"#), 0, "no relative trajectory \"c\"");
+    let placed = read(r#"Opnet(starts_m: {"b": (50, -7), "*": (0, 0)})"#).unwrap();
+    assert_eq!([path_of(&placed, 0)[0], path_of(&placed, 1)[0]], [[0.0, 1e3, 2e3], [0.0, 1050.0, 1993.0]]);
+    assert_eq!(trace(&relative, "Opnet").unwrap().size_m, [2e3, 2e3]);
+    let in_degrees = relative.replace("Kilometers", "Degrees");
+    assert_refused(trace(&in_degrees, "Opnet"), 0, "`latitude_deg`");
+    assert_eq!(
+        trace(in_degrees, "Opnet(latitude_deg: 60)").unwrap().size_m.map(f64::round),
+        [111_195.0, 222_390.0]
+    );
+}
+
+#[test]
+fn a_move_in_3d_takes_as_long_as_its_slope() {
+    let start = "$node_(0) set X_ 0\n$node_(0) set Y_ 0\n";
+    let climb = "$ns_ at 0.0 \"$node_(0) setdest 3.0 4.0 22.0 1.0\"\n";
+    let read = trace(format!("{start}$node_(0) set Z_ 10\n{climb}"), "Ns2").unwrap();
+    assert_eq!(path_of(&read, 0), [[0.0, 0.0, 0.0], [13.0, 3.0, 4.0]]);
+    assert_refused(trace(format!("{start}{climb}"), "Ns2"), 3, "no `set Z_`");
+}
+
+#[test]
+fn what_happens_at_infinity_never_does() {
+    let never = format!("{NS2}$ns_ at Infinity \"$node_(1) setdest 5.0 5.0 NaN\"\n");
+    assert_eq!(trace(never, "Ns2"), trace(NS2, "Ns2"));
+    assert_eq!(
+        trace(BONNMOTION.replace("3 4", "3 4 Infinity 9 9"), "BonnMotion"),
+        trace(BONNMOTION, "BonnMotion")
+    );
+    let at_once = trace(NS2.replace("30 0 4", "30 0 Infinity"), "Ns2").unwrap();
+    assert_eq!(path_of(&at_once, 0)[2..], [[12.0, 30.0, 40.0], [12.0, 30.0, 0.0]]);
+}
+
+#[test]
+fn a_faulty_activity_file_is_refused() {
+    let read = |activity: &str| in_file(activity, |path| trace(NS2, &format!("Ns2(activity: {path:?})")));
+    let start = |node| format!("$ns_ at 1.0 \"$g({node}) start\"; # SUMO-ID: car{node}\n");
+    assert_refused(read(&start(0)), 5, "node 1 is not in the activity file");
+    assert_refused(read(&[0, 1, 2].map(start).concat()), 0, "has no node 2");
+    assert_refused(read(&(start(0) + "$ns_ at 0.5 \"$g(0) stop\"")), 1, "not after its stop");
+    assert_refused(read(NS2), 2, "expected");
 }
 
 #[test]

@@ -28,6 +28,16 @@ fn spellings(clean: &str) -> Vec<Vec<u8>> {
                 format!("{}\n{}", first.to_uppercase(), rest.trim_end()),
                 format!("\"Launch\" day, as measured in 2024 (UTC)\n\n{text}# the end\n"),
             ];
+            if separator == "|" {
+                let rule = first.split('|').map(|_| "---").collect::<Vec<_>>().join("|");
+                let rows: String = rest.lines().map(|row| format!("|{row}|\n")).collect();
+                // Markdown has no table without a header.
+                if first.contains(char::is_lowercase) {
+                    all.push(
+                        format!("# Results\n\n|{first}|\n|{rule}|\n{rows}\nMeasured in 2024.\n").into_bytes(),
+                    );
+                }
+            }
             all.extend(texts.map(String::into_bytes));
             all.push(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect());
             all.push(gzipped(text));
@@ -49,6 +59,9 @@ fn without_header(text: &str) -> &str {
 
 #[test]
 fn of_a_trace() {
+    let trace = |bytes: &[u8], format| {
+        trace(bytes, format).map(|it| (it.names, it.tracks, it.samples, it.origin_m, it.warnings))
+    };
     assert_same(TRACE, |bytes| trace(bytes, "Table()"));
     let named = r#"Table(header: ["time", "id", "x", "y"])"#;
     assert_same(&without_header(TRACE).to_uppercase(), |bytes| trace(bytes, named));
@@ -56,12 +69,15 @@ fn of_a_trace() {
 
 #[test]
 fn of_a_curve() {
+    let curve = |bytes: &[u8], format| curve(bytes, format).map(|it| (it.points, it.warnings));
     assert_same(CURVE, |bytes| curve(bytes, "()"));
     assert_same(without_header(CURVE), |bytes| curve(bytes, "()"));
 }
 
 #[test]
 fn of_a_matrix() {
+    let latency =
+        |bytes: &[u8], format| latency(bytes, format).map(|it| (it.names, it.one_way_ms, it.facts.warnings));
     assert_same(MATRIX, |bytes| latency(bytes, "()"));
     assert_same("0,10.5,20\n11,0,30\n21,31.25,0\n", |bytes| latency(bytes, "()"));
 }

@@ -61,6 +61,15 @@ fn clocks_and_dates_become_seconds() {
         (["01/02/2024", "01/03/2024"], "day_first: true", 29.0 * 86_400.0),
         (["01/02/2024", "01/03/2024"], "day_first: false", 86_400.0),
         (["31/12/23", "01/01/24"], "", 86_400.0),
+        (["Tue May  6 12:00:00 UTC 2025", "Tue May  6 14:01:00 CEST 2025"], "", 60.0),
+        (["Tue, 06 May 2025 12:00:00 +0100", "Tuesday, May 6th, 2025 11:01 AM"], "", 60.0),
+        (["2024/02/28 23:59:59.5", "29.02.2024 00:00"], "", 0.5),
+        (["January 2021", "Mar 2021"], "", 59.0 * 86_400.0),
+        (["Dec-20", "Jan-21"], "", 31.0 * 86_400.0),
+        (["2021-01", "2021-02"], "", 31.0 * 86_400.0),
+        (["20210131", "20210201"], "", 86_400.0),
+        (["20210131235900", "20210201000100"], "", 120.0),
+        (["59s", "1m 2s"], "", 3.0),
         (["31 Dec 2023", "Jan 1, 2024"], "", 86_400.0),
     ] {
         assert_eq!(times_s(&times, format).unwrap(), [0.0, apart_s], "{times:?}");
@@ -78,8 +87,10 @@ fn an_ambiguous_file_names_the_setting_that_settles_it() {
     assert_refused(times_s(&["01/02/2024", "01/03/2024"], ""), 2, "`day_first`");
     assert_refused(times_s(&["2024-01-01", "01/02/2024", "01/03/2024"], ""), 3, "`day_first`");
     assert_refused(times_s(&["24-01-05", "24-01-06"], ""), 3, "four digits");
+    assert_refused(times_s(&["May 16 10:00:00", "May 17 10:00:00"], ""), 2, "with its year");
     assert_refused(times_s(&["01:00", "01:30"], ""), 2, "`short_times`");
     assert_refused(times_s(&["23:59:00", "00:01:00"], ""), 3, "`past_midnight`");
+    assert_refused(times_s(&["999", "1.001"], ""), 3, "`decimal_comma`");
     assert_refused(times_s(&["1", "1"], ""), 3, "`duplicates`");
     let text = "time\tx\ty\n0\t1,234\t0\n";
     assert_refused(trace(text, "Table()"), 2, "`decimal_comma`");
@@ -104,15 +115,12 @@ fn a_long_gap_is_a_logout() {
 }
 
 #[test]
-fn what_the_reader_assumes_is_a_warning() {
-    for (text, format, warning) in [
-        ("time,x,y\n0,0,0\n1,,\n2,NA,1\n", "Table(skip_missing: true)", "no x or y: 2"),
-        ("time,who,x,y\n0,a,0,0\n", "Table()", "one player"),
-        ("time,x,y\n45304.5,0,0\n", "Table()", "86400"),
-        ("time_ms,x,y\n0,0,0\n", r#"Table(time: "time_ms")"#, "`seconds_per_unit`"),
-    ] {
-        assert!(trace(text, format).unwrap().warnings[0].contains(warning), "{text}");
-    }
+fn rows_with_no_position_are_counted_if_left_out() {
+    let read = trace("time,x,y\n0,0,0\n1,,\n2,NA,1\n", "Table(skip_missing: true)").unwrap();
+    assert_eq!(
+        (read.samples.len(), read.warnings),
+        (1, vec!["rows left out for having no x or y: 2".to_owned()])
+    );
 }
 
 #[test]
@@ -121,6 +129,7 @@ fn a_faulty_row_is_refused_with_its_line_and_cause() {
         ("1,a,,0", "`skip_missing`"),
         ("1,a,inf,0", "not a finite number"),
         ("1,,0,0", "id is blank"),
+        ("1,Total,0,0", "totals"),
         ("1,a,0,5,0,5", "6 cells"),
         ("#N/A,a,0,0", "#N/A"),
         ("#REF!,a,0,0", "#REF!"),
@@ -150,8 +159,18 @@ fn what_is_not_text_or_is_too_large_is_refused() {
 }
 
 #[test]
-fn ids_that_differ_only_in_case_get_a_warning() {
-    let read = |other: &str| trace(format!("time,id,x,y\n0,ann,0,0\n1,{other},1,1\n"), "Table()").unwrap();
-    assert!(read("ANN").warnings.concat().contains("\"ANN\" and \"ann\""));
-    assert_eq!((read("ANN").tracks.len(), read("bob").warnings.len()), (2, 0));
+fn a_damaged_gzip_file_is_refused() {
+    let rows: String = (0..5000).map(|time| format!("{time},{},0\n", time * 7919 % 1000)).collect();
+    let whole = gzipped(format!("time,x,y\n{rows}"));
+    let mut wrong_sum = whole.clone();
+    wrong_sum[whole.len() - 6] ^= 1;
+    for bytes in [&whole[..whole.len() / 2], &whole[..whole.len() - 4], &wrong_sum] {
+        assert!(
+            in_file(bytes, |path| formats::read_text(path, 1 << 20)).is_err(),
+            "{} of {} bytes",
+            bytes.len(),
+            whole.len()
+        );
+    }
+    assert_eq!(trace(whole, "Table()").unwrap().samples.len(), 5000);
 }

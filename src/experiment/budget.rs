@@ -1,0 +1,16 @@
+//! Holds one run to a budget of memory.
+
+use crate::scenario::{Draft, Scenario, ScenarioError};
+
+impl Draft {
+    /// As [`Self::validated`], but first refuses a run that would need more memory than this. A trace is read once
+    /// for both, and not at all if its size alone rules the run out.
+    pub fn validated_within(&self, budget_bytes: u64) -> Result<Scenario, ScenarioError> {
+        let scenario = self.scenario();
+        scenario.validate().map_err(|invalid| self.locate(&invalid))?;
+        if scenario.needs(&mut self.traces(), budget_bytes).memory_bytes > budget_bytes {
+            scenario.fits_in(budget_bytes).map_err(|invalid| self.locate(&invalid))?;
+        }
+        self.validated()
+    }
+}
