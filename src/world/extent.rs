@@ -35,6 +35,7 @@ impl TraceSizes {
         let can_be_read = text_bytes > 0 && text_bytes * BYTES_A_TEXT_BYTE <= most_bytes;
         let read = can_be_read.then(|| read_trace(&trace.path, &trace.format).ok()).flatten();
         let size = TraceSize { text_bytes, ..read.as_ref().map(TraceSize::of).unwrap_or_default() };
+        read.into_iter().for_each(|read| trace.kept.put(&trace.path, &trace.format, read));
         self.0.push((trace.clone(), size));
         size
     }

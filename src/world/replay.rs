@@ -37,8 +37,9 @@ impl Replay {
         spec: &WorldSpec,
         notes: &mut Vec<String>,
     ) -> Result<Self, WorldError> {
-        let trace = read_trace(&settings.path, &settings.format)?;
-        notes.extend(trace.facts().notes(&settings.path));
+        let TraceMobility { path, format, kept, .. } = settings;
+        let trace = kept.take(path, format).map_or_else(|| read_trace(path, format), Ok)?;
+        notes.extend(trace.facts().notes(path));
         let span_s = trace.span_s();
         let (copies, shift_s) = (settings.copies(), settings.time_shift_s.min(span_s));
         let (peak, duration_s) = (copies * peak_of(&trace.tracks), spec.time.duration_s);

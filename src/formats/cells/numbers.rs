@@ -11,12 +11,14 @@ pub enum Decimal {
 
 impl Decimal {
     /// A finite number.
+    #[inline]
     pub fn parse(self, cell: &str) -> Option<f64> {
         let plain = if self == Self::Comma && cell.contains('.') { None } else { cell.parse().ok() };
         plain.or_else(|| self.tidied(cell)?.parse().ok()).filter(|value: &f64| value.is_finite())
     }
 
     /// The cell with a decimal point and no grouping, if its groups are sound.
+    #[cold]
     fn tidied(self, cell: &str) -> Option<String> {
         let (mark, grouping) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let (sign, digits) = match cell.strip_prefix(['-', '\u{2212}']) {

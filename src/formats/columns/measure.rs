@@ -169,6 +169,7 @@ impl Measure {
         }
     }
 
+    #[cold]
     fn with_unit(&self, cell: &str) -> Result<f64, String> {
         let (number, unit) = units::split(cell).unwrap_or((cell, ""));
         let own = self.decimal.parse(number).zip(self.dimension.scale(unit));

@@ -163,6 +163,14 @@ impl<'a> Table<'a> {
         self.parts.iter().all(|part| part.layout.sheet.json.is_some())
     }
 
+    /// About as many as it has rows, or more.
+    pub fn lines(&self) -> usize {
+        self.parts
+            .iter()
+            .map(|part| part.layout.body.rest.bytes().filter(|&byte| byte == b'\n').count() + 1)
+            .sum()
+    }
+
     /// False if no cell can hold this mark.
     pub fn may_hold(&self, mark: char) -> bool {
         let mut bodies = self.parts.iter().map(|part| &part.layout.body);
@@ -202,7 +210,13 @@ impl<'a> Table<'a> {
         Ok(None)
     }
 
+    #[inline]
     fn is_aside(&self, row: &Row, layout: &Layout) -> bool {
+        // Nearly every row starts with a digit, and nearly no header.
+        let starts_with_digit = |row: &Row| row.cell(0).as_bytes().first().is_some_and(u8::is_ascii_digit);
+        if starts_with_digit(row) && !starts_with_digit(&layout.header) {
+            return false;
+        }
         let is_name = || self.names_first && row.cell(0).split(' ').next() != Some("#") && row.values() > 0;
         (row.is_comment() && layout.sheet.json.is_none() && !is_name())
             || row.cells == layout.header.cells

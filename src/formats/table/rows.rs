@@ -21,6 +21,7 @@ pub struct Row<'a> {
 
 impl Row<'_> {
     /// Blank past the row's end.
+    #[inline]
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell)
     }
@@ -160,13 +161,15 @@ impl<'a> Rows<'a> {
         Some(cell)
     }
 
+    #[inline]
     fn bare(&mut self) -> &'a str {
         let separator = self.separator;
         let other = if separator == SPACES { b'\t' } else { separator };
         let end = self.rest.bytes().position(|b| b == separator || b == other || b == b'\n' || b == b'\r');
         let (cell, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         self.rest = rest;
-        cell.trim()
+        let is_tight = matches!(cell.as_bytes(), [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~']);
+        if is_tight { cell } else { cell.trim() }
     }
 
     fn quoted(&mut self) -> Parsed<Cow<'a, str>> {

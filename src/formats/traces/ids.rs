@@ -23,6 +23,7 @@ impl Ids {
         self.indices.len()
     }
 
+    #[inline]
     pub fn index(&mut self, id: &str, line: u32) -> Parsed<u32> {
         if let Some(&index) = self.indices.get(id) {
             return Ok(index);

@@ -17,8 +17,11 @@ pub struct Recording {
     seconds_per_unit: f64,
     /// In the file's order, its unit of time and its origin.
     samples: Vec<Sample>,
-    /// The player and the line of each.
-    rows: Vec<(u32, u32)>,
+    /// The player of each.
+    players: Vec<u32>,
+    /// The samples that are not on the line after the one before, and their lines.
+    leaps: Vec<(u32, u32)>,
+    next_line: u32,
     /// Of x, y and time.
     lowest: [f64; 3],
     highest: [f64; 3],
@@ -33,7 +36,9 @@ impl Recording {
             rules,
             seconds_per_unit,
             samples: Vec::new(),
-            rows: Vec::new(),
+            players: Vec::new(),
+            leaps: Vec::new(),
+            next_line: 0,
             lowest: [f64::INFINITY; 3],
             highest: [f64::NEG_INFINITY; 3],
         }
@@ -47,7 +52,14 @@ impl Recording {
         )
     }
 
+    /// Growing would copy the samples, and hold both copies for a while. Without the room they grow as they must.
+    pub fn expect(&mut self, samples: usize) {
+        let samples = samples.min(limits::SAMPLES);
+        _ = self.samples.try_reserve_exact(samples).and(self.players.try_reserve_exact(samples));
+    }
+
     /// Adds a position of a player from [`Self::ids`]. `time` is in the file's own unit.
+    #[inline]
     pub fn push(&mut self, line: u32, player: u32, time: f64, at_m: [f64; 2]) -> Parsed<()> {
         let past = |cause: String| Err(Fault::at(line, cause));
         for (axis, value) in [at_m[0], at_m[1], time].into_iter().enumerate() {
@@ -73,8 +85,11 @@ impl Recording {
         if self.samples.len() == limits::SAMPLES {
             return past(format!("passes the limit of {} samples", limits::SAMPLES));
         }
+        if std::mem::replace(&mut self.next_line, line + 1) != line {
+            self.leaps.push((self.samples.len() as u32, line));
+        }
         self.samples.push(Sample { time_s: time, at_m });
-        self.rows.push((player, line));
+        self.players.push(player);
         Ok(())
     }
 
@@ -87,20 +102,21 @@ impl Recording {
     }
 
     pub fn into_trace(self) -> Parsed<Trace> {
-        let Self { samples: written, mut rows, lowest, highest, columns, warnings, .. } = self;
+        let Self { samples: written, players: mut owners, leaps, lowest, highest, columns, warnings, .. } =
+            self;
         if written.is_empty() {
             return Err(Fault::whole("holds no positions"));
         }
         let (names, places) = self.ids.into_sorted();
         // A counting sort by player, which keeps the file's order. Each start moves on to its player's end.
         let mut starts = vec![0; names.len() + 1];
-        for (player, _) in &mut rows {
+        for player in &mut owners {
             *player = places[*player as usize];
             starts[*player as usize + 1] += 1;
         }
         (1..starts.len()).for_each(|player| starts[player] += starts[player - 1]);
         let mut samples = vec![written[0]; written.len()];
-        for (sample, &(player, _)) in written.into_iter().zip(&rows) {
+        for (sample, &player) in written.into_iter().zip(&owners) {
             samples[starts[player as usize]] = Sample {
                 // Subtracting before scaling keeps the digits of times such as milliseconds since 1970.
                 time_s: (sample.time_s - lowest[2]) * self.seconds_per_unit + 0.0,
@@ -112,7 +128,10 @@ impl Recording {
             ([0, 1].map(|axis| lowest[axis] + 0.0), [0, 1].map(|axis| highest[axis] - lowest[axis]));
         let players = names.len();
         let trace = Trace { names, tracks: Vec::new(), samples, origin_m, size_m, columns, warnings };
-        let line_of = |player, nth| rows.iter().filter(|row| row.0 == player).nth(nth).map_or(0, |row| row.1);
+        let line_of = |player, nth| {
+            let row = (0..).zip(&owners).filter(|row| *row.1 == player).nth(nth).map_or(0, |row| row.0);
+            leaps.iter().rfind(|leap| leap.0 <= row).map_or(0, |(first, line)| line + row - first)
+        };
         let (mut tracker, mut start) = (Tracker::new(trace, self.rules, &line_of), 0);
         for (player, &end) in (0..).zip(&starts[..players]) {
             tracker.add(player, start..end)?;

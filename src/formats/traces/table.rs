@@ -121,6 +121,7 @@ impl Columns {
             may_restart: !format.one_clock,
         };
         let mut recording = Recording::new(rules, self.clock.seconds_per_unit());
+        recording.expect(table.lines());
         let (mut skipped, mut spread, mut first_longitude) = (0, Spread::default(), None);
         let [x, y] = &self.axes;
         table.for_each(|row| {

@@ -3,6 +3,7 @@
 mod bounce;
 mod gauss_markov;
 mod hotspots;
+mod kept_trace;
 mod levy;
 mod mixed;
 mod model;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::kept_trace::KeptTrace;
 use crate::formats::{Trace, TraceFormat, Track};
 use crate::validate::{Checked, require, under, within};
 use crate::world::limits::SAME_TIME_S;
@@ -25,6 +26,8 @@ pub struct TraceMobility {
     pub time_shift_s: f64,
     /// At the trace's end its players leave, and it starts again.
     pub repeat: bool,
+    #[serde(skip)]
+    pub(crate) kept: KeptTrace,
 }
 
 impl Default for TraceMobility {
@@ -35,6 +38,7 @@ impl Default for TraceMobility {
             tiles: (1, 1),
             time_shift_s: 0.0,
             repeat: false,
+            kept: KeptTrace::default(),
         }
     }
 }

@@ -77,7 +77,15 @@ fn shapes() -> BTreeMap<String, Shape> {
             let (name, is_choice, members) = match &item {
                 Item::Struct(it) if is_read(&it.attrs) && matches!(it.vis, syn::Visibility::Public(_)) => {
                     let field = |it: &syn::Field| Some(member(it.ident.as_ref()?, &it.attrs, Some(&it.ty)));
-                    (&it.ident, false, it.fields.iter().filter_map(field).collect())
+                    (
+                        &it.ident,
+                        false,
+                        it.fields
+                            .iter()
+                            .filter(|it| matches!(it.vis, syn::Visibility::Public(_)))
+                            .filter_map(field)
+                            .collect(),
+                    )
                 }
                 Item::Enum(it) if is_read(&it.attrs) => {
                     let variant = |it: &syn::Variant| {
