@@ -153,6 +153,7 @@ impl Row {
                 network: (
                     transport: {transport},
                     forwarding: {forwarding},
+                    link_header_bytes: 2,
                     cpu: (update_us: 0, copy_us: 0),
                     background: [(on: [{loaded}], mbps: {mbps}, schedule: [{step}], packet_bytes: 1000)],
                 ),

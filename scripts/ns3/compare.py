@@ -18,9 +18,9 @@ PLOT_HEIGHT = HEIGHT - TOP - 55
 # Errors beyond this are drawn at the edge, as rings.
 WIDEST_PERCENT = 30
 BOUNDS = {"mean %": 5, "p99 %": 10, "loss points": 2, "bytes %": 4}
-HEADING = """# hexpeer against ns-3
+HEADING = """# {} against ns-3
 
-Made by `scripts/results/validation.sh`; [docs/validation.md](../../docs/validation.md) reads the results. Errors past
+Made by `scripts/results/validation.sh`; [docs/validation.md](../../../docs/validation.md) reads the results. Errors past
 the bounds of 5% on the mean, 10% on p99, 2 points on loss and 4% on bytes are in bold.
 
 ![Each row's error against its delay in ns-3](errors.svg)
@@ -138,16 +138,18 @@ def main() -> None:
     parser.add_argument("tables", type=Path, nargs="+", help="CSV with ns-3's results")
     parser.add_argument("--out", type=Path, help="a folder for the errors and a chart of them")
     parser.add_argument("--binary", help="a built ns3_relay, in place of cargo run")
+    parser.add_argument("--packets", action="store_true", help="compare the packet network, in place of the fast one")
     args = parser.parse_args()
     if args.out and len(args.tables) > len(COLOURS):
         parser.error(f"a chart holds at most {len(COLOURS)} tables")
     try:
-        command = [args.binary] if args.binary else EXAMPLE
+        command = ([args.binary] if args.binary else EXAMPLE) + ["--packets"] * args.packets
         tables = {table.name: compare(table, command) for table in args.tables}
         print(report(tables), end="")
         if args.out:
             args.out.mkdir(parents=True, exist_ok=True)
-            (args.out / "README.md").write_text(HEADING + report(tables), encoding="utf-8")
+            heading = HEADING.format("The packet network" if args.packets else "The fast network")
+            (args.out / "README.md").write_text(heading + report(tables), encoding="utf-8")
             (args.out / "errors.svg").write_text(chart(tables), encoding="utf-8")
     except KeyError as column:
         sys.exit(f"error: a table lacks the column {column}; measure.py adds ns-3's results")

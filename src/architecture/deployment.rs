@@ -1,5 +1,6 @@
 //! What the tick asks of an architecture.
 
+use crate::random::Purpose;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -89,8 +90,8 @@ impl Tick<'_> {
 /// What an architecture knows of a tick that the network does not.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Review {
-    /// The players with no working host.
-    pub unserved_players: u64,
+    /// The players with no working host, each by its share of the tick.
+    pub unserved_players: f64,
     /// The players on a host above full load, whose connections end at one that is not.
     pub overloaded_players: u64,
     /// The share of players in a login queue, or of updates held back.
@@ -203,4 +204,10 @@ pub(crate) trait Deployment: Send {
 /// Times within a microsecond of each other are equal.
 pub(super) fn has_come(time_s: f64, due_s: f64) -> bool {
     time_s + 1e-6 >= due_s
+}
+
+/// When a crash in this tick will be noticed. A part of a tick is rounded up or down at random, so that the mean is right.
+pub(super) fn noticed_s(world: &World, timeout_s: f64) -> f64 {
+    const ROUNDING: Purpose = Purpose::named("rounding of a crash's timeout");
+    world.time_s() + timeout_s - ROUNDING.unit(world.seed(), 0, world.tick()) * (1.0 / world.tick_hz() - 4e-6)
 }

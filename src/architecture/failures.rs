@@ -109,15 +109,15 @@ pub(crate) struct Outages {
 }
 
 impl Outages {
-    pub(crate) fn new(failures: &[Failure], seed: u64) -> Result<Self, FileError> {
+    pub(crate) fn new(failures: &[Failure], seed: u64, notes: &mut Vec<String>) -> Result<Self, FileError> {
         let mut outages = Self { seed, random: Vec::new(), coming: BinaryHeap::new(), causes: Vec::new() };
         for failure in failures {
             match failure {
                 Failure::At(at) => outages.schedule(at.host, at.fail_s, at.recover_s),
                 Failure::Script(script) => {
-                    read_outages(&script.path)?
-                        .iter()
-                        .for_each(|row| outages.schedule(row.host, row.fail_s, row.recover_s));
+                    let log = read_outages(&script.path)?;
+                    log.iter().for_each(|row| outages.schedule(row.host, row.fail_s, row.recover_s));
+                    notes.extend(log.facts.notes(&script.path));
                 }
                 Failure::Random(random) => outages.random.push(random.clone()),
             }

@@ -16,7 +16,7 @@ pub use command::{CommandError, PolicyCommand};
 pub use policies::*;
 pub use policy::Policy;
 pub(crate) use recovery::{Scoring, Service};
-pub(crate) use scoring::record_bound;
+pub(crate) use scoring::Bound;
 
 #[cfg(test)]
 mod tests;

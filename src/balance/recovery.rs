@@ -36,11 +36,19 @@ pub(crate) struct Scoring {
     stretch: (u64, Losses),
     /// Over the stretches that were judged calm.
     usual: Losses,
+    last_ill_served_share: f64,
 }
 
 impl Scoring {
     pub(crate) fn new(tick_hz: f64, warmup_ticks: u64) -> Self {
-        Self { tick_hz, warmup_ticks, spell: None, stretch: Default::default(), usual: Losses::default() }
+        Self {
+            tick_hz,
+            warmup_ticks,
+            spell: None,
+            stretch: Default::default(),
+            usual: Losses::default(),
+            last_ill_served_share: 0.0,
+        }
     }
 
     pub(crate) fn record_recovery(&mut self, tick: u64, service: Service, readings: &mut Readings) {
@@ -52,7 +60,14 @@ impl Scoring {
             let first = self.spell.filter(|spell| goes_on(spell, since)).map_or(since, |(first, _)| first);
             (self.spell, lasted) = (Some((first, tick)), tick + 1 - first);
         }
-        readings.peak(RECOVERY_S, lasted as f64 / self.tick_hz);
+        // Trouble that ends within a tick shows as fewer players in it than in the one before.
+        let (now, before) = (
+            service.ill_served_share,
+            std::mem::replace(&mut self.last_ill_served_share, service.ill_served_share),
+        );
+        let calm_part =
+            if lasted > 1 && now > TROUBLED_SHARE && now < before { 1.0 - now / before } else { 0.0 };
+        readings.peak(RECOVERY_S, (lasted as f64 - calm_part) / self.tick_hz);
         readings.count(UNRECOVERED, self.spell.is_some_and(|spell| goes_on(&spell, tick)).into());
     }
 

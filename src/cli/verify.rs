@@ -69,9 +69,9 @@ fn announce(sweep: &Sweep, folder: &Path, threads: usize) -> Result<(), Experime
     }
     // One significant figure is enough for a suggestion.
     let cut = |amount: f64| {
-        let (amount, power) =
-            (amount * PATIENCE_S / wait_s, (amount * PATIENCE_S / wait_s).max(1.0).log10().floor());
-        (amount / 10_f64.powf(power)).floor() * 10_f64.powf(power)
+        let amount = amount * PATIENCE_S / wait_s;
+        let unit = 10_u64.pow((amount as u64).max(1).ilog10()) as f64;
+        (amount / unit).floor() * unit
     };
     let mut ways = vec![format!("--set players.count={}", cut(size.players as f64).max(2.0))];
     if cut(time.duration_s) >= time.warmup_s + 2.0 {

@@ -11,7 +11,7 @@ use super::files::{self, MANIFEST, PROVENANCE, read_json, read_versioned};
 use super::keys::KEY_DIGITS;
 use super::tolerance::Tolerances;
 use super::writing::{Edition, is_ours};
-use super::{Provenance, Requirement, run_dir};
+use super::{Provenance, Remarks, Requirement, run_dir};
 use crate::metrics::Standard;
 use crate::scenario::Scenario;
 
@@ -165,6 +165,16 @@ impl Manifest {
             it.points.iter().map(|point| (point.labels.clone(), point.runs.clone())).collect::<Vec<_>>()
         };
         self.axes == other.axes && plan(self) == plan(other)
+    }
+
+    /// What must be said of the plan itself.
+    pub(super) fn remarks(&self) -> Remarks {
+        let sets = |point: &PlannedPoint, key: &str| point.set.iter().any(|(set, _)| set.starts_with(key));
+        let sends_every_tick = self.scenario.iter().any(|line| line.trim() == "send: EveryTick,");
+        let is_misleading = sends_every_tick
+            && self.points.iter().any(|it| sets(it, "time.tick_hz") && !sets(it, "updates.send"));
+        let note = "updates.send is EveryTick, so varying time.tick_hz varies the game's update rate; to change only the resolution, set updates.send=Periodic(rate_hz: 10)";
+        Remarks::noting(is_misleading.then(|| note.into()))
     }
 
     /// What a point must meet to pass.

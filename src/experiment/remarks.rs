@@ -22,6 +22,11 @@ impl Remarks {
         Self { notes: notes.into_iter().collect(), drifting: drifting.into_iter().collect(), settling, runs }
     }
 
+    /// Those of no run.
+    pub(super) fn noting(note: Option<String>) -> Self {
+        Self { notes: note.into_iter().collect(), ..Self::default() }
+    }
+
     /// Those of one run.
     pub fn of(summary: &Summary) -> Self {
         Self::new(summary.notes.clone(), summary.drifting.clone(), summary.settling)

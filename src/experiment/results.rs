@@ -195,7 +195,7 @@ impl Results {
 
     /// The notes and the drift of all its runs.
     pub fn remarks(&self) -> Remarks {
-        self.points.iter().fold(Remarks::default(), |all, point| all.join(&point.remarks()))
+        self.points.iter().fold(self.manifest.remarks(), |all, point| all.join(&point.remarks()))
     }
 
     /// Groups the points into curves along a column. There are none unless its labels are numbers.

@@ -70,7 +70,7 @@ pub(super) fn write_tables(edition: &Edition, folder: &Path, manifest: &Manifest
         [&["seed", "group", "samples"][..], &Group::METRICS.map(Metric::name), &["run"]].concat(),
     ))?;
 
-    let (standard, mut tally, mut all) = (manifest.standard(), Tally::default(), Remarks::default());
+    let (standard, mut tally, mut all) = (manifest.standard(), Tally::default(), manifest.remarks());
     for planned in &manifest.points {
         let point = PointResult::of_runs(folder, planned);
         let labels = |has_seed| axes(point.labels.iter().map(String::as_str).collect(), has_seed);

@@ -109,6 +109,8 @@ impl MessageCounts {
 pub(crate) struct Outbox {
     /// Of the messages sent here, and of those that go with each update's [`Route`](super::Route).
     pub counts: MessageCounts,
+    /// Messages of more than [`Self::LONG_BYTES`], which the counts leave out. They may take many ticks.
+    pub long: Vec<Message>,
     /// The messages sent here, if the network follows each one.
     pub list: Option<Vec<Message>>,
     pub transactions: Vec<Transaction>,
@@ -126,16 +128,16 @@ pub(crate) struct Chain<'a> {
 }
 
 impl Outbox {
-    pub(crate) fn new(lists_messages: bool) -> Self {
-        Self { list: lists_messages.then(Vec::new), ..Self::default() }
-    }
+    pub(crate) const LONG_BYTES: u64 = 16_384;
 
     /// Empties it, for a tick with this many hosts so far.
-    pub(crate) fn open(&mut self, hosts: usize) {
+    pub(crate) fn open(&mut self, hosts: usize, lists_messages: bool) {
         self.counts.hosts.par_chunks_mut(4096).for_each(|hosts| hosts.fill(HostMessages::default()));
         self.counts.cover(hosts);
         self.counts.between_players = Messages::default();
+        self.list = lists_messages.then(|| self.list.take().unwrap_or_default());
         self.list.iter_mut().for_each(Vec::clear);
+        self.long.clear();
         self.transactions.clear();
         self.cancelled_loads.clear();
         self.probes.clear();
@@ -190,7 +192,10 @@ impl Chain<'_> {
         if from == to {
             return self;
         }
-        self.outbox.counts.add(from, to, Messages::of(1, payload_bytes));
+        match payload_bytes > Outbox::LONG_BYTES {
+            true => self.outbox.long.push(Message { from, to, payload_bytes, waits: false }),
+            false => self.outbox.counts.add(from, to, Messages::of(1, payload_bytes)),
+        }
         let waits = std::mem::replace(&mut self.has_begun, payload_bytes > 0);
         if let Some(list) = self.outbox.list.as_mut().filter(|_| payload_bytes > 0) {
             list.push(Message { from, to, payload_bytes, waits });

@@ -12,6 +12,7 @@ mod report;
 mod route;
 mod tally;
 mod traffic;
+mod window;
 
 pub(crate) use assignment::{Assignment, Audiences, Placement};
 pub(crate) use hardware::BYTES_PER_MEGABIT;
@@ -26,3 +27,5 @@ pub(crate) use report::{Answer, Bytes, HostReport, Probe, ProbeKind, Report, hig
 pub(crate) use route::{Audience, Path, Route, Step, Stop, Update};
 pub(crate) use tally::{Tallied, Tally, merge_tallies};
 pub(crate) use traffic::{HostTraffic, Relaying, Traffic};
+
+pub(crate) use window::Window;

@@ -65,12 +65,32 @@ pub(crate) struct Bytes {
     pub servers_out: f64,
     pub super_peers_out: f64,
     pub players_out: f64,
-    /// Of those that hosts sent: the part for hosts, and the part that servers sent to servers.
+    /// Of those that hosts sent, the part for hosts.
     pub between_hosts: f64,
-    pub between_servers: f64,
+    /// What a provider counts of servers' bytes, which is without the link's headers: to other machines, and to servers.
+    pub billed: [f64; 2],
     pub servers_in: f64,
     pub super_peers_in: f64,
     pub players_in: f64,
+}
+
+impl std::ops::AddAssign for Bytes {
+    fn add_assign(&mut self, other: Self) {
+        self.servers_out += other.servers_out;
+        self.super_peers_out += other.super_peers_out;
+        self.players_out += other.players_out;
+        self.between_hosts += other.between_hosts;
+        self.billed = [0, 1].map(|at| self.billed[at] + other.billed[at]);
+        self.servers_in += other.servers_in;
+        self.super_peers_in += other.super_peers_in;
+        self.players_in += other.players_in;
+    }
+}
+
+impl Bytes {
+    pub(crate) fn received(&self) -> f64 {
+        self.servers_in + self.super_peers_in + self.players_in
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,7 +101,7 @@ pub(crate) struct Report {
     /// The deliveries whose fate became known in this tick.
     pub arrived: f64,
     pub lost: f64,
-    /// The players whose connections end at a host above full load.
+    /// The players whose connections end at a host above full load, or whose own link is.
     pub overloaded_players: f64,
     /// For each tick whose probes are now all answered, in the order of the ticks: the answers, in the probes' order.
     pub answers: Vec<Vec<Answer>>,

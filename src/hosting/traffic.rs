@@ -1,7 +1,7 @@
 //! The sums of a tick's routes at each host, before any loss.
 
 use super::{Address, Assignment, MessageCounts, Messages, Route, Step, Stop};
-use crate::world::Slot;
+use crate::world::{PlayerId, Slot};
 
 /// One host's work on updates. A super-peer's own player is apart from the rest, since its traffic crosses no link.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -37,6 +37,9 @@ pub(crate) struct Traffic {
     pub hosts: Vec<HostTraffic>,
     /// The most updates that any one player is to receive.
     pub most_heard: u64,
+    /// Players that are sent every update of so many players, as a clone is, where that is much for their downlinks.
+    /// Their hosts' counts of messages include these.
+    pub standbys: Vec<(PlayerId, u32)>,
     /// Some updates were held back at random.
     pub is_thinned: bool,
 }

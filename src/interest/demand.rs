@@ -19,12 +19,12 @@ impl Demand {
         Self { interest: interest.clone(), everyone: None }
     }
 
-    /// `audiences`, `deliveries` and `hidden` are what interest found for the players that did get in.
+    /// `audiences`, `deliveries` and `selected` are what interest found for the players that did get in.
     pub(super) fn deliveries(
         &mut self,
         scene: &Scene<'_>,
         audiences: &Audiences,
-        [deliveries, hidden]: [u64; 2],
+        [deliveries, selected]: [u64; 2],
         hosts: usize,
     ) -> f64 {
         let is_gated = !scene.assignment.gated_sends.is_empty();
@@ -45,7 +45,8 @@ impl Demand {
             &mut unread,
         );
         // Those who wait have no shard or instance yet, so their pairs count as hidden as often as the others'.
-        let seen_share = if deliveries == 0 { 1.0 } else { deliveries as f64 / (deliveries + hidden) as f64 };
+        let seen_share =
+            if deliveries == 0 { 1.0 } else { deliveries as f64 / selected.max(deliveries) as f64 };
         (at_full_speed(scene.world, audiences) as f64 * seen_share).max(deliveries as f64)
     }
 }

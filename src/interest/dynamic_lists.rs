@@ -111,6 +111,10 @@ impl Scheme for DynamicListScheme {
         self.chosen.hidden(scene, |chooser, _| chooser)
     }
 
+    fn selected(&self) -> Option<u64> {
+        self.chosen.selected
+    }
+
     fn list(&self, _: &World, _: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
         audience.extend(self.chosen.lists.of(sender));
         None

@@ -107,12 +107,17 @@ impl Listener {
         self.deliveries = sums.iter().map(|sums| sums.heard).sum();
         traffic.most_heard = sums.iter().map(|sums| sums.most_heard).max().unwrap_or(0);
         readings.count(DELIVERIES, self.deliveries);
-        readings.ratio(HIDDEN_SHARE, self.hidden as f64, (self.hidden + self.deliveries) as f64);
+        readings.ratio(HIDDEN_SHARE, self.hidden as f64, self.selected() as f64);
+    }
+
+    /// The pairs that interest selects, hidden or not.
+    fn selected(&self) -> u64 {
+        self.scheme.selected().unwrap_or(self.hidden + self.deliveries)
     }
 
     /// The deliveries that there would be if no gate held players or updates back. Call it after `listen`.
     pub(crate) fn wanted(&mut self, scene: &Scene<'_>, hosts: usize) -> f64 {
-        self.demand.deliveries(scene, &self.audiences, [self.deliveries, self.hidden], hosts)
+        self.demand.deliveries(scene, &self.audiences, [self.deliveries, self.selected()], hosts)
     }
 
     /// Fills `paths` with the ends of `wanted` deliveries, one from each equal share of them all, in random order.

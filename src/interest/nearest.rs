@@ -59,6 +59,10 @@ impl Scheme for NearestScheme {
         self.chosen.hidden(scene, |_, chosen| chosen)
     }
 
+    fn selected(&self) -> Option<u64> {
+        self.chosen.selected
+    }
+
     fn list(&self, _: &World, _: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
         audience.extend(self.audiences.of(sender));
         None

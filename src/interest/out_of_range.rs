@@ -41,6 +41,10 @@ impl<S: Scheme> Scheme for Ranged<S> {
         hidden
     }
 
+    fn selected(&self) -> Option<u64> {
+        self.scheme.selected()
+    }
+
     fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
         self.scheme.list(world, layer, sender, audience)
     }

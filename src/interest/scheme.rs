@@ -93,6 +93,11 @@ pub(super) trait Scheme: Send + Sync {
         readings: &mut Readings,
     ) -> u64;
 
+    /// The pairs that it would select without layers, where players make up for hidden ones by choosing others.
+    fn selected(&self) -> Option<u64> {
+        None
+    }
+
     /// One of a player's audience, each as likely.
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot>;
 

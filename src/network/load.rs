@@ -6,6 +6,7 @@ use crate::metrics::catalogue::network::*;
 use crate::world::World;
 
 /// What the stages before have made of a tick.
+#[derive(Clone, Copy)]
 pub(crate) struct Load<'a> {
     pub world: &'a World,
     pub placement: Placement<'a>,

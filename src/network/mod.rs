@@ -2,6 +2,8 @@
 //! share the platform and the routes, and no formula. `fast` takes the routes' sums and follows a sample; `packets`
 //! follows every packet. docs/network.md describes both.
 
+mod by_tick;
+mod calendar;
 mod desk;
 mod fast;
 mod groups;
@@ -9,6 +11,7 @@ mod ledger;
 mod limit;
 mod load;
 mod packets;
+mod relief;
 mod usage;
 
 pub use crate::platform::{
@@ -22,7 +25,7 @@ pub(crate) use load::{Load, Routes};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::hosting::{Bytes, Host, HostReport, Report, Traffic, grow};
+use crate::hosting::{Bytes, HostReport, Report, grow};
 use crate::metrics::catalogue::network::*;
 use crate::metrics::{Group, GroupId, Limit, Readings};
 use crate::platform::Platform;
@@ -31,9 +34,10 @@ use fast::FastNetwork;
 use groups::Groups;
 use limit::Watch;
 use packets::PacketNetwork;
+use relief::Relief;
 
 enum Model {
-    Fast(Box<FastNetwork>),
+    Fast(Box<FastNetwork>, Box<Relief>),
     Packets(Box<PacketNetwork>),
 }
 
@@ -54,8 +58,11 @@ impl Network {
         time: &TimeSettings,
     ) -> Self {
         let model = match platform.settings.model {
-            NetworkModel::Fast => Model::Fast(Box::new(FastNetwork::new(seed, platform, updates, time))),
-            NetworkModel::Packets => Model::Packets(Box::new(PacketNetwork::new(seed, platform, time))),
+            NetworkModel::Fast => Model::Fast(
+                Box::new(FastNetwork::new(seed, platform, updates, time)),
+                Box::new(Relief::new(seed, platform, time)),
+            ),
+            NetworkModel::Packets => Model::Packets(Box::new(PacketNetwork::new(seed, platform, time, 0.0))),
         };
         let (report, watch) = Default::default();
         Self { platform: platform.clone(), model, report, warmup_ticks: time.warmup_ticks(), watch }
@@ -63,14 +70,17 @@ impl Network {
 
     /// Makes idle queues for the hosts that have none yet.
     pub(crate) fn add_hosts(&mut self, hosts: usize) {
-        if let Model::Fast(fast) = &mut self.model {
+        if let Model::Fast(fast, _) = &mut self.model {
             fast.add_hosts(hosts);
         }
     }
 
     /// Whether it needs each control message, and not only their sums.
-    pub(crate) fn follows_messages(&self) -> bool {
-        matches!(self.model, Model::Packets(_))
+    pub(crate) fn follows_messages(&self, players: usize) -> bool {
+        match &self.model {
+            Model::Fast(_, relief) => relief.is_ready(players),
+            Model::Packets(_) => true,
+        }
     }
 
     /// How many deliveries to sample in a tick.
@@ -85,10 +95,10 @@ impl Network {
         report.answers.clear();
         report.loaded.clear();
         let usage = match &mut self.model {
-            Model::Fast(fast) => fast.carry(load, report, readings),
+            Model::Fast(fast, relief) => relief.carry(fast, load, routes, report, readings),
             Model::Packets(packets) => packets.carry(load, routes, report, readings),
         };
-        report.overloaded_players = usage.hosts.overloaded_players;
+        report.overloaded_players = usage.hosts.overloaded_players + usage.overloaded_clients;
         usage.record(readings);
         record_bytes(&report.bytes, readings);
         readings.ratio(LOSS_SHARE, report.lost, report.lost + report.arrived);
@@ -102,15 +112,6 @@ impl Network {
         &self.report
     }
 
-    /// The updates and deliveries a second of the working hosts of players, as they count towards utilisation; and
-    /// the most that any one player is sure to hear.
-    pub(crate) fn player_rates(&self, hosts: &[Host], traffic: &Traffic) -> [f64; 3] {
-        match &self.model {
-            Model::Fast(fast) => fast.player_rates(hosts, traffic),
-            Model::Packets(packets) => packets.player_rates(),
-        }
-    }
-
     /// The resource that saturated first after the warm-up or, if none did, came nearest to it.
     pub(crate) fn limit(&self) -> Option<Limit> {
         self.watch.limit()
@@ -121,9 +122,17 @@ impl Network {
         self.group_samples().summary(&self.platform)
     }
 
+    /// What the user should know about how the figures were found.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        match &self.model {
+            Model::Fast(_, relief) => relief.notes().map(String::from).collect(),
+            Model::Packets(_) => Vec::new(),
+        }
+    }
+
     pub(crate) fn ledger(&self) -> ByteLedger {
         match &self.model {
-            Model::Fast(fast) => fast.ledger,
+            Model::Fast(fast, relief) => relief.ledger(fast),
             Model::Packets(packets) => packets.ledger(),
         }
     }
@@ -131,14 +140,16 @@ impl Network {
     /// The packets that machines have sent, if each is followed.
     pub(crate) fn packets(&self) -> Option<u64> {
         match &self.model {
-            Model::Fast(_) => None,
+            Model::Fast(..) => None,
             Model::Packets(packets) => Some(packets.packets_sent()),
         }
     }
 
     fn group_samples(&self) -> &Groups {
         match &self.model {
-            Model::Fast(fast) => &fast.groups,
+            Model::Fast(fast, relief) => {
+                relief.packets.as_ref().map_or(&fast.groups, |packets| packets.groups())
+            }
             Model::Packets(packets) => packets.groups(),
         }
     }

@@ -17,6 +17,8 @@ pub(super) struct Usage {
     /// Of the slowest class's links under the traffic of the mean player, if any player does not host.
     pub mean_player: Option<[f64; 2]>,
     pub player_peaks: [f64; 2],
+    /// The players with a link of their own above full load, whose host is not.
+    pub overloaded_clients: f64,
     /// If any area has a shared link.
     pub lane_peaks: Option<[f64; 2]>,
 }

@@ -1,5 +1,6 @@
 //! The settings of the parts of the network that machines are in, and of the delay between them.
 
+use crate::formats::LatencyMatrix;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -167,4 +168,20 @@ pub(super) fn check_classes(areas: &[Area], classes: &[PlayerClass]) -> Checked 
         let housed = areas.is_empty() || areas.iter().any(|area| area.weight_for(class) > 0.0);
         require(housed, "areas", || format!("no area with a share above 0 takes players of class {class}"))
     })
+}
+
+impl LatencyFile {
+    /// Refuses a run between sites whose delay would be a guess.
+    pub(crate) fn ensure_measured(&self, matrix: &LatencyMatrix, areas: &[Area]) -> Checked {
+        let sites: Vec<&str> = areas.iter().map(|area| area.name.as_str()).collect();
+        let Some([a, b]) = matrix.unmeasured_among(&sites).filter(|_| !self.format.fill_by_routes) else {
+            return Ok(());
+        };
+        let reason = format!(
+            "{} has no delay between {a:?} and {b:?}; set `fill_by_routes: true` to take the shortest route through \
+             a third site, or name measured sites in network.areas",
+            self.path.display()
+        );
+        Err(crate::validate::Invalid::new("network.latency.format", reason))
+    }
 }

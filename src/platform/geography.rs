@@ -157,7 +157,8 @@ fn from_file(
     notes: &mut Vec<String>,
 ) -> Result<(Vec<String>, Vec<f64>), NetworkError> {
     let matrix = read_latency(&file.path, &file.format)?;
-    notes.extend(matrix.warnings);
+    file.ensure_measured(&matrix, areas)?;
+    notes.extend(matrix.facts.notes(&file.path));
     let names = &matrix.names;
     if areas.is_empty() {
         return Ok((matrix.names, matrix.one_way_ms));

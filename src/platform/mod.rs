@@ -20,7 +20,7 @@ pub use settings::{
 };
 
 use crate::formats::FileError;
-use crate::hosting::{Hardware, Host, HostKind, Machine, Prices};
+use crate::hosting::{Hardware, Host, HostKind, Machine, Prices, Resources};
 use crate::validate::{Checked, Invalid, under};
 use crate::world::{Slot, World};
 
@@ -98,6 +98,19 @@ impl Platform {
     #[inline]
     pub(crate) fn latency_s(&self, from: &Host, to: &Host) -> f64 {
         self.areas.mean_s(self.host_site(from), self.host_site(to))
+    }
+
+    /// The least that a host can spend on an update that it takes in, and on a delivery.
+    pub(crate) fn least_costs(&self) -> [Resources; 2] {
+        let Prices { mut update_in, mut delivery, .. } = self.prices();
+        delivery[2] = 0.0;
+        // TCP can put any number of updates into a segment.
+        if self.settings.tcp().is_some() {
+            update_in[2] = self.payload_bytes.into();
+            delivery[1] =
+                update_in[2] / self.settings.batched().map_or(1.0, |batched| batched.compression_ratio);
+        }
+        [update_in, delivery]
     }
 
     /// What one more of each thing costs a busy host.

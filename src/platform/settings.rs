@@ -20,7 +20,7 @@ pub struct NetworkSettings {
     pub forwarding: Forwarding,
     /// The largest IP packet, with its IP and transport headers.
     pub mtu_bytes: u32,
-    /// What the link layer adds to each packet: 2 for PPP, 38 for Ethernet with its preamble and gap.
+    /// What the link layer adds to each packet: 38 for Ethernet with its preamble and gap, 2 for PPP.
     pub link_header_bytes: u32,
     /// What work costs the reference core.
     pub cpu: CpuCosts,
@@ -80,7 +80,7 @@ pub struct Tcp {
     pub send_buffer_bytes: u64,
     /// Whether a short segment waits until those before it are acknowledged. Games turn this off. It needs `model: Packets`.
     pub nagle: bool,
-    /// How a sender finds out that a segment is lost. Only `model: Packets` tells them apart.
+    /// How a sender finds out that a segment is lost.
     pub recovery: LossRecovery,
 }
 
@@ -142,7 +142,7 @@ impl Default for NetworkSettings {
             transport: Transport::Udp(Udp {}),
             forwarding: Forwarding::Immediate(Immediate {}),
             mtu_bytes: 1500,
-            link_header_bytes: 2,
+            link_header_bytes: 38,
             cpu: CpuCosts::default(),
             background: Vec::new(),
             areas: Vec::new(),

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::Scenario;
 use crate::formats::read_latency;
 use crate::platform::{Latency, LatencyFile};
-use crate::validate::{Checked, Invalid, require};
+use crate::validate::{Checked, require};
 use crate::world::{Mobility, TraceSizes};
 
 /// What has been read of the files, so that the points of a sweep do not each read them again.
@@ -56,15 +56,7 @@ impl Files {
             return Ok(());
         }
         let Ok(matrix) = read_latency(&file.path, &file.format) else { return Ok(()) };
-        if let Some([a, b]) = matrix.unmeasured_among(&used.1.iter().map(String::as_str).collect::<Vec<_>>())
-        {
-            let reason = format!(
-                "{} has no delay between {a:?} and {b:?}; set `fill_by_routes: true` to take the shortest route through \
-                 a third site, or name measured sites in network.areas",
-                file.path.display()
-            );
-            return Err(Invalid::new("network.latency.format", reason));
-        }
+        file.ensure_measured(&matrix, &scenario.network.areas)?;
         measured.push(used);
         Ok(())
     }

@@ -18,7 +18,7 @@ pub use setup::{SimulationBuilder, VectorWidth};
 use std::sync::Arc;
 
 use crate::architecture::{BalanceError, Deployment, Review, Router, Tick};
-use crate::balance::{Scoring, Service, record_bound};
+use crate::balance::{Bound, Scoring, Service};
 use crate::hosting::{Outbox, Path, Placement, Report, Traffic};
 use crate::interest::{Listener, Scene};
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
@@ -32,7 +32,7 @@ use outlook::Outlook;
 use stopwatch::{Stage, Stopwatch};
 
 /// Rises whenever the same scenario can give other results, so that stored runs are not mixed with new ones.
-pub const MODEL_VERSION: u32 = 2;
+pub const MODEL_VERSION: u32 = 3;
 
 /// One run of a [`Scenario`](crate::Scenario). Its parallel work uses the current rayon pool.
 pub struct Simulation {
@@ -47,6 +47,7 @@ pub struct Simulation {
     warmup_ticks: u64,
     ticks_done: u64,
     scoring: Scoring,
+    bound: Bound,
     totals: Totals,
     drift: Drift,
     outlook: Outlook,
@@ -111,7 +112,7 @@ impl Simulation {
     /// The architecture puts each player on a host.
     fn place(&mut self) -> Result<(), SimulationError> {
         let Self { world, platform, deployment, listener, network, outbox, readings, .. } = self;
-        outbox.open(deployment.placement().hosts.len());
+        outbox.open(deployment.placement().hosts.len(), network.follows_messages(world.len()));
         deployment.place(&Tick { world, platform, listener, report: network.report() }, outbox, readings)?;
         let hosts = deployment.placement().hosts;
         outbox.counts.cover(hosts.len());
@@ -167,7 +168,7 @@ impl Simulation {
         let (report, players) = (network.report(), world.len() as f64);
         let Report { arrived, lost, .. } = *report;
         let (unserved, overloaded) =
-            (review.unserved_players as f64, review.overloaded_players as f64 + report.overloaded_players);
+            (review.unserved_players, review.overloaded_players as f64 + report.overloaded_players);
         readings.ratio(UNSERVED_SHARE, unserved, players);
         readings.ratio(OVERLOADED_SHARE, overloaded, players);
         readings.ratio(SERVED_SHARE, arrived, arrived + lost + held_back);
@@ -176,9 +177,12 @@ impl Simulation {
         self.scoring.record_recovery(self.ticks_done, Service { ill_served_share, lost, arrived }, readings);
         // Where pairs are hidden, another assignment may have fewer deliveries to make.
         if !self.deployment.hides_pairs() {
-            let hosts = self.deployment.placement().hosts;
-            let rates = || network.player_rates(hosts, traffic);
-            record_bound(hosts, traffic, rates, unserved == 0.0, &self.platform.prices(), readings);
+            self.bound.record(
+                self.deployment.placement().hosts,
+                traffic,
+                self.platform.least_costs(),
+                readings,
+            );
         }
         readings.end();
         self.state_hash = readings.hash(self.state_hash);

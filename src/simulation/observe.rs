@@ -160,7 +160,7 @@ impl Simulation {
             world_hash: format!("{:016x}", self.world.hash()),
             state_hash: format!("{:016x}", fold(fold(self.state_hash, self.world.hash()), seating)),
             limit: self.network.limit(),
-            notes: self.notes.clone(),
+            notes: [self.notes.clone(), self.network.notes()].concat(),
             plugged_in: self.plugged_in.clone(),
             metrics: Metric::all().map(|metric| (metric.name().to_owned(), value(metric))).collect(),
             groups,

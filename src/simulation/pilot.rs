@@ -3,7 +3,7 @@
 use super::Simulation;
 use crate::Scenario;
 use crate::hosting::BYTES_PER_MEGABIT;
-use crate::platform::{NetworkModel, Transport};
+use crate::platform::{NetworkModel, Transport, Udp};
 
 /// Long enough for most overloaded buffers to fill.
 const PILOT_S: f64 = 2.0;
@@ -23,9 +23,9 @@ impl Pilot {
         let mut brief = Scenario { plugged_in: Vec::new(), ..scenario.clone() };
         brief.paths_mut().iter().all(|path| path.is_file()).then_some(())?;
         (brief.network.model, brief.time.warmup_s) = (NetworkModel::Fast, 0.0);
-        if let Transport::Tcp(tcp) = &mut brief.network.transport {
-            tcp.nagle = false;
-        }
+        // Under TCP it might follow the packets itself.
+        let is_tcp =
+            std::mem::replace(&mut brief.network.transport, Transport::Udp(Udp {})) != Transport::Udp(Udp {});
         let mut simulation = Simulation::new(&brief).ok()?;
         let (mut ticks, mut copies) = (0.0, 0.0);
         while ticks < PILOT_S * brief.time.tick_hz && simulation.step().ok()?.is_some() {
@@ -56,7 +56,7 @@ impl Pilot {
                 + requests.chain(background).sum::<f64>(),
             leg_s: metric("delay_mean_ms") / 1e3,
             journey_s: metric("delay_p99_ms") / 1e3,
-            connections: if brief.network.tcp().is_some() { players * peers } else { 0.0 },
+            connections: if is_tcp { players * peers } else { 0.0 },
         })
     }
 }

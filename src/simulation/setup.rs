@@ -9,7 +9,7 @@ use super::stopwatch::Stopwatch;
 use super::{Simulation, SimulationError};
 use crate::Scenario;
 use crate::architecture::{Blueprint, DeploymentSpec, Outages};
-use crate::balance::{Balancer, Scoring};
+use crate::balance::{Balancer, Bound, Scoring};
 use crate::hosting::{Assignment, Outbox, Presence, Traffic};
 use crate::interest::{Listener, Scene};
 use crate::metrics::{Readings, Totals};
@@ -100,7 +100,8 @@ impl SimulationBuilder<'_> {
         scenario.ensure_plugged_in(self.balancer.is_some(), self.mobility.is_some())?;
         let own_balancer = self.balancer.is_some() && scenario.policy().is_some();
         let plugged_in = [own_balancer.then_some("balancer"), self.mobility.is_some().then_some("mobility")];
-        let outages = Outages::new(&scenario.hosting.failures, seed)?;
+        let mut notes = Vec::new();
+        let outages = Outages::new(&scenario.hosting.failures, seed, &mut notes)?;
         let platform = Arc::new(Platform::new(
             seed,
             &scenario.network,
@@ -117,11 +118,17 @@ impl SimulationBuilder<'_> {
                 .iter()
                 .try_for_each(|&(_, host, _)| Outages::check_host("hosting.failures", host, hosts))?;
         }
-        let mut notes = [world.notes(), &platform.notes].concat();
+        let mut notes = [world.notes(), &platform.notes, &notes].concat();
         let policy = scenario.policy();
         if policy.is_none() && (scenario.balancer.is_some() || self.balancer.is_some()) {
             notes
                 .push(format!("{} has no regions to balance, so `balancer` is ignored", architecture.name()));
+        }
+        if self.blueprint.is_serverless() && scenario.network.batched().is_some() {
+            notes.push(format!(
+                "{} has no host that passes updates on to players, so network.forwarding has no effect",
+                architecture.name()
+            ));
         }
         let (outlook, drift) = (Outlook::new(scenario, &outages, &mut notes), drift_test(scenario, &outages));
         let preview = |assignment: &Assignment, presence: Option<&Presence>, hosts: usize| {
@@ -152,7 +159,7 @@ impl SimulationBuilder<'_> {
         network.add_hosts(deployment.placement().hosts.len());
 
         Ok(Simulation {
-            outbox: Outbox::new(network.follows_messages()),
+            outbox: Outbox::default(),
             world,
             platform,
             deployment,
@@ -163,6 +170,7 @@ impl SimulationBuilder<'_> {
             warmup_ticks: scenario.time.warmup_ticks(),
             ticks_done: 0,
             scoring: Scoring::new(tick_hz, scenario.time.warmup_ticks()),
+            bound: Bound::new(tick_hz),
             totals: Totals::new(tick_hz),
             drift,
             outlook,

@@ -15,5 +15,5 @@ pub const TOWN: &str = "(
     interest: Radius(radius_m: 40),
     architecture: Zoned(servers: Fixed(4)),
     hardware: (server: (up_mbps: 20)),
-    network: (samples_per_tick: 16),
+    network: (link_header_bytes: 2, samples_per_tick: 16),
 )";

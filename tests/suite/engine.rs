@@ -12,8 +12,11 @@ use hexpeer::{Scenario, Simulation};
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
+/// Cases worked by hand have a link header of 2 bytes, which makes an update of 70 bytes 100 on the wire.
 pub fn scenario(text: &str) -> Scenario {
-    Scenario::from_ron(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    let mut scenario = Scenario::from_ron(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    scenario.network.link_header_bytes = 2;
+    scenario
 }
 
 pub fn start(text: &str) -> Simulation {

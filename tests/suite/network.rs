@@ -1,12 +1,15 @@
 //! The network, through whole simulations: against ns-3, against cases worked by hand, and its byte ledger.
 
+mod accounts;
 mod areas;
 mod conservation;
+mod crowds;
 mod ns3;
 mod packets;
 mod queues;
 mod requests;
 mod settings;
+mod ticks;
 mod verify;
 
 use hexpeer::metrics::{Metric, Readings, Summary};
@@ -26,7 +29,7 @@ const QUIET: &str = "(
         server: (cpu_speed: 1, up_mbps: 1e6, down_mbps: 1e6, latency_ms: 5),
         players: [(up_mbps: 1e6, down_mbps: 1e6, latency_ms: 10)],
     ),
-    network: (cpu: (update_us: 0, copy_us: 0), samples_per_tick: 1000),
+    network: (link_header_bytes: 2, cpu: (update_us: 0, copy_us: 0), samples_per_tick: 1000),
 )";
 
 fn scenario(changes: &[(&str, &str)]) -> Scenario {
@@ -39,6 +42,11 @@ fn scenario(changes: &[(&str, &str)]) -> Scenario {
 
 fn run(changes: &[(&str, &str)]) -> Summary {
     Simulation::new(&scenario(changes)).unwrap().run().unwrap()
+}
+
+/// The same under the fast network and under the packet one.
+fn both(changes: &[(&str, &str)]) -> [Summary; 2] {
+    ["Fast", "Packets"].map(|model| run(&[changes, &[("network.model", model)]].concat()))
 }
 
 fn reading(readings: &Readings, name: &str) -> f64 {

@@ -40,7 +40,7 @@ fn a_run_leads_with_what_broke_and_when_and_each_chart_is_a_file() {
     sandbox.ok(&format!("run small.ron --set hardware.server.up_mbps={up_mbps} {wave} --out r"));
     sandbox.ok("report r");
     let html = page(&sandbox, "r");
-    assert_has(&html, &["limited by server uplink, which was saturated at 1 s"]);
+    assert_has(&html, &["limited by server uplink, which was saturated at 1.1 s"]);
     assert_has(&sandbox.read("r/charts/delay.svg"), &["Time (s)", "Delay (ms)", "p99", "Login wave"]);
     let files = charts(&sandbox, "r");
     for chart in ["traffic", "players", "hosts", "delay-distribution", "delay-breakdown", "map"] {

@@ -60,10 +60,10 @@ fn results_do_not_depend_on_the_threads() {
 
 #[test]
 fn a_sweep_names_the_cheapest_point_that_meets_the_target() {
-    // A hundred players need 2.7 Mbit/s together, and a sixteenth of that on each of four shards.
+    // A hundred players need 3.7 Mbit/s together, and a sixteenth of that on each of four shards.
     let sweep = |options: &str| {
         Sandbox::new().ok(&format!(
-            "sweep small.ron --set hardware.server=(up_mbps:0.3,buffer_bytes:2000) --out out {options} \
+            "sweep small.ron --set hardware.server=(up_mbps:0.42,buffer_bytes:2800) --out out {options} \
              --vary architecture=Sharded(servers:Fixed(8)),Sharded(servers:Fixed(4)),ClientServer"
         ))
     };

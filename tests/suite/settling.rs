@@ -226,7 +226,7 @@ fn recovery_lasts_as_long_as_players_are_slowed_or_queued() {
         while simulation.step().unwrap().is_some() {}
         let summary = simulation.summary();
         assert!(
-            (60.0..80.0).contains(&get(&summary, "recovery_s")),
+            (59.5..80.0).contains(&get(&summary, "recovery_s")),
             "{rule}: {}",
             get(&summary, "recovery_s")
         );

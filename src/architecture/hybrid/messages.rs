@@ -3,7 +3,7 @@
 use super::roles::Role;
 use super::{CENTRAL, HybridDeployment};
 use crate::architecture::regions::{Cause, Change};
-use crate::hosting::{Address, HostKind, HostState, Outbox, RegionId};
+use crate::hosting::{Address, BYTES_PER_MEGABIT, HostKind, HostState, Outbox, RegionId};
 use crate::world::{PlayerId, Slot, World};
 
 const SERVER: Address = Address::Host(CENTRAL);
@@ -52,6 +52,24 @@ impl HybridDeployment {
                 }
             }
         }
+    }
+
+    /// A handoff lasts at least until the deputy has sent the player's state.
+    pub(super) fn prolong_stalls(&mut self, world: &World) {
+        let Self { territory, records, hosts, hardware, costs, .. } = self;
+        territory.prolong_stalls(world, |&Change { from, to, .. }| {
+            let record = &mut records[from as usize];
+            let up_rate = match record.clone {
+                Role::Held(_) => {
+                    hardware.players[usize::from(record.clone_class)].up_mbps * BYTES_PER_MEGABIT
+                }
+                _ => hosts[from as usize].machine.capacity[1],
+            };
+            let sending_s =
+                f64::from(costs.handoff_bytes) / up_rate.min(hosts[to as usize].machine.capacity[2]);
+            record.handing_until_s = record.handing_until_s.max(world.time_s()) + sending_s;
+            [0.0, record.handing_until_s]
+        });
     }
 
     /// A migration that was turned down: player to clone to server, and back.

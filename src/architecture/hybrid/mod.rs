@@ -57,6 +57,8 @@ struct RegionRecord {
     last_clone: PlayerId,
     clone_class: u8,
     handover: Option<Handover>,
+    /// When it will have sent the states that it is handing over.
+    handing_until_s: f64,
     /// For a rented region: when it was last too heavy for its peers.
     heavy_at_s: f64,
 }
@@ -244,6 +246,7 @@ impl Deployment for HybridDeployment {
         self.mend(world);
         std::mem::swap(&mut self.outbox, outbox);
         self.announce_changes(outbox);
+        self.prolong_stalls(world);
         self.coordinator.send_reports(world, &self.hosts, CENTRAL, outbox);
         self.unserved_players = self.territory.record(&self.hosts, readings);
         let Counts { splits, merges, failovers, .. } = self.counts;
@@ -286,6 +289,7 @@ impl Deployment for HybridDeployment {
         readings: &mut Readings,
     ) {
         self.follow_load(tick.world, traffic, &mut outbox.counts);
+        self.list_standbys(tick, traffic);
         if let Some(lists) = &tick.listener.audiences().new_lists {
             readings.add(LIST_BYTES_PER_S, self.send_lists(tick.world, lists, outbox) as f64);
         }
@@ -301,7 +305,7 @@ impl Deployment for HybridDeployment {
             self.coordinator.balance(tick, &self.territory, || capacities(&self.records, &self.territory))?;
         }
         Ok(Review {
-            unserved_players: self.unserved_players,
+            unserved_players: self.unserved_players as f64,
             // The central server is paid for even while it is down.
             rented_servers: self.hardware.server_scales[0] + self.record_cloud(tick.world, readings),
             prices: self.settings.prices,

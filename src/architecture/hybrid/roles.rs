@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::messages::StateSource;
 use super::{CENTRAL, HybridDeployment};
-use crate::architecture::deployment::has_come;
+use crate::architecture::deployment::{has_come, noticed_s};
 use crate::architecture::regions::{Cause, Change};
 use crate::hosting::{HostKind, HostState, RegionId};
 use crate::world::{PlayerClass, PlayerId, Slot, World};
@@ -50,7 +50,7 @@ pub(super) fn fitness(classes: &[PlayerClass]) -> Vec<f64> {
 impl HybridDeployment {
     /// Takes their roles from the players that have left their regions in this tick.
     pub(super) fn vacate_roles(&mut self, world: &World) {
-        let crashed = Role::Crashed(world.time_s() + self.costs.crash_timeout_s);
+        let crashed = Role::Crashed(noticed_s(world, self.costs.crash_timeout_s));
         // Few of them held a role, and finding out misses the cache.
         let records = &self.records;
         let held_role = |&&Change { id, cause, from, .. }: &&Change| {
@@ -81,7 +81,7 @@ impl HybridDeployment {
             } else if let Some(id) = self.records[host as usize].super_peer.holder() {
                 self.barred.insert(id, host);
                 self.records[host as usize].super_peer =
-                    Role::Crashed(world.time_s() + self.costs.crash_timeout_s);
+                    Role::Crashed(noticed_s(world, self.costs.crash_timeout_s));
                 self.hosts[host as usize].state = HostState::Down;
             }
         }

@@ -166,10 +166,10 @@ impl<O: Overlay + 'static> Deployment for OverlayDeployment<O> {
 
     fn review(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<Review, BalanceError> {
         for answers in &tick.report.answers {
-            let queueing_s = self.actions.record(&self.sync, answers, 1.0 / tick.world.tick_hz(), readings);
+            let queueing_s = self.actions.record(&self.sync, answers, readings);
             queueing_s.into_iter().for_each(|queueing_s| self.overlay.observe(queueing_s));
         }
-        Ok(Review { unserved_players: self.unserved_players, ..Review::default() })
+        Ok(Review { unserved_players: self.unserved_players as f64, ..Review::default() })
     }
 
     fn regions(&self) -> Vec<RegionReport> {

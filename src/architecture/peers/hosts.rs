@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use rayon::prelude::*;
 
 use crate::architecture::DeploymentSpec;
-use crate::architecture::deployment::has_come;
+use crate::architecture::deployment::{has_come, noticed_s};
 use crate::hosting::{Assignment, Host, HostId, HostKind, HostState, Machine, Messages};
 use crate::platform::Platform;
 use crate::world::{PlayerId, Slot, World};
@@ -96,7 +96,7 @@ impl PeerHosts {
             if departure.crashed {
                 self.hosts[node as usize].state = HostState::Down;
                 self.crashed.push(node);
-                self.unnoticed.push_back((world.time_s() + self.timeout_s, node));
+                self.unnoticed.push_back((noticed_s(world, self.timeout_s), node));
             } else {
                 self.gone.push(node);
             }

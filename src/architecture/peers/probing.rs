@@ -83,19 +83,12 @@ impl Actions {
         &mut self,
         sync: &Synchronisation,
         answers: &[Answer],
-        tick_s: f64,
         readings: &mut Readings,
     ) -> Option<f64> {
         let (mut links, mut waited_s, mut all_hops) = (answers.chunks(sync.probes().len()), 0.0, 0.0);
         for action in self.0.pop_front()? {
             let links: Vec<&[Answer]> = links.by_ref().take(action.hops.len()).collect();
-            sync.record(
-                &links,
-                sync.schedule(&links, action.interval_left, tick_s),
-                tick_s,
-                action.weight,
-                readings,
-            );
+            sync.record(&links, sync.schedule(&links, action.interval_left), action.weight, readings);
             for (link, hops) in links.iter().zip(action.hops) {
                 waited_s += link[0].survival * (link[0].delay_s - link[0].propagation_s);
                 all_hops += link[0].survival * hops as f64;
@@ -117,7 +110,7 @@ impl Synchronisation {
         }
     }
 
-    fn schedule(&self, links: &[&[Answer]], interval_left: f64, tick_s: f64) -> Schedule {
+    fn schedule(&self, links: &[&[Answer]], interval_left: f64) -> Schedule {
         let at = |due_s| Schedule { due_s, turn_s: None };
         // A peer that cannot be reached is left out.
         let slowest_s = |probe: usize| {
@@ -129,28 +122,21 @@ impl Synchronisation {
             Self::LocalLag(LocalLag { lag_ms: Some(lag_ms) }) => at(lag_ms / 1e3),
             Self::LocalLag(_) => at(slowest_s(1)),
             Self::Bucket(bucket) => at((interval_left * bucket.bucket_ms + bucket.playout_ms) / 1e3),
-            Self::Lockstep(_) => {
+            Self::Lockstep(lockstep) => {
                 let due_s: f64 = (1..=3).map(slowest_s).sum();
-                Schedule { due_s, turn_s: Some(due_s.max(tick_s)) }
+                Schedule { due_s, turn_s: Some(due_s.max(lockstep.turn_ms / 1e3)) }
             }
             Self::SlidingPipeline(pipeline) => {
-                let commit_s = slowest_s(1);
-                let depth = (commit_s / tick_s).ceil().clamp(1.0, pipeline.most_depth.into());
-                let turn_s = (commit_s / depth).max(tick_s);
+                let (commit_s, least_s) = (slowest_s(1), pipeline.turn_ms / 1e3);
+                let depth = (commit_s / least_s).ceil().clamp(1.0, pipeline.most_depth.into());
+                let turn_s = (commit_s / depth).max(least_s);
                 Schedule { due_s: depth * turn_s + slowest_s(2), turn_s: Some(turn_s) }
             }
         }
     }
 
     /// Records what becomes of an action that stands for `weight` deliveries.
-    fn record(
-        &self,
-        links: &[&[Answer]],
-        schedule: Schedule,
-        tick_s: f64,
-        weight: f64,
-        readings: &mut Readings,
-    ) {
+    fn record(&self, links: &[&[Answer]], schedule: Schedule, weight: f64, readings: &mut Readings) {
         let Schedule { due_s, turn_s } = schedule;
         let each = weight / links.len() as f64;
         // The sender is one of those who see it.
@@ -174,9 +160,7 @@ impl Synchronisation {
             let fairness = if last_s > due_s { sum_s * sum_s / (seen * squares) } else { 1.0 };
             readings.ratio(SYNC_FAIRNESS, fairness * weight, weight);
             readings.ratio(SYNC_SPREAD_MS, (last_s - due_s) * 1e3 * weight, weight);
-            turn_s
-                .into_iter()
-                .for_each(|turn_s| readings.ratio(SYNC_TURNS_PER_S, weight / turn_s.max(tick_s), weight));
+            turn_s.into_iter().for_each(|turn_s| readings.ratio(SYNC_TURNS_PER_S, weight / turn_s, weight));
         }
     }
 }

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::validate::{Checked, positive, within};
 
+const TURN_MS: f64 = 100.0;
+
 /// How peers agree on when an action happens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -41,11 +43,14 @@ pub struct Bucket {
     pub playout_ms: f64,
 }
 
-/// Lockstep has no settings.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// The settings of lockstep.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Lockstep {}
+pub struct Lockstep {
+    /// The game's turn. If the slowest link needs more, turns get longer.
+    pub turn_ms: f64,
+}
 
 /// The settings of the sliding pipeline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +59,8 @@ pub struct Lockstep {}
 pub struct SlidingPipeline {
     /// The most turns by which commitments run ahead. If the slowest link needs more, turns get longer.
     pub most_depth: u32,
+    /// The game's turn.
+    pub turn_ms: f64,
 }
 
 impl Default for Bucket {
@@ -64,20 +71,28 @@ impl Default for Bucket {
 
 impl Default for SlidingPipeline {
     fn default() -> Self {
-        Self { most_depth: 8 }
+        Self { most_depth: 8, turn_ms: TURN_MS }
+    }
+}
+
+impl Default for Lockstep {
+    fn default() -> Self {
+        Self { turn_ms: TURN_MS }
     }
 }
 
 impl Synchronisation {
     pub(super) fn validate(&self) -> Checked {
         match self {
-            Self::Unsynchronised | Self::Lockstep(_) => Ok(()),
+            Self::Unsynchronised => Ok(()),
+            Self::Lockstep(lockstep) => positive("sync.turn_ms", lockstep.turn_ms, 1e6),
             Self::LocalLag(lag) => lag.lag_ms.map_or(Ok(()), |ms| within("sync.lag_ms", ms, 0.0, 1e6)),
             Self::Bucket(bucket) => {
                 positive("sync.bucket_ms", bucket.bucket_ms, 1e6)?;
                 within("sync.playout_ms", bucket.playout_ms, 0.0, 1e6)
             }
-            Self::SlidingPipeline(pipeline) => within("sync.most_depth", pipeline.most_depth, 1, 1000),
+            Self::SlidingPipeline(pipeline) => within("sync.most_depth", pipeline.most_depth, 1, 1000)
+                .and(positive("sync.turn_ms", pipeline.turn_ms, 1e6)),
         }
     }
 

@@ -1,6 +1,5 @@
 //! Which region each player is in, kept up to date as players join, leave, walk and are moved.
 
-use std::collections::VecDeque;
 use std::sync::OnceLock;
 
 use hashbrown::HashMap;
@@ -46,8 +45,8 @@ pub(crate) struct Territory {
     /// This tick's, in order, for the architecture to charge for.
     pub changes: Vec<Change>,
     stall_s: f64,
-    /// Each handoff that may still stall its player, and until when. The oldest is first.
-    stalls: VecDeque<(PlayerId, f64)>,
+    /// Each handoff that may still stall its player, and until when.
+    stalls: Vec<(PlayerId, f64)>,
     /// The same by player, once a route of this tick has asked.
     stalled_until_s: OnceLock<HashMap<PlayerId, f64>>,
     hysteresis_m: f64,
@@ -92,7 +91,7 @@ impl Territory {
             players: vec![0; regions],
             changes: Vec::new(),
             stall_s: settings.handoff_stall_ms / 1e3,
-            stalls: VecDeque::new(),
+            stalls: Vec::new(),
             stalled_until_s: OnceLock::new(),
             lingers_by: vec![NOWHERE; lingerers],
         }
@@ -101,7 +100,7 @@ impl Territory {
     /// Forgets what making the first partition did, since that is free.
     pub(crate) fn settle(&mut self) {
         self.changes = Vec::new();
-        self.stalls = VecDeque::new();
+        self.stalls = Vec::new();
     }
 
     /// Follows departures and walks. Arrivals are seated too with ownership by place, and otherwise left to the caller.
@@ -109,7 +108,7 @@ impl Territory {
         let edits = world.edits();
         self.changes.clear();
         self.stalled_until_s.take();
-        self.stalls.drain(..self.stalls.partition_point(|stall| stall.1 <= world.time_s()));
+        self.stalls.retain(|stall| stall.1 > world.time_s());
         for departure in &edits.departed {
             let region = self.assignment.host[departure.slot as usize];
             self.presence.leave(departure.cell, region);
@@ -211,7 +210,7 @@ impl Territory {
         self.players[change.from as usize] -= 1;
         self.players[change.to as usize] += 1;
         if self.stall_s > 0.0 {
-            self.stalls.push_back((change.id, world.time_s() + self.stall_s));
+            self.stalls.push((change.id, world.time_s() + self.stall_s));
         }
         self.changes.push(change);
     }
@@ -241,9 +240,28 @@ impl Territory {
         }
     }
 
+    /// `times_s` gives, for each of this tick's handoffs, how far into the tick it begins and when its state has been sent.
+    pub(crate) fn prolong_stalls(&mut self, world: &World, mut times_s: impl FnMut(&Change) -> [f64; 2]) {
+        let usual_s = world.time_s() + self.stall_s;
+        for change in
+            self.changes.iter().filter(|change| matches!(change.cause, Cause::Walked | Cause::Moved))
+        {
+            let [late_s, sent_s] = times_s(change);
+            let until_s = sent_s.max(usual_s + late_s);
+            self.stalls.extend((until_s > usual_s).then_some((change.id, until_s)));
+        }
+    }
+
     /// Whether a handoff keeps a player from sending and hearing.
     pub(crate) fn is_stalled(&self, id: PlayerId, moment_s: f64) -> bool {
-        let until_s = self.stalled_until_s.get_or_init(|| self.stalls.iter().copied().collect());
+        let until_s = self.stalled_until_s.get_or_init(|| {
+            let mut latest_s = HashMap::new();
+            self.stalls.iter().for_each(|&(id, until_s)| {
+                let known_s = latest_s.entry(id).or_insert(until_s);
+                *known_s = until_s.max(*known_s);
+            });
+            latest_s
+        });
         !until_s.is_empty() && until_s.get(&id).is_some_and(|&until_s| until_s > moment_s)
     }
 
@@ -282,7 +300,7 @@ impl Territory {
         let mut stalled_until_s: HashMap<PlayerId, f64> =
             ends.iter().flatten().map(|&id| (id, 0.0)).collect();
         for (id, until_s) in &self.stalls {
-            stalled_until_s.get_mut(id).into_iter().for_each(|latest_s| *latest_s = *until_s);
+            stalled_until_s.get_mut(id).into_iter().for_each(|latest_s| *latest_s = until_s.max(*latest_s));
         }
         for (path, ends) in paths.iter_mut().zip(ends) {
             path.lost = ends.iter().any(|id| stalled_until_s[id] > path.moment_s);

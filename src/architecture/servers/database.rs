@@ -1,5 +1,6 @@
 //! A tier of databases, which hold the players' records (Moraal 3.2.4).
 
+use crate::random::Purpose;
 use std::ops::Range;
 
 use hashbrown::HashSet;
@@ -17,6 +18,10 @@ use crate::metrics::catalogue::servers::{RECORD_WAIT_MEAN_MS, UTILISATION_DATABA
 use crate::validate::{Checked, positive, within};
 use crate::world::{PlayerId, Slot, World};
 
+const LAST_SAVE: Purpose = Purpose::named("moment of a player's last save");
+/// A logout's save does not come at the very moment of the login that takes its place.
+const LAST_SAVE_WITHIN_S: f64 = 1.0;
+
 /// Servers that each hold some players' records, with no replica. They are numbered on from the proxies.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,7 +31,7 @@ pub struct DatabaseTier {
     pub servers: Servers,
     /// The loads and saves that each can do, one after another.
     pub transactions_per_s: f64,
-    /// The time between saves of one player. It is also saved when it logs out.
+    /// The time between saves of one player. It is also saved within a second of logging out.
     pub save_period_s: f64,
     /// A player's record.
     pub record_bytes: u32,
@@ -61,6 +66,8 @@ pub(super) struct Databases {
     payload_bytes: [u64; 2],
     /// The players that wait for their records.
     loading: HashSet<PlayerId>,
+    /// The players that have logged out, with the tick of their last save, and their servers.
+    last_saves: Vec<(u64, PlayerId, HostId)>,
 }
 
 impl Databases {
@@ -84,6 +91,7 @@ impl Databases {
             save_ticks: ticks_in(tier.save_period_s, spec.world),
             payload_bytes: [spec.hosting.control_bytes.max(1), tier.record_bytes].map(u64::from),
             loading: HashSet::new(),
+            last_saves: Vec::new(),
         }
     }
 
@@ -111,10 +119,15 @@ impl Databases {
                 Cause::Left | Cause::Crashed if self.loading.remove(&id) => {
                     outbox.cancelled_loads.push((id, self.database_of(id)))
                 }
-                Cause::Left => self.ask(fleet, (id, from), false, outbox),
+                Cause::Left => {
+                    let wait_s = LAST_SAVE.unit(world.seed(), id.into(), 0) * LAST_SAVE_WITHIN_S;
+                    self.last_saves.push((world.tick() + (wait_s * world.tick_hz()) as u64, id, from));
+                }
                 _ => {}
             }
         }
+        let due: Vec<_> = self.last_saves.extract_if(.., |(tick, ..)| *tick <= world.tick()).collect();
+        due.into_iter().for_each(|(_, id, server)| self.ask(fleet, (id, server), false, outbox));
         let (databases, period) = (self.ids.len() as u32, self.save_ticks);
         let turn = world.tick() % u64::from(period);
         // Steps of the golden ratio spread any run of ids evenly over the period.

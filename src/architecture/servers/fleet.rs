@@ -1,9 +1,10 @@
 //! A pool's machines: which are rented, which work, and which are known to have failed.
 
+use crate::world::World;
 use std::ops::Range;
 
 use crate::architecture::Outages;
-use crate::architecture::deployment::has_come;
+use crate::architecture::deployment::{has_come, noticed_s};
 use crate::hosting::{Hardware, Host, HostId, HostKind, HostState};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +34,8 @@ pub(super) struct Member {
     pub lease: Lease,
     /// Its size, with `hardware.server` at 1.
     pub scale: f64,
+    /// How far into this tick its failure is noticed.
+    pub late_s: f64,
 }
 
 impl Member {
@@ -75,7 +78,12 @@ impl Fleet {
             let (kind, machine) = (HostKind::Server(id), hardware.server_machine(id));
             self.hosts.push(Host { kind, state: HostState::Working, machine, hosts_players: false });
             let scale = hardware.server_scales[id as usize % hardware.server_scales.len()];
-            self.members.push(Member { health: Health::Sound, lease: Lease::Running(0.0), scale });
+            self.members.push(Member {
+                health: Health::Sound,
+                lease: Lease::Running(0.0),
+                scale,
+                late_s: 0.0,
+            });
         }
         ids
     }
@@ -122,13 +130,16 @@ impl Fleet {
     }
 
     /// Follows failures and their discovery, and gives the evacuated servers that have recovered.
-    pub(super) fn follow_outages(&mut self, outages: &mut Outages, time_s: f64) -> Vec<HostId> {
-        let mut recovered = Vec::new();
+    pub(super) fn follow_outages(&mut self, outages: &mut Outages, world: &World) -> Vec<HostId> {
+        let (mut recovered, time_s) = (Vec::new(), world.time_s());
         for (id, fails) in outages.take_due(time_s, self.hosts.len()) {
             let member = &mut self.members[id as usize];
             let health = match (fails, member.lease) {
                 (false, _) => Health::Sound,
-                (true, Lease::Running(_)) => Health::Unnoticed(time_s + self.timeout_s),
+                (true, Lease::Running(_)) if (id as usize) < self.game_servers => {
+                    Health::Unnoticed(time_s + self.timeout_s)
+                }
+                (true, Lease::Running(_)) => Health::Unnoticed(noticed_s(world, self.timeout_s)),
                 (true, _) => Health::Evacuated,
             };
             if std::mem::replace(&mut member.health, health) == Health::Evacuated {
@@ -136,9 +147,15 @@ impl Fleet {
             }
             self.show(id);
         }
-        for member in &mut self.members {
-            if matches!(member.health, Health::Unnoticed(at_s) if has_come(time_s, at_s)) {
-                member.health = Health::Stranded;
+        for (id, member) in self.members.iter_mut().enumerate() {
+            // A game server's players are moved in the tick in which it is noticed, and wait for that moment.
+            let until_s = if id < self.game_servers { time_s + 1.0 / world.tick_hz() - 2e-6 } else { time_s };
+            member.late_s = 0.0;
+            if let Health::Unnoticed(at_s) = member.health
+                && has_come(until_s, at_s)
+            {
+                (member.health, member.late_s) =
+                    (Health::Stranded, if has_come(time_s, at_s) { 0.0 } else { at_s - time_s });
             }
         }
         recovered.retain(|&id| self.game().get(id as usize).is_some_and(Member::is_open));

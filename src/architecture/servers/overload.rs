@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::LoginQueue;
 use crate::architecture::Tick;
 use crate::architecture::regions::{Measure, Territory};
-use crate::hosting::{HostReport, Prices, Resources, Tally, Traffic};
+use crate::hosting::{HostReport, Prices, Resources, Tally, Traffic, Window};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{GAME_SPEED_MEAN, WITHHELD_SHARE};
 use crate::random::{Purpose, fold};
@@ -95,6 +95,9 @@ pub(super) struct Governor {
     seed: u64,
     /// By server.
     shares: Vec<f64>,
+    /// The same over the window of its utilisation, which lags behind them.
+    past_shares: Vec<f64>,
+    window: Option<Window>,
     withheld: Vec<u64>,
     /// Of all the updates of this tick.
     pub withheld_share: f64,
@@ -111,6 +114,8 @@ impl Governor {
             slows_time,
             has_one_clock: slows_time && is_one_world,
             seed,
+            past_shares: vec![0.0; servers],
+            window: None,
             shares,
             withheld,
             withheld_share: 0.0,
@@ -121,9 +126,12 @@ impl Governor {
         let Throttle { utilisation, least_share, react_s } = self.throttle;
         let busiest = reports.iter().take(self.shares.len()).map(HostReport::busiest).fold(0.0, f64::max);
         let gain = 1.0 - libm::exp(-1.0 / (react_s * tick_hz));
-        for (share, report) in self.shares.iter_mut().zip(reports) {
+        let Some(window) = &mut self.window else { return self.window = Some(Window::new(tick_hz)) };
+        window.advance();
+        for ((share, past), report) in self.shares.iter_mut().zip(&mut self.past_shares).zip(reports) {
             let busy = if self.has_one_clock { busiest } else { report.busiest() };
-            *share = (*share * libm::pow(utilisation / busy, gain)).clamp(least_share, 1.0);
+            let fitting = window.add(past, *share / tick_hz) * utilisation / busy;
+            *share = (*share * libm::pow(fitting / *share, gain)).clamp(least_share, 1.0);
         }
     }
 

@@ -19,7 +19,7 @@ use super::proxies::Proxies;
 use super::seating::Seating;
 use super::stalls::Stalls;
 use super::{Overload, ServerPrices, Servers, sight};
-use crate::architecture::regions::Territory;
+use crate::architecture::regions::{Change, Territory};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Review, Tick};
 use crate::balance::PolicyFailure;
 use crate::hosting::{Audience, HostId, Outbox, Path, Placement, Probe, Route, Traffic, Update};
@@ -34,7 +34,9 @@ pub(super) struct Pool {
     prices: ServerPrices,
     control_bytes: u64,
     state_bytes: u64,
-    unserved_players: u64,
+    unserved_players: f64,
+    /// By server: when it will have sent the states that it is handing over.
+    handing_until_s: Vec<f64>,
     pub(super) fleet: Fleet,
     outages: Outages,
     pub(super) seating: Seating,
@@ -72,7 +74,8 @@ impl Pool {
             prices: design.prices,
             control_bytes: hosting.control_bytes.into(),
             state_bytes: hosting.handoff_bytes.into(),
-            unserved_players: 0,
+            unserved_players: 0.0,
+            handing_until_s: vec![0.0; fleet.game().len()],
             stalls: Stalls::default(),
             parties: PartyWatch::default(),
             scaler,
@@ -97,7 +100,7 @@ impl Pool {
     /// Moves players off the servers that are lost or given back, and onto those that are new or recovered.
     fn follow_fleet(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<(), BalanceError> {
         let Self { fleet, seating, .. } = self;
-        for id in fleet.follow_outages(&mut self.outages, tick.world.time_s()) {
+        for id in fleet.follow_outages(&mut self.outages, tick.world) {
             seating.welcome_back(tick, fleet, id);
         }
         if let Some(scaler) = &mut self.scaler {
@@ -132,6 +135,28 @@ impl Pool {
         // These are 0, and not null, under the other rules, so that one requirement can judge every pool.
         readings.ratio(WITHHELD_SHARE, 0.0, f64::from(self.governor.is_none()));
         readings.ratio(WAITING_SHARE, 0.0, f64::from(self.lobby.is_none()));
+    }
+
+    /// A handoff lasts at least until its state has been sent, and one off a failed server begins when that is noticed.
+    /// Gives the players that wait for this, each by its share of the tick.
+    fn prolong_stalls(&mut self, world: &World) -> f64 {
+        let (fleet, handing_until_s, territory, mut unserved) =
+            (&self.fleet, &mut self.handing_until_s, &mut self.seating.territory, 0.0);
+        let state_bytes = if self.sharing == Sharing::Mirrors { 0.0 } else { self.state_bytes as f64 };
+        territory.prolong_stalls(world, |&Change { from, to, .. }| {
+            let (late_s, [sender, receiver]) = (
+                fleet.members[from as usize].late_s,
+                [from, to].map(|id| fleet.hosts[id as usize].machine.capacity),
+            );
+            unserved += late_s * world.tick_hz();
+            // A failed server's states come from elsewhere, and only the new one's link holds them up.
+            let (busy, rate) =
+                if fleet.works(from) { (from, sender[1].min(receiver[2])) } else { (to, receiver[2]) };
+            let until_s = &mut handing_until_s[busy as usize];
+            *until_s = until_s.max(world.time_s() + late_s) + state_bytes / rate;
+            [late_s, *until_s]
+        });
+        unserved
     }
 
     fn protocol(&self) -> Protocol<'_> {
@@ -196,7 +221,8 @@ impl Deployment for Pool {
         }
         self.announce(tick.world, &refused, outbox);
 
-        self.unserved_players = self.seating.territory.record(&self.fleet.hosts, readings);
+        self.unserved_players = self.seating.territory.record(&self.fleet.hosts, readings) as f64
+            + self.prolong_stalls(tick.world);
         let tiers = self.fleet.game().len() as HostId..self.fleet.hosts.len() as HostId;
         readings.ratio(HOSTS_MEAN, tiers.filter(|&id| self.fleet.works(id)).count() as f64, 0.0);
         [SPLITS, MERGES].into_iter().for_each(|metric| readings.count(metric, 0));
@@ -263,7 +289,7 @@ impl Deployment for Pool {
         if let Some(databases) = &mut self.databases {
             let connections = self.proxies.as_ref().map_or(assignment, |proxies| &proxies.connections);
             review.unserved_players +=
-                databases.review(tick, &self.fleet, [assignment, connections], readings);
+                databases.review(tick, &self.fleet, [assignment, connections], readings) as f64;
         }
         if let Some(play_time) = &mut self.play_time {
             for answers in &tick.report.answers {

@@ -14,7 +14,7 @@ use crate::validate::{Checked, within};
 pub struct ServerPrices {
     /// An hour of `hardware.server`. A server of another scale costs in proportion.
     pub server_usd_per_hour: f64,
-    /// 10^9 bytes from servers to players.
+    /// 10^9 bytes of IP packets from servers to players.
     pub egress_usd_per_gb: f64,
     /// 10^9 bytes from one server to another.
     pub between_servers_usd_per_gb: f64,
@@ -22,7 +22,7 @@ pub struct ServerPrices {
 
 impl Default for ServerPrices {
     fn default() -> Self {
-        Self { server_usd_per_hour: 0.35, egress_usd_per_gb: 0.05, between_servers_usd_per_gb: 0.01 }
+        Self { server_usd_per_hour: 0.35, egress_usd_per_gb: 0.09, between_servers_usd_per_gb: 0.01 }
     }
 }
 
@@ -35,8 +35,8 @@ impl ServerPrices {
 
     /// Records one tick's use of this many servers, and its cost.
     pub(crate) fn bill(&self, servers: f64, tick_s: f64, bytes: &Bytes, readings: &mut Readings) {
-        let (hours, between_gb) = (servers * tick_s / 3600.0, bytes.between_servers / 1e9);
-        let egress_gb = (bytes.servers_out / 1e9 - between_gb).max(0.0);
+        let (hours, [egress_gb, between_gb]) =
+            (servers * tick_s / 3600.0, bytes.billed.map(|bytes| bytes / 1e9));
         let traffic_usd = egress_gb * self.egress_usd_per_gb + between_gb * self.between_servers_usd_per_gb;
         readings.add(SERVER_HOURS, hours);
         readings.add(EGRESS_GB, egress_gb);

@@ -155,6 +155,6 @@ impl Proxies {
         let overloaded = tick.report.hosts.iter().map(|report| report.busiest() > 1.0).collect();
         review.overloaded_players += count_only(overloaded, &assignment.host, &self.connections.host);
         let down = fleet.hosts.iter().map(|host| host.state == HostState::Down).collect();
-        review.unserved_players += count_only(down, &self.connections.host, &assignment.host);
+        review.unserved_players += (count_only(down, &self.connections.host, &assignment.host)) as f64;
     }
 }

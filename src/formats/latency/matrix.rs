@@ -18,8 +18,6 @@ pub struct LatencyMatrix {
     pub names: Vec<String>,
     /// From site `a` to site `b` at `a * names.len() + b`. Only the diagonal, the delay within a site, may be 0.
     pub one_way_ms: Vec<f64>,
-    /// What a run says of the file: its facts in one line, and then what was left out or filled in.
-    pub warnings: Vec<String>,
     /// What was understood.
     pub facts: Facts,
     /// Which delays are only routes through a third site. Empty if none is.

@@ -18,9 +18,7 @@ const LIKELY_ONE_WAY_MS: std::ops::RangeInclusive<f64> = 0.5..=1000.0;
 
 /// Reads a square table or a list of delays, and fills in the pairs that were not measured.
 pub fn read_latency(path: &Path, format: &LatencyFormat) -> Result<LatencyMatrix, FileError> {
-    let (mut matrix, _) = sheets::read(path, limits::SMALL_FILE_BYTES, |sheets| parse(sheets, format))?;
-    matrix.warnings = matrix.facts.notes(path);
-    Ok(matrix)
+    Ok(sheets::read(path, limits::SMALL_FILE_BYTES, |sheets| parse(sheets, format))?.0)
 }
 
 fn parse(sheets: &[Sheet], format: &LatencyFormat) -> Parsed<LatencyMatrix> {

@@ -31,11 +31,13 @@ pub(super) struct Chosen {
     pub lists: Table,
     /// Whether each player's own choice has changed its list in this tick.
     pub is_changed: Vec<bool>,
+    /// Under layers: all the updates that would be chosen if there were none.
+    pub selected: Option<u64>,
 }
 
 impl Chosen {
     pub(super) fn new(choice: Choice) -> Self {
-        Self { choice, lists: Table::default(), is_changed: Vec::new() }
+        Self { choice, lists: Table::default(), is_changed: Vec::new(), selected: None }
     }
 
     /// Players may be on each other's lists if they have the same group.
@@ -91,7 +93,8 @@ impl Chosen {
 
     /// The updates between players of different layers that would be chosen now if there were no layers.
     /// `sender` picks the sender from the chooser and the chosen.
-    pub(super) fn hidden(&self, scene: &Scene<'_>, sender: fn(Slot, Slot) -> Slot) -> u64 {
+    pub(super) fn hidden(&mut self, scene: &Scene<'_>, sender: fn(Slot, Slot) -> Slot) -> u64 {
+        self.selected = None;
         if !scene.is_layered() {
             return 0;
         }
@@ -101,11 +104,14 @@ impl Chosen {
         let players = slots.filter_map(|slot| Some((slot, group(slot)?)));
         let search = || tree.search(self.choice.most, self.choice.radius_m);
         let hidden = players.map_init(search, |search, (slot, group)| {
-            let apart = search
-                .nearest(scene.world, slot, group)
-                .filter(|&other| scene.layer(other) != scene.layer(slot));
-            apart.map(|other| u64::from(sends[sender(slot, other) as usize])).sum::<u64>()
+            let add = |[hidden, all]: [u64; 2], other: Slot| {
+                let updates = u64::from(sends[sender(slot, other) as usize]);
+                [hidden + if scene.layer(other) == scene.layer(slot) { 0 } else { updates }, all + updates]
+            };
+            search.nearest(scene.world, slot, group).fold([0; 2], add)
         });
-        hidden.sum()
+        let [hidden, all] = hidden.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+        self.selected = Some(all);
+        hidden
     }
 }

@@ -228,8 +228,8 @@ fn counts_copies_and_hidden_pairs_equal_brute_force() {
             let (players, case) = (bench.step(tick), format!("tick {tick} of {fields}"));
             let expected = rules.next(&bench, &players);
             check_counts(&bench, &players, &expected, &case);
-            let share =
-                expected.hidden as f64 / (expected.hidden + bench.listener.deliveries()).max(1) as f64;
+            let share = expected.hidden as f64
+                / expected.selected.unwrap_or(expected.hidden + bench.listener.deliveries()).max(1) as f64;
             assert_eq!(bench.read(HIDDEN_SHARE), share, "{case}");
             if ["List", "Own", "Nearest"].iter().any(|name| interest.contains(name)) {
                 assert_eq!(

@@ -15,6 +15,8 @@ pub(super) type Pairs = BTreeSet<[PlayerId; 2]>;
 pub(super) struct Expected {
     pub pairs: Pairs,
     pub hidden: u64,
+    /// Where players choose others in place of hidden ones: the deliveries that there would be without layers.
+    pub selected: Option<u64>,
     pub changes: usize,
     /// Their number and their bytes.
     pub lists_sent: [u64; 2],
@@ -114,6 +116,7 @@ impl Rules {
                             .map(|other| [other.id, player.id]),
                     );
                     let blind = nearest(player, players.iter().copied(), budget.count, radius_m);
+                    *expected.selected.get_or_insert(0) += blind.iter().map(|other| other.sends).sum::<u64>();
                     hidden += blind
                         .iter()
                         .filter(|other| other.layer != player.layer)

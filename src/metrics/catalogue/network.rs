@@ -12,9 +12,9 @@ metrics! {
     HOST_OUT_BYTES_PER_S "host_out_bytes_per_s" Rate, Higher, "Wire bytes leaving all hosts, super-peers and background traffic included";
     PLAYER_IN_BYTES_PER_S "player_in_bytes_per_s" Rate, Higher, "Wire bytes reaching all players";
     HOST_TO_HOST_BYTES_PER_S "host_to_host_bytes_per_s" Rate, Higher, "Wire bytes between hosts";
-    UTILISATION_PEAK "utilisation_peak" Peak, Higher, "Highest offered load over capacity of any host's busiest resource at any tick";
+    UTILISATION_PEAK "utilisation_peak" Peak, Higher, "Highest offered load over capacity of any host's busiest resource at any tick, with the past fading by 1/e a second";
     IMBALANCE_MEAN "imbalance_mean" Mean, Higher, "Highest host utilisation over the capacity-weighted mean, mean over ticks";
-    OVERLOADED_SHARE "overloaded_share" Mean, Higher, "Share of player-ticks on a host whose utilisation is above 1";
+    OVERLOADED_SHARE "overloaded_share" Mean, Higher, "Share of player-ticks on a host whose utilisation is above 1, or with an own link that is";
     UTILISATION_SERVER_CPU "utilisation_server_cpu" Mean, Higher, "Utilisation of the busiest CPU of any dedicated game server, mean over ticks";
     UTILISATION_SERVER_UPLINK "utilisation_server_uplink" Mean, Higher, "Utilisation of the busiest uplink of any dedicated game server, mean over ticks";
     UTILISATION_SERVER_DOWNLINK "utilisation_server_downlink" Mean, Higher, "Utilisation of the busiest downlink of any dedicated game server, mean over ticks";

@@ -19,7 +19,7 @@ metrics! {
     SYNC_LATE_SHARE "sync_late_share" Mean, Higher, "Of the updates that arrive, those that come after the moment at which they were to be shown";
     SYNC_FAIRNESS "sync_fairness" Mean, Lower, "Jain's index of the delays after which an action's sender and receivers see it; 1 if all see it together";
     SYNC_SPREAD_MS "sync_spread_ms" Mean, Higher, "From the first player's seeing an action, its sender included, to the last one's";
-    SYNC_TURNS_PER_S "sync_turns_per_s" Mean, Lower, "The turns a second that lockstep or a sliding pipeline allows, at most tick_hz";
+    SYNC_TURNS_PER_S "sync_turns_per_s" Mean, Lower, "The turns a second that lockstep or a sliding pipeline allows, at most one each turn_ms";
     CLOUD_SERVERS_MEAN "cloud_servers_mean" Mean, Higher, "Rented servers that host a region or are starting, mean over ticks";
     CLOUD_PLAYER_SHARE "cloud_player_share" Mean, Either, "Share of player-ticks on a rented server";
     CLOUD_TAKEOVERS "cloud_takeovers" Count, Higher, "Regions that a rented server took from a peer";

@@ -3,7 +3,7 @@
 metrics! {
     after super::balance::END;
     SERVER_HOURS "server_hours" Total, Higher, "Hours of dedicated servers paid for, with `hardware.server` at 1; booting and failed ones count";
-    EGRESS_GB "egress_gb" Total, Higher, "Gigabytes (10^9 wire bytes) that dedicated servers sent to anyone but each other";
+    EGRESS_GB "egress_gb" Total, Higher, "Gigabytes (10^9 bytes of IP packets) that dedicated servers sent to anyone but each other";
     COST_USD "cost_usd" Total, Higher, "Server hours, egress and traffic between servers, at the architecture's prices";
     SERVER_HOURS_BOUND "server_hours_bound" Total, Either, "Server hours of a clairvoyant elastic pool, which always has just enough servers for its players";
     SERVER_HOURS_AT_PEAK "server_hours_at_peak" Total, Either, "Server hours of a fixed pool with just enough servers for the busiest tick";

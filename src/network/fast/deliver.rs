@@ -24,15 +24,19 @@ const ANSWER: Purpose = Purpose::named("answer to a probe");
 const SAMPLES_PER_PROBE: usize = 16;
 
 impl FastNetwork {
-    /// Follows the sampled deliveries, records their delay, and reports how many arrive.
-    pub(super) fn deliver(&mut self, load: &Load, report: &mut Report, readings: &mut Readings) {
-        let Load { world, paths, deliveries, .. } = *load;
+    pub(super) fn walk_samples(&mut self, load: &Load) {
         let (tick, mut trips) = (load.world.tick(), std::mem::take(&mut self.trips));
         let draw = |(at, path)| self.trip(load, path, &mut DELIVERY.stream(self.seed, at as u64, tick));
-        paths.par_iter().with_min_len(256).enumerate().map(draw).collect_into_vec(&mut trips);
+        load.paths.par_iter().with_min_len(256).enumerate().map(draw).collect_into_vec(&mut trips);
+        self.trips = trips;
+    }
+
+    /// Records the sampled deliveries' delay, and reports how many arrive.
+    pub(super) fn deliver(&mut self, load: &Load, report: &mut Report, readings: &mut Readings) {
+        let (Load { world, paths, deliveries, .. }, trips) = (*load, &self.trips);
         let (mut parts_ms, mut arrived) = ([0.0; Part::METRICS.len()], 0.0);
         let each = deliveries as f64 / paths.len().max(1) as f64;
-        for trip in &trips {
+        for trip in trips {
             readings.sample(DELAY_MEAN_MS, trip.delay_s() * 1e3, each * trip.survival);
             parts_ms = std::array::from_fn(|at| parts_ms[at] + trip.parts_s[at] * 1e3 * trip.survival);
             arrived += trip.survival;
@@ -46,7 +50,7 @@ impl FastNetwork {
             area: self.model.platform.player_site(world, slot).area as u16,
             class: world.classes()[slot as usize],
         };
-        for (path, trip) in paths.iter().zip(&trips).filter(|_| tick >= self.warmup_ticks) {
+        for (path, trip) in paths.iter().zip(trips).filter(|_| world.tick() >= self.warmup_ticks) {
             self.groups.add(
                 [path.sender, path.receiver].map(member),
                 trip.delay_s() * 1e3,
@@ -54,7 +58,6 @@ impl FastNetwork {
                 each * trip.survival,
             );
         }
-        self.trips = trips;
     }
 
     /// Answers the tick's probes, if there are any.

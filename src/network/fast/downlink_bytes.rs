@@ -27,7 +27,7 @@ pub(super) struct DownlinkBytes {
 }
 
 impl DownlinkBytes {
-    /// A working host's, after its queues have run.
+    /// A working host's, once its queues have run and `due` is set.
     #[inline(always)]
     pub(super) fn open(
         &mut self,
@@ -40,8 +40,9 @@ impl DownlinkBytes {
         (self.capacity, self.intact) = (host.machine.capacity[2] * model.tick_s, intact);
         self.room_bytes = model.wire.room_bytes(host.machine.buffer_bytes, traffic.players.into()) as f32;
         self.background_bytes = (background * (1.0 - f64::from(down.single_loss))) as f32;
-        self.loss_share =
-            if traffic.updates_in + traffic.copies_in > 0 { down.train_loss } else { down.single_loss };
+        let updates = (traffic.updates_in + traffic.copies_in) as f64 * model.wire.update_bytes;
+        let in_trains = ratio(updates, self.due[0] + self.due[1]).min(1.0) as f32;
+        self.loss_share = down.single_loss + in_trains * (down.train_loss - down.single_loss);
         self.is_peer = matches!(host.kind, HostKind::Peer(_));
     }
 }

@@ -1,5 +1,7 @@
 //! One tick of every host's queues, and the sums over them.
 
+use super::feeds;
+use super::jobs::{Jobs, Roughness};
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
@@ -9,11 +11,11 @@ use super::model::CHUNK;
 use super::model::Model;
 use super::peer::{PEERS, Peers};
 use super::queue::Flow;
-use super::station::{Memory, Outcome, Station};
+use super::station::{Measured, Memory, Outcome, Station};
 use crate::block::{places, prefetch};
-use crate::hosting::{Host, HostId, HostKind, HostReport, HostState, HostTraffic, grow};
+use crate::hosting::{Host, HostId, HostKind, HostReport, HostState, HostTraffic, Resources, grow};
 use crate::network::ledger::ByteLedger;
-use crate::network::load::Load;
+use crate::network::load::{Load, Routes};
 use crate::network::usage::HostUsage;
 
 /// Sums over hosts. Arrays of two are for servers and super-peers, unless they say otherwise.
@@ -23,6 +25,10 @@ pub(super) struct Sums {
     pub out: [f64; 2],
     pub host_to_host: f64,
     pub has_peers: bool,
+    /// Servers' bytes without the link's headers: for players and the background, and for hosts.
+    pub servers_ip: [f64; 2],
+    /// The copies and deliveries of rough hosts, and of all.
+    pub work: [f64; 2],
     /// Some host has lost copies, or the updates for them.
     is_lossy: bool,
     /// Bytes that reached the core, and bytes that hosts expect from it: to or from players, and hosts.
@@ -41,6 +47,13 @@ fn plus<const N: usize>(a: [f64; N], b: [f64; N]) -> [f64; N] {
     std::array::from_fn(|at| a[at] + b[at])
 }
 
+/// Adds a tick's demand to a host's, and gives that for a second.
+#[inline(always)]
+fn meter(model: &Model, memory: &mut Memory, demand: Resources) -> Resources {
+    memory.link_demand = [demand[1] as f32, demand[2] as f32];
+    std::array::from_fn(|at| model.window.add(&mut memory.offered[at], demand[at] * model.tick_s))
+}
+
 impl Sums {
     fn merged(mut self, other: &Self) -> Self {
         self.ledger += other.ledger;
@@ -51,6 +64,8 @@ impl Sums {
             core: plus(self.core, other.core),
             due: plus(self.due, other.due),
             has_peers: self.has_peers | other.has_peers,
+            servers_ip: plus(self.servers_ip, other.servers_ip),
+            work: plus(self.work, other.work),
             is_lossy: self.is_lossy | other.is_lossy,
             remote: self.remote + other.remote,
             updates_hz: self.updates_hz + other.updates_hz,
@@ -64,8 +79,7 @@ impl Sums {
     /// Runs the hosts from `first` on.
     #[inline(always)]
     fn of(
-        model: &Model,
-        load: &Load,
+        (model, load, jobs): (&Model, &Load, &Jobs),
         first: usize,
         memories: &mut [Memory],
         downlinks: &mut [DownlinkBytes],
@@ -86,12 +100,13 @@ impl Sums {
                 prefetch(traffic, at + PEERS, 1);
                 let sheet = (&hosts[at], &traffic[at]);
                 sums.follow(model, sheet, memory, downlink);
-                if are_plain_peers && memory.kind.is_some() {
+                let measured = jobs.measured((first + at) as HostId);
+                if are_plain_peers && memory.kind.is_some() && measured.is_none() {
                     peers.set(at, model, sheet, &load.outbox.counts.hosts[first + at], memory);
                     in_block |= 1 << at;
                 } else {
                     prefetch(std::slice::from_ref(memory), 4, 1);
-                    let outcome = sums.run_station(model, load, first + at, memory, downlink);
+                    let outcome = sums.run_station(model, load, first + at, memory, downlink, measured);
                     reports[at] = outcome.map_or(HostReport::default(), |outcome| {
                         sums.add(model, sheet, &outcome, memory, downlink)
                     });
@@ -147,6 +162,7 @@ impl Sums {
         id: usize,
         memory: &mut Memory,
         downlink: &mut DownlinkBytes,
+        measured: Option<&Measured>,
     ) -> Option<Outcome> {
         let host = &load.placement.hosts[id];
         if host.state == HostState::Off {
@@ -158,12 +174,13 @@ impl Sums {
         self.deliveries_hz += if station.remote > 0.0 { station.rates.deliveries_out } else { 0.0 };
         self.extras_up += station.extras.from_players;
         if memory.kind.is_none() {
+            meter(model, memory, station.demand());
             downlink.due = station.due();
             self.due = plus(self.due, downlink.due);
             return None;
         }
         self.extras_down += station.extras.to_players;
-        Some(station.advance(memory))
+        Some(station.advance(memory, measured))
     }
 
     #[inline(always)]
@@ -171,12 +188,12 @@ impl Sums {
         &mut self,
         model: &Model,
         (host, traffic): (&Host, &HostTraffic),
-        &Outcome { utilisation, due, forwarded_share, out, intact, mut ledger }: &Outcome,
+        &Outcome { demand, ip_shares, due, forwarded_share, out, intact, mut ledger }: &Outcome,
         memory: &mut Memory,
         downlink: &mut DownlinkBytes,
     ) -> HostReport {
-        downlink.open(model, (host, traffic), intact, &memory.down);
         (downlink.due, self.due) = (due, plus(self.due, due));
+        downlink.open(model, (host, traffic), intact, &memory.down);
         let side = usize::from(matches!(host.kind, HostKind::Peer(_)));
         self.out[side] += out[0] + out[1] + out[2];
         self.host_to_host += out[1];
@@ -187,7 +204,23 @@ impl Sums {
         let loses_input =
             (traffic.updates_in > 0) & (memory.updates_through < 1.0) | (memory.copies_passing < 1.0);
         self.is_lossy |= (traffic.copies_out > 0) & (loses_input | (forwarded_share < 1.0));
-        let report = HostReport { utilisation };
+        if side == 0 {
+            let background = model.host_background(host.kind)[0].size();
+            self.servers_ip = plus(
+                self.servers_ip,
+                [
+                    out[0] * ip_shares[0] + out[2] * model.wire.ip_share(1.0, background),
+                    out[1] * ip_shares[1],
+                ],
+            );
+        }
+        let offered = meter(model, memory, demand);
+        let report =
+            HostReport { utilisation: std::array::from_fn(|at| offered[at] / host.machine.capacity[at]) };
+        model.window.add(&mut memory.copies_out, traffic.copies_out as f64);
+        memory.roughness = model.now.roughness.judge(model, (host, traffic), memory, offered);
+        let work = (traffic.deliveries_out + traffic.deliveries_own + traffic.copies_out) as f64;
+        self.work = plus(self.work, [if memory.roughness > 1.0 { work } else { 0.0 }, work]);
         self.usage.add(host, traffic.players, report);
         report
     }
@@ -200,12 +233,19 @@ impl FastNetwork {
         grow(&mut self.downlinks, hosts, DownlinkBytes::default());
     }
 
-    pub(super) fn advance_hosts(&mut self, load: &Load, reports: &mut [HostReport]) -> Sums {
-        self.add_hosts(load.placement.hosts.len());
+    pub(super) fn advance_hosts(
+        &mut self,
+        load: &Load,
+        routes: &mut Routes,
+        reports: &mut [HostReport],
+    ) -> Sums {
+        feeds::measure(&self.model, load, &self.players.mean, &mut self.hosts);
         self.count_joins(load);
         self.upstream.spread(load, &mut self.hosts);
-        let (model, level) = (&self.model, load.world.level());
-        let run = |(chunk, (memories, downlinks, reports))| dispatch!(level, _simd => Sums::of(model, load, chunk * CHUNK, memories, downlinks, reports));
+        self.jobs.run(&self.model, load, routes, &self.hosts);
+        self.model.now.roughness = Roughness::of(&self.model, load);
+        let (scene, level) = ((&self.model, load, &self.jobs), load.world.level());
+        let run = |(chunk, (memories, downlinks, reports))| dispatch!(level, _simd => Sums::of(scene, chunk * CHUNK, memories, downlinks, reports));
         let chunks = (
             self.hosts.par_chunks_mut(CHUNK),
             self.downlinks.par_chunks_mut(CHUNK),

@@ -1,11 +1,14 @@
-//! The fast network. Each queue is a fluid backlog with a random term around it, fed by the sums of the routes. A
-//! sample of the deliveries is followed through them.
+//! The fast network. Each queue is a fluid backlog with a random term around it, fed by the sums of the routes.
+//! Where that would miss, it takes the real `jobs` one by one. A sample of the deliveries is walked through them all.
 
 mod carry;
+mod connections;
 mod deliver;
 mod distribution;
 mod downlink_bytes;
+mod feeds;
 mod hosts;
+mod jobs;
 mod model;
 mod peer;
 mod players;
@@ -16,17 +19,19 @@ mod recovery;
 mod services;
 mod shared;
 mod station;
+mod transfers;
 mod trip;
 mod upstream;
 mod wire;
 
+use crate::stats::ratio;
 use std::sync::Arc;
 
 use super::groups::Groups;
 use super::ledger::ByteLedger;
-use super::load::Load;
+use super::load::{Load, Routes};
 use super::usage::Usage;
-use crate::hosting::{Host, Report, Traffic};
+use crate::hosting::Report;
 use crate::metrics::Readings;
 use crate::platform::Platform;
 use crate::world::{TimeSettings, UpdateSettings};
@@ -43,6 +48,13 @@ pub(super) struct FastNetwork {
     players_held: [f64; 2],
     shared: shared::SharedLinks,
     records: records::Records,
+    jobs: jobs::Jobs,
+    /// The rough hosts' share of this tick's copies and deliveries.
+    rough_share: f64,
+    connections: connections::Connections,
+    transfers: transfers::Transfers,
+    /// Of the sampled copies that leave servers, those for servers and all, with the past fading.
+    server_copies: [f64; 2],
     trips: Vec<trip::Trip>,
     pub ledger: ByteLedger,
     pub groups: Groups,
@@ -66,29 +78,38 @@ impl FastNetwork {
             players_held: [0.0; 2],
             shared: shared::SharedLinks::new(&platform.areas),
             records: records::Records::default(),
+            jobs: jobs::Jobs::new(seed, time.tick_hz),
+            transfers: Default::default(),
+            rough_share: 0.0,
+            connections: Default::default(),
+            server_copies: [0.0; 2],
             trips: Vec::new(),
             ledger: ByteLedger::default(),
             groups: Groups::new(platform),
         }
     }
 
-    pub(super) fn carry(&mut self, load: &Load, report: &mut Report, readings: &mut Readings) -> Usage {
+    /// Runs every queue for a tick, and walks the sampled deliveries through them.
+    pub(super) fn advance(&mut self, load: &Load, routes: &mut Routes, report: &mut Report) -> Usage {
         self.model.begin(load);
-        let usage = self.run_queues(load, report);
+        self.model.now.host_ack_share = self.connections.ack_share(&self.model, load, routes);
+        let (usage, rough_share) = self.run_queues(load, routes, report);
         self.records.work(&self.model, load, &mut report.loaded);
-        self.deliver(load, report, readings);
-        self.answer(load, &mut report.answers);
-        self.sample_legs(load, readings);
+        self.walk_samples(load);
+        self.rough_share = rough_share;
         usage
     }
 
-    pub(super) fn player_rates(&self, hosts: &[Host], traffic: &Traffic) -> [f64; 3] {
-        let pace = &self.model.pace;
-        let pool =
-            hosts.iter().zip(&self.hosts).zip(&traffic.hosts).filter(|((host, _), _)| host.serves_players());
-        pool.fold([0.0, 0.0, pace.sure_hz(traffic.most_heard)], |sum, ((_, memory), traffic)| {
-            let rates = memory.history.rates(traffic, pace);
-            [sum[0] + rates.updates_in, sum[1] + rates.deliveries_out, sum[2]]
-        })
+    /// The share of the samples that met a queue which only the packet network gets right.
+    pub(super) fn strained_share(&self) -> f64 {
+        ratio(self.trips.iter().filter(|trip| trip.is_strained).count() as f64, self.trips.len() as f64)
+    }
+
+    /// Records the tick's delays, and answers its probes.
+    pub(super) fn record(&mut self, load: &Load, report: &mut Report, readings: &mut Readings) {
+        self.deliver(load, report, readings);
+        self.answer(load, &mut report.answers);
+        self.sample_legs(load, readings);
+        self.jobs.choose(&self.model, load, &self.hosts, self.rough_share);
     }
 }

@@ -1,12 +1,13 @@
 //! What every queue of the fast network needs to know.
 
+use super::jobs::Roughness;
 use std::sync::Arc;
 
 use super::queue::Flow;
 use super::rates::{Joins, Pace};
 use super::services::Service;
 use super::wire::Wire;
-use crate::hosting::{BYTES_PER_MEGABIT, HostId, HostKind, Machine};
+use crate::hosting::{BYTES_PER_MEGABIT, HostId, HostKind, Machine, Window};
 use crate::network::load::Load;
 use crate::platform::{Links, Platform};
 use crate::stats::ratio;
@@ -20,6 +21,7 @@ pub(super) struct Model {
     pub wire: Wire,
     pub pace: Pace,
     pub tick_s: f64,
+    pub window: Window,
     /// Seconds of the reference core.
     pub update_s: f64,
     pub copy_s: f64,
@@ -37,6 +39,9 @@ pub(super) struct Now {
     backdrop: [Flow; 9],
     pub central_server: Option<HostId>,
     pub players: f64,
+    pub roughness: Roughness,
+    /// Pure acknowledgements for each segment between hosts that copy updates to each other.
+    pub host_ack_share: f64,
     /// This tick's joins, and their rate.
     pub joined: f64,
     pub joins: Joins,
@@ -51,7 +56,7 @@ impl Model {
         let (settings, fixed_hz) = (&platform.settings, updates.send.fixed_rate_hz(time.tick_hz));
         let periodic_hz = fixed_hz.filter(|_| !updates.send.is_poisson());
         let is_exact = periodic_hz.is_some_and(|hz| (hz / time.tick_hz).fract() == 0.0);
-        let wire = Wire::new(platform, ratio(1.0, periodic_hz.unwrap_or(0.0)));
+        let wire = Wire::new(platform, ratio(1.0, periodic_hz.unwrap_or(0.0)), !updates.send.is_poisson());
         let lost = |(at, (share, machine)): (usize, &(f64, Machine))| {
             share * (1.0 - (1.0 - machine.loss_share) * (1.0 - platform.areas.mean_loss(at)))
         };
@@ -60,6 +65,7 @@ impl Model {
             wire,
             pace: Pace { tick_hz: time.tick_hz, fixed_hz, is_exact },
             tick_s: 1.0 / time.tick_hz,
+            window: Window::new(time.tick_hz),
             update_s: settings.cpu.update_us / 1e6,
             copy_s: settings.cpu.copy_us / 1e6,
             cpu_queue_s: settings.cpu.queue_ms / 1e3,
@@ -71,6 +77,7 @@ impl Model {
 
     pub(super) fn begin(&mut self, load: &Load) {
         let world = load.world;
+        self.window.advance();
         self.set_background(world.time_s());
         let now = &mut self.now;
         now.central_server = load.placement.central_server;

@@ -5,6 +5,7 @@
 
 use super::model::Model;
 use super::queue::{Backlog, Flow, Queue, Trains};
+use super::rates::Rates;
 use super::station::{Memory, Outcome, copies_due, copies_made};
 use crate::block::places;
 use crate::hosting::{Host, HostKind, HostMessages, HostTraffic, Relaying};
@@ -63,7 +64,6 @@ pub(super) struct Peers {
     up_through: Lanes,
     /// The share of its copies that it has the input to make.
     made: Lanes,
-    utilisation: [Lanes; 3],
 }
 
 impl Model {
@@ -167,13 +167,6 @@ impl Peers {
                 copies_made(Relaying { share_in: self.share_in[at], share_out: self.share_out[at] }, taken);
             let outputs_hz = self.deliveries_hz[at] * taken + self.copies_out_hz[at] * self.made[at];
             job_s[at] = update_s + copy_s * ratio(outputs_hz, taken_hz[at]);
-
-            let cpu = jobs_hz * update_s + (self.deliveries_hz[at] + self.copies_out_hz[at]) * copy_s;
-            let up = self.copies_out_hz[at] * size + self.to_hosts.per_s[at] + up_background.per_s;
-            let down = self.copies_in_hz[at] * size + self.from_hosts.per_s[at] + down_background.per_s;
-            self.utilisation[0][at] = (cpu + self.messages.per_s[at]) / self.speed[at];
-            (self.utilisation[1][at], self.utilisation[2][at]) =
-                (up / self.up_rate[at], down / self.down_rate[at]);
         }
         self.cpu_through = run_queues(
             tick_s,
@@ -220,6 +213,15 @@ impl Peers {
         let (train_loss, single_loss) = (f64::from(memory.up.train_loss), f64::from(memory.up.single_loss));
         let made = self.made[at] * self.cpu_through[at];
         let (copies, others) = (traffic.copies_out as f64 * made * size, self.to_hosts.per_s[at] * tick_s);
+        let (rates, [up_background, down_background]) =
+            (Rates::of_tick(traffic, &model.pace), model.peer_background());
+        let demand = [
+            rates.jobs() * model.update_s
+                + (rates.deliveries_own + rates.copies_out) * model.copy_s
+                + self.messages.per_s[at],
+            rates.copies_out * size + self.to_hosts.per_s[at] + up_background.per_s,
+            rates.copies_in * size + self.from_hosts.per_s[at] + down_background.per_s,
+        ];
         let mut ledger = ByteLedger { sent: copies + others, ..ByteLedger::default() };
         let admitted = [
             0.0,
@@ -227,7 +229,8 @@ impl Peers {
             model.peer_background()[0].per_s * tick_s * (1.0 - single_loss),
         ];
         Outcome {
-            utilisation: [self.utilisation[0][at], self.utilisation[1][at], self.utilisation[2][at]],
+            demand,
+            ip_shares: [1.0; 2],
             due: [0.0, copies_due(traffic, memory.unsent_in) * size + self.from_hosts.per_s[at] * tick_s],
             forwarded_share: (self.cpu_through[at] * self.up_through[at]).min(1.0),
             out: ledger.link(&mut memory.up_held, admitted, self.up_rate[at] * tick_s, self.room_bytes[at]),
@@ -301,10 +304,12 @@ mod tests {
                 let station = Station::of(&model, 0, (&host, &traffic, &messages), &memories[0]);
                 peers.set(0, &model, (&host, &traffic), &messages, &memories[1]);
                 peers.advance(&model, &mut memories[1..], 1);
-                let outcomes =
-                    [station.advance(&mut memories[0]), peers.outcome(0, &model, &traffic, &mut memories[1])];
+                let outcomes = [
+                    station.advance(&mut memories[0], None),
+                    peers.outcome(0, &model, &traffic, &mut memories[1]),
+                ];
                 let [general, plain] = [0, 1].map(|at| {
-                    let (Outcome { utilisation, due, forwarded_share, out, intact, ledger }, memory) =
+                    let (Outcome { demand, due, forwarded_share, out, intact, ledger, .. }, memory) =
                         (&outcomes[at], memories[at]);
                     let ByteLedger { sent, lost, queued, .. } = *ledger;
                     let queues = [memory.down, memory.cpu, memory.up];
@@ -312,7 +317,7 @@ mod tests {
                     let kept =
                         queues.chain([memory.copies_through, memory.cpu_through]).map(f64::from).collect();
                     [
-                        utilisation.to_vec(),
+                        demand.to_vec(),
                         due.to_vec(),
                         out.to_vec(),
                         vec![*forwarded_share, *intact, sent, lost, queued],

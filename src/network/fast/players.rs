@@ -1,5 +1,6 @@
 //! The links of players that do not host: uplinks by class, and downlinks one by one while any is at risk.
 
+use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::model::CHUNK;
@@ -7,7 +8,7 @@ use super::model::Model;
 use super::queue::{Backlog, Flow, Queue, Trains};
 use super::rates::is_plausible;
 use super::station::Memory;
-use crate::hosting::{Assignment, Machine};
+use crate::hosting::{Assignment, HostReport, Machine};
 use crate::network::load::Load;
 use crate::platform::Links;
 use crate::stats::ratio;
@@ -26,14 +27,28 @@ pub(super) struct MeanPlayer {
 }
 
 /// What the links in one direction did, all together.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Pooled {
     pub peak: f64,
+    /// What is sent, over its size when TCP holds nothing back.
+    pub sent_share: f64,
+    /// The players with either link above full load, whose host is not.
+    pub overloaded: f64,
     pub loss_share: f64,
     pub backlog_bytes: f64,
 }
 
+impl Default for Pooled {
+    fn default() -> Self {
+        Self { peak: 0.0, sent_share: 1.0, overloaded: 0.0, loss_share: 0.0, backlog_bytes: 0.0 }
+    }
+}
+
 pub(super) struct PlayerLinks {
+    /// The replicas a second of the players that get many.
+    standbys: HashMap<usize, f64>,
+    /// By class.
+    is_up_overloaded: Vec<bool>,
     pub mean: MeanPlayer,
     /// By class.
     pub up: Vec<Backlog>,
@@ -43,7 +58,41 @@ pub(super) struct PlayerLinks {
 
 impl PlayerLinks {
     pub(super) fn new(classes: usize) -> Self {
-        Self { mean: MeanPlayer::default(), up: vec![Backlog::default(); classes], down: Vec::new() }
+        Self {
+            mean: MeanPlayer::default(),
+            up: vec![Backlog::default(); classes],
+            down: Vec::new(),
+            standbys: HashMap::new(),
+            is_up_overloaded: vec![false; classes],
+        }
+    }
+
+    /// Takes their replicas off the mean player, who is this share of all.
+    pub(super) fn find_standbys(&mut self, model: &Model, load: &Load, each: f64) {
+        self.standbys.clear();
+        if load.traffic.standbys.is_empty() {
+            return;
+        }
+        let by_id: HashMap<_, _> = load.traffic.standbys.iter().copied().collect();
+        let find =
+            |(slot, id)| by_id.get(id).map(|&players| (slot, f64::from(players) * self.mean.updates_hz));
+        let found: Vec<(usize, f64)> =
+            load.world.ids().par_iter().enumerate().with_min_len(16 * CHUNK).filter_map(find).collect();
+        let bytes_hz = found.iter().map(|(_, hz)| hz).sum::<f64>() * model.wire.update_bytes * each;
+        self.mean.extras_down =
+            self.mean.extras_down * (1.0 - ratio(bytes_hz, self.mean.extras_down.per_s)).max(0.0);
+        self.standbys.extend(found);
+    }
+
+    /// The mean player, with what this one gets beside.
+    #[inline]
+    pub(super) fn like(&self, model: &Model, slot: usize) -> MeanPlayer {
+        let replicas_hz =
+            if self.standbys.is_empty() { 0.0 } else { self.standbys.get(&slot).copied().unwrap_or(0.0) };
+        MeanPlayer {
+            extras_down: self.mean.extras_down + Flow::of(replicas_hz, model.wire.update_bytes),
+            ..self.mean
+        }
     }
 
     #[inline]
@@ -68,7 +117,15 @@ impl PlayerLinks {
             model.platform.classes.iter().enumerate().filter(|(_, (share, _))| *share > 0.0)
         {
             let (queue, backlog) = (self.uplink(model, machine), &mut self.up[class]);
-            through += share * queue.advance(backlog, model.tick_s);
+            through += share
+                * queue.advance_link(
+                    backlog,
+                    model.tick_s,
+                    machine.buffer_bytes,
+                    model.wire.least_share(false),
+                );
+            pooled.sent_share -= share * (1.0 - backlog.sent_share());
+            self.is_up_overloaded[class] = queue.load > 1.0;
             let game = 1.0 - ratio(model.background(Links::PlayerUplinks).per_s * queue.unit_s, queue.load);
             let loss = if self.mean.updates_hz > 0.0 { backlog.train_loss } else { backlog.single_loss };
             pooled.peak = pooled.peak.max(if players > 0.0 { queue.load } else { 0.0 });
@@ -91,7 +148,13 @@ impl PlayerLinks {
     }
 
     /// Runs the downlinks for a tick.
-    pub(super) fn advance_downlinks(&mut self, model: &Model, load: &Load, hosts: &[Memory]) -> Pooled {
+    pub(super) fn advance_downlinks(
+        &mut self,
+        model: &Model,
+        load: &Load,
+        hosts: &[Memory],
+        reports: &[HostReport],
+    ) -> Pooled {
         if load.placement.connections.all_host {
             return Pooled::default();
         }
@@ -101,27 +164,40 @@ impl PlayerLinks {
             || model.platform.classes.iter().filter(|(share, _)| *share > 0.0).map(|(_, machine)| machine);
         if !self.down.is_empty() {
             load.world.edits().apply(&mut self.down, Backlog::default());
-        } else if used().all(|machine| mean.is_safe(model, machine, most_hz)) {
+        } else if self.standbys.is_empty()
+            && !self.is_up_overloaded.contains(&true)
+            && used().all(|machine| mean.is_safe(model, machine, most_hz))
+        {
             let peak = self.slowest_down_load(model, model.pace.sure_hz(load.traffic.most_heard));
             return Pooled { peak: if load.world.len() > 0 { peak } else { 0.0 }, ..Pooled::default() };
         } else {
             self.down.resize(load.world.len(), Backlog::default());
         }
+        let mut down = std::mem::take(&mut self.down);
         let run = |(chunk, backlogs): (usize, &mut [Backlog])| {
             let mut sums = DownSums::default();
             for (slot, backlog) in (chunk * CHUNK..).zip(backlogs) {
-                sums.add_player(&mean, model, load, hosts, slot, backlog);
+                let down_load = sums.add_player(&self.like(model, slot), model, load, hosts, slot, backlog);
+                let is_full = |load_share: f64| {
+                    load_share > 1.0 || self.is_up_overloaded[usize::from(load.world.classes()[slot])]
+                };
+                sums.overloaded += f64::from(
+                    down_load.is_some_and(is_full)
+                        && reports[load.placement.connections.host[slot] as usize].busiest() <= 1.0,
+                );
             }
             sums
         };
-        let chunks: Vec<DownSums> = self.down.par_chunks_mut(CHUNK).enumerate().map(run).collect();
-        if !chunks.iter().any(|sums| sums.at_risk) {
-            self.down.clear();
+        let chunks: Vec<DownSums> = down.par_chunks_mut(CHUNK).enumerate().map(run).collect();
+        if chunks.iter().any(|sums| sums.at_risk) {
+            self.down = down;
         }
         let total = |part: fn(&DownSums) -> f64| chunks.iter().map(part).sum::<f64>();
         Pooled {
             peak: chunks.iter().map(|sums| sums.peak).fold(0.0, f64::max),
-            loss_share: ratio(total(|sums| sums.lost_hz), total(|sums| sums.offered_hz)),
+            loss_share: ratio(total(|sums| sums.lost), total(|sums| sums.offered - sums.saved)),
+            sent_share: 1.0 - ratio(total(|sums| sums.saved), total(|sums| sums.offered)),
+            overloaded: total(|sums| sums.overloaded),
             backlog_bytes: total(|sums| sums.backlog_bytes),
         }
     }
@@ -131,12 +207,16 @@ impl PlayerLinks {
 struct DownSums {
     at_risk: bool,
     peak: f64,
-    offered_hz: f64,
-    lost_hz: f64,
+    overloaded: f64,
+    /// In bytes a second.
+    offered: f64,
+    saved: f64,
+    lost: f64,
     backlog_bytes: f64,
 }
 
 impl DownSums {
+    /// Gives the load on its downlink, unless it hosts or waits.
     #[inline]
     fn add_player(
         &mut self,
@@ -146,30 +226,40 @@ impl DownSums {
         hosts: &[Memory],
         slot: usize,
         backlog: &mut Backlog,
-    ) {
+    ) -> Option<f64> {
         let seat = load.placement.connections.host[slot] as usize;
-        let waiting = load.placement.connections.layer.get(slot) == Some(&Assignment::WAITING);
+        let waiting = load.placement.assignment.layer.get(slot) == Some(&Assignment::WAITING);
         let Some(memory) = hosts.get(seat).filter(|_| !load.placement.connections.is_host[slot] && !waiting)
         else {
             *backlog = Backlog::default();
-            return;
+            return None;
         };
         let machine = &model.platform.classes[usize::from(load.world.classes()[slot])].1;
         let heard_hz = mean.heard_hz(model, load, slot);
         let arriving_hz = heard_hz * f64::from(memory.delivered) * model.now.to_players;
-        self.peak = self.peak.max(mean.down_load(model, machine, heard_hz));
-        self.offered_hz += arriving_hz;
+        let down_load = mean.down_load(model, machine, heard_hz);
+        let bytes_hz = [arriving_hz * model.wire.feed(heard_hz).delivery_bytes, mean.extras_down.per_s];
+        (self.peak, self.offered) = (self.peak.max(down_load), self.offered + bytes_hz[0] + bytes_hz[1]);
         let whole = if model.wire.batching.is_some() { memory.aggregates_sent() } else { 1.0 };
         if backlog.end_s == 0.0 && mean.is_safe(model, machine, arriving_hz / whole) {
             *backlog = Backlog::default();
-            return;
+            return Some(down_load);
         }
         let queue = mean.downlink(model, machine, arriving_hz, memory, &load.placement.hosts[seat].machine);
-        queue.advance(backlog, model.tick_s);
+        queue.advance_link(
+            backlog,
+            model.tick_s,
+            machine.buffer_bytes,
+            model.wire.least_share(model.wire.batching.is_some()),
+        );
         let game = 1.0 - ratio(model.background(Links::PlayerDownlinks).per_s * queue.unit_s, queue.load);
         self.at_risk = true;
-        self.lost_hz += arriving_hz * f64::from(backlog.train_loss);
+        self.saved += (bytes_hz[0] + bytes_hz[1]) * (1.0 - backlog.sent_share());
+        self.lost += (bytes_hz[0] * f64::from(backlog.train_loss)
+            + bytes_hz[1] * f64::from(backlog.single_loss))
+            * backlog.sent_share();
         self.backlog_bytes += game * f64::from(backlog.end_s) * machine.capacity[2];
+        Some(down_load)
     }
 }
 

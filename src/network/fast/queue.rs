@@ -102,9 +102,27 @@ pub(super) struct Backlog {
     reach_s2: f32,
     pub train_loss: f32,
     pub single_loss: f32,
+    /// While TCP has filled the link's own buffer: what it has shrunk the game's traffic to. Otherwise 0.
+    pub squeezed_share: f32,
 }
 
 impl Backlog {
+    /// Roughly, the mean of the random term.
+    #[inline(always)]
+    pub(super) fn random_wait_s(&self) -> f32 {
+        self.reach_s2.sqrt()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_congested(&self) -> bool {
+        self.squeezed_share > 0.0
+    }
+
+    /// What is sent of the game's traffic, over its size when nothing waits.
+    #[inline(always)]
+    pub(super) fn sent_share(&self) -> f64 {
+        if self.is_congested() { self.squeezed_share.into() } else { 1.0 }
+    }
     #[inline(always)]
     pub(super) fn calm(reach_s2: f32) -> Self {
         Self { reach_s2, ..Self::default() }
@@ -312,6 +330,41 @@ impl Queue {
         1.0
     }
 
+    /// The same for a link with this buffer of its own, under either transport. Once that is full, TCP's windows hold
+    /// updates back, and they share segments. Only if full segments do not fit either do they pile up at their senders.
+    #[inline(always)]
+    pub(super) fn advance_link(
+        &self,
+        backlog: &mut Backlog,
+        tick_s: f64,
+        buffer_bytes: f64,
+        least_share: Option<f64>,
+    ) -> f64 {
+        let (start_s, link_s) = (f64::from(backlog.end_s), buffer_bytes * self.unit_s);
+        let game = self.load - self.background.per_s;
+        let Some(least_share) =
+            least_share.filter(|_| start_s + (self.load - 1.0) * tick_s > link_s && game > 0.0)
+        else {
+            return self.advance(backlog, tick_s);
+        };
+        let share = ((1.0 + (link_s - start_s) / tick_s - self.background.per_s) / game)
+            .clamp(least_share.min(1.0), 1.0);
+        let (offered_s, unbounded_s) =
+            (game * share * tick_s, start_s + (game * share + self.background.per_s - 1.0) * tick_s);
+        let end_s = unbounded_s.clamp(0.0, self.buffer_s);
+        let loss = ((unbounded_s - end_s).max(0.0) / offered_s).min(1.0) as f32;
+        *backlog = Backlog {
+            start_s: start_s as f32,
+            end_s: end_s as f32,
+            trains_s: 0.0,
+            reach_s2: f32::MIN_POSITIVE,
+            train_loss: loss,
+            single_loss: loss,
+            squeezed_share: share as f32,
+        };
+        (1.0 - f64::from(loss) - (end_s - start_s) / offered_s).max(0.0)
+    }
+
     /// The same, for a queue that is not calm or not empty. It takes a copy, so that others need never be put in memory.
     #[inline(never)]
     pub(super) fn advance_busy(self, backlog: &mut Backlog, tick_s: f64) -> f64 {
@@ -407,6 +460,9 @@ impl Queue {
         tick_s: f64,
         random: &mut Stream,
     ) -> f64 {
+        if backlog.is_congested() {
+            return f64::from(backlog.start_s + (backlog.end_s - backlog.start_s) * random.random::<f32>());
+        }
         let fluid_s = match backlog.start_s + backlog.end_s {
             0.0 => 0.0,
             _ => f64::from(backlog.start_s) + (self.load - 1.0) * tick_s * random.random::<f64>(),

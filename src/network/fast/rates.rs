@@ -81,6 +81,21 @@ pub(super) struct Rates {
 }
 
 impl Rates {
+    /// One tick's counts, as they are.
+    #[inline(always)]
+    pub(super) fn of_tick(traffic: &HostTraffic, pace: &Pace) -> Self {
+        let [updates_in, updates_own, copies_in, deliveries_out, deliveries_own, copies_out] =
+            counts(traffic).map(|count| count * pace.tick_hz);
+        Self {
+            updates_in,
+            updates_own,
+            copies_in,
+            deliveries_out,
+            deliveries_own,
+            copies_out,
+            relaying: traffic.relaying,
+        }
+    }
     /// Everything that the host takes in and fans out.
     #[inline]
     pub(super) fn jobs(&self) -> f64 {
@@ -116,6 +131,10 @@ fn counts(traffic: &HostTraffic) -> [f64; 6] {
 }
 
 impl History {
+    #[inline(always)]
+    pub(super) fn relays_nothing(&self) -> bool {
+        self.relayed[1] == 0.0
+    }
     #[inline(always)]
     pub(super) fn observe(&mut self, traffic: &HostTraffic, pace: &Pace) {
         if !pace.is_exact {
@@ -153,16 +172,7 @@ impl History {
         if !pace.is_exact {
             return self.estimate(traffic, pace);
         }
-        let hz = |count: u64| count as f64 * pace.tick_hz;
-        Rates {
-            updates_in: hz(traffic.updates_in),
-            updates_own: hz(traffic.updates_own),
-            copies_in: hz(traffic.copies_in),
-            deliveries_out: hz(traffic.deliveries_out),
-            deliveries_own: hz(traffic.deliveries_own),
-            copies_out: hz(traffic.copies_out),
-            relaying: traffic.relaying,
-        }
+        Rates::of_tick(traffic, pace)
     }
 
     fn estimate(&self, traffic: &HostTraffic, pace: &Pace) -> Rates {

@@ -1,5 +1,6 @@
 //! One host's downlink, CPU and uplink: what is asked of them, and the queues that result.
 
+use super::feeds::Mix;
 use super::model::Model;
 use super::queue::{Backlog, Flow, Queue, Ticked, Trains};
 use super::rates::{History, Joins, Rates};
@@ -8,7 +9,7 @@ use crate::hosting::{Host, HostId, HostKind, HostMessages, HostTraffic, Relaying
 use crate::network::ledger::ByteLedger;
 use crate::network::load::Load;
 use crate::platform::Site;
-use crate::platform::TWO_WAY_ACKS;
+
 use crate::stats::ratio;
 
 /// What the network remembers of a host.
@@ -34,12 +35,36 @@ pub(super) struct Memory {
     pub copied_share: Option<f32>,
     /// The CPU's output over its input.
     pub cpu_through: f32,
+    /// Of the deliveries and the copies that are called for, the shares that it had not the input or the time to make.
+    pub unmade: [f32; 2],
     /// Of the deliveries that are called for, the share that left.
     pub delivered: f32,
     /// How long one update's fan-out holds the uplink.
     pub fan_out_s: f32,
     /// Bytes in the uplink's buffer: for players, for hosts, and background.
     pub up_held: [f64; 3],
+    /// What it was offered, with the past fading; and the last tick's bytes a second, up and down.
+    pub offered: Resources,
+    pub link_demand: [f32; 2],
+    /// Its copies, fading in the same way.
+    pub copies_out: f64,
+    pub mix: Mix,
+    /// Above 1 the formulas would miss; 0 if following its jobs would not help.
+    pub roughness: f32,
+}
+
+/// What the queues of a host did whose jobs are followed. Arrays of two are for deliveries and copies.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Measured {
+    /// The shares of jobs that were dropped of late, and of other packets on the way down and up.
+    pub down_loss: f64,
+    pub cpu_loss: f64,
+    pub up_loss: [f64; 2],
+    pub single_loss: [f64; 2],
+    /// In this tick: those that the jobs gave the uplink, and how many of them it dropped.
+    pub sent: [[f64; 2]; 2],
+    /// Those that were in no job.
+    pub unplanned: [f64; 2],
 }
 
 /// The share of its copies that a peer can make, if this share of its input arrives. No loss lessens its own player's.
@@ -67,6 +92,8 @@ impl Memory {
             kind,
             history: self.history,
             joins: self.joins,
+            offered: self.offered,
+            mix: self.mix,
             unsent_in: self.unsent_in,
             ..Self::default()
         };
@@ -80,7 +107,9 @@ pub(super) struct Extras {
     pub to_players: Flow,
     pub from_hosts: Flow,
     pub to_hosts: Flow,
-    cpu: Flow,
+    pub cpu: Flow,
+    /// The packets of `to_players` and of `to_hosts`.
+    packets_hz: [f64; 2],
 }
 
 /// A host in one tick.
@@ -92,8 +121,10 @@ pub(super) struct Station<'a> {
     pub site: Site,
     pub rates: Rates,
     pub extras: Extras,
-    /// Its players on other machines.
+    /// Its players on other machines, without those in a login queue.
     pub remote: f64,
+    /// The shares of its deliveries and its copies that it made in the last tick.
+    pub made: [f64; 2],
     /// What it sends to each of them, on average.
     pub feed: Feed,
     /// How many times a packet is sent between it and a player, and between it and a host.
@@ -102,7 +133,10 @@ pub(super) struct Station<'a> {
 
 /// What a host's tick gave.
 pub(super) struct Outcome {
-    pub utilisation: Resources,
+    /// A second's, by the tick's actual counts.
+    pub demand: Resources,
+    /// The shares of its bytes for players and for hosts that are not the link's headers.
+    pub ip_shares: [f64; 2],
     /// [`Station::due`].
     pub due: [f64; 2],
     /// Of the copies that it had the input to make.
@@ -136,8 +170,11 @@ impl<'a> Station<'a> {
     ) -> Self {
         let (wire, site) = (&model.wire, model.platform.areas.site(host.kind, &host.machine));
         let rates = memory.history.rates(traffic, &model.pace);
-        let remote = f64::from(traffic.players.saturating_sub(traffic.own_players));
-        let feed = wire.feed(rates.deliveries_out / remote.max(1.0));
+        let remote =
+            f64::from(traffic.players.saturating_sub(traffic.own_players)) * f64::from(memory.mix.playing);
+        let made = memory.unmade.map(|share| 1.0 - f64::from(share));
+        let even = wire.feed(rates.deliveries_out * made[0] / remote.max(1.0));
+        let feed = wire.uneven(even, memory.mix.factors[0].into());
         let tries = [wire.tries(site.intact * model.players_intact), wire.tries(site.intact * site.intact)];
         let mut station = Self {
             model,
@@ -148,16 +185,21 @@ impl<'a> Station<'a> {
             rates,
             extras: Extras::default(),
             remote,
+            made,
             feed,
             tries,
         };
-        station.add_messages(messages);
+        let messages_hz = station.add_messages(messages);
+        if wire.tcp.is_some() {
+            station.add_acks(even.packets_hz, messages_hz, memory);
+        }
         station.add_requests(id, memory.joins);
         station
     }
 
+    /// Gives their packets a second: from players, to players, from hosts and to hosts.
     #[inline]
-    fn add_messages(&mut self, counts: &HostMessages) {
+    fn add_messages(&mut self, counts: &HostMessages) -> [f64; 4] {
         let Model { wire, pace, .. } = self.model;
         let messages = [counts.from_players, counts.to_players, counts.from_hosts, counts.to_hosts];
         let flow = |at: usize| wire.messages(messages[at], pace.tick_hz);
@@ -170,19 +212,38 @@ impl<'a> Station<'a> {
             from_hosts: from_hosts.1,
             to_hosts: to_hosts.1,
             cpu,
+            packets_hz: [to_players.0, to_hosts.0],
         };
-        if wire.tcp.is_some() {
-            let (rates, connections) = (&self.rates, self.remote.max(1.0));
-            let up_hz = (rates.updates_in * wire.update_packets + from_players.0) / connections;
-            let down_hz = self.feed.packets_hz + to_players.0 / connections;
-            self.extras.to_players += wire.acks(up_hz, down_hz) * connections;
-            self.extras.from_players += wire.acks(down_hz, up_hz) * connections;
-            let acks = |copies_hz: f64, hz: f64| {
-                Flow::of((copies_hz * wire.update_packets + hz) * TWO_WAY_ACKS, wire.header_bytes)
-            };
-            self.extras.to_hosts += acks(rates.copies_in, from_hosts.0);
-            self.extras.from_hosts += acks(rates.copies_out, to_hosts.0);
-        }
+        [from_players.0, to_players.0, from_hosts.0, to_hosts.0]
+    }
+
+    /// `feed_hz` is the packets that a player gets who hears as much as its mean one.
+    fn add_acks(&mut self, feed_hz: f64, messages_hz: [f64; 4], memory: &Memory) {
+        let (Self { model, rates, extras, remote, made, .. }, [_, by_host, by_player]) =
+            (self, memory.mix.factors.map(f64::from));
+        let (wire, packets) = (&model.wire, model.wire.update_packets);
+        let [to_players, from_players] =
+            wire.client_acks_hz(ratio(rates.updates_in * packets, *remote), feed_hz);
+        // Control messages join the updates' streams. Where there are none, only a reply saves an acknowledgement.
+        let [from_players_hz, to_players_hz, from_hosts_hz, to_hosts_hz] = messages_hz;
+        let by_players = match *remote > 0.0 {
+            true => {
+                [to_players * by_host * *remote, from_players * by_player * *remote + to_players_hz / 2.0]
+            }
+            false => [(from_players_hz - to_players_hz).max(0.0), to_players_hz],
+        };
+        let copies_hz = [rates.copies_in * f64::from(1.0 - memory.unsent_in), rates.copies_out * made[1]];
+        let by_hosts = match rates.copies_in + rates.copies_out > 0.0 {
+            true => [copies_hz[0] * packets + from_hosts_hz, copies_hz[1] * packets + to_hosts_hz]
+                .map(|hz| hz * model.now.host_ack_share),
+            false => [(from_hosts_hz - to_hosts_hz).max(0.0), to_hosts_hz],
+        };
+        let [out_hz, in_hz] = [0, 1].map(|way| [by_players[way], by_hosts[way]]);
+        extras.to_players += Flow::of(out_hz[0], wire.header_bytes);
+        extras.to_hosts += Flow::of(out_hz[1], wire.header_bytes);
+        extras.from_players += Flow::of(in_hz[0], wire.header_bytes);
+        extras.from_hosts += Flow::of(in_hz[1], wire.header_bytes);
+        extras.packets_hz = [0, 1].map(|at| extras.packets_hz[at] + out_hz[at]);
     }
 
     #[inline]
@@ -198,6 +259,7 @@ impl<'a> Station<'a> {
             let remote_hz = hz * (1.0 - ratio(own, players));
             self.extras.from_players += service.inbound * remote_hz;
             self.extras.to_players += service.outbound * remote_hz;
+            self.extras.packets_hz[0] += service.answered.0 * remote_hz;
             self.extras.cpu += Flow::of(hz, service.cpu_s);
         }
     }
@@ -218,23 +280,65 @@ impl<'a> Station<'a> {
         (Flow::of(self.rates.copies_out, self.model.wire.update_bytes) + self.extras.to_hosts) * self.tries[1]
     }
 
-    /// What is asked of each resource over its capacity. Losses on the way do not lower it.
+    /// What this tick asks of each resource, for a second. Losses on the way do not lower it.
     #[inline]
-    fn utilisation(&self) -> Resources {
-        let (Self { model, rates, extras, .. }, [from_players, from_hosts]) = (self, self.inbound());
+    pub(super) fn demand(&self) -> Resources {
+        let (Self { model, extras, tries, .. }, rates) =
+            (self, Rates::of_tick(self.traffic, &self.model.pace));
+        let (size, [up_background, down_background]) =
+            (model.wire.update_bytes, model.host_background(self.host.kind));
         let outputs = rates.deliveries_out + rates.deliveries_own + rates.copies_out;
-        let cpu = rates.jobs() * model.update_s + outputs * model.copy_s + extras.cpu.per_s;
-        let to_players =
-            (rates.deliveries_out * self.feed.delivery_bytes + extras.to_players.per_s) * self.tries[0];
-        let up = to_players + self.to_hosts().per_s + model.host_background(self.host.kind)[0].per_s;
-        let down = (from_players + from_hosts + model.host_background(self.host.kind)[1]).per_s;
-        let capacity = self.host.machine.capacity;
-        [cpu / capacity[0], up / capacity[1], down / capacity[2]]
+        let up = (rates.deliveries_out * self.wanted_delivery_bytes() + extras.to_players.per_s) * tries[0]
+            + (rates.copies_out * size + extras.to_hosts.per_s) * tries[1];
+        let down = (rates.updates_in * size + extras.from_players.per_s) * tries[0]
+            + (rates.copies_in * size + extras.from_hosts.per_s) * tries[1];
+        [
+            rates.jobs() * model.update_s + outputs * model.copy_s + extras.cpu.per_s,
+            up + up_background.per_s,
+            down + down_background.per_s,
+        ]
+    }
+
+    /// A delivery's bytes if all were made, and so more shared each aggregate.
+    #[inline]
+    fn wanted_delivery_bytes(&self) -> f64 {
+        let (wire, heard_hz) = (&self.model.wire, self.rates.deliveries_out / self.remote.max(1.0));
+        match self.made[0] < 1.0 && wire.batching.is_some() {
+            true => {
+                self.feed.delivery_bytes * wire.feed(heard_hz).delivery_bytes
+                    / wire.feed(heard_hz * self.made[0]).delivery_bytes
+            }
+            false => self.feed.delivery_bytes,
+        }
+    }
+
+    fn ip_shares(&self) -> [f64; 2] {
+        let (Self { rates, extras, feed, .. }, wire) = (self, &self.model.wire);
+        if matches!(self.host.kind, HostKind::Peer(_)) {
+            return [1.0; 2];
+        }
+        [
+            wire.ip_share(
+                feed.packets_hz * self.remote + extras.packets_hz[0],
+                rates.deliveries_out * self.made[0] * feed.delivery_bytes + extras.to_players.per_s,
+            ),
+            wire.ip_share(
+                rates.copies_out * wire.update_packets + extras.packets_hz[1],
+                rates.copies_out * wire.update_bytes + extras.to_hosts.per_s,
+            ),
+        ]
     }
 
     #[inline]
     pub(super) fn room_bytes(&self) -> f64 {
-        self.model.wire.room_bytes(self.host.machine.buffer_bytes, self.remote)
+        self.model.wire.room_bytes(self.host.machine.buffer_bytes, self.connections())
+    }
+
+    /// One to each of its players or, for a peer, to each of those that get a copy of an update.
+    #[inline]
+    pub(super) fn connections(&self) -> f64 {
+        let Rates { updates_own, copies_in, copies_out, relaying, .. } = self.rates;
+        relaying.map_or(self.remote, |it| ratio(copies_out, updates_own + copies_in * f64::from(it.share_in)))
     }
 
     /// The shares of its players' packets, and of other hosts' copies, that reach its downlink.
@@ -279,7 +383,7 @@ impl<'a> Station<'a> {
 
     /// The updates and copies that reach the CPU a second, and the shares of deliveries and of copies that they call for.
     #[inline]
-    fn taken_in(&self, memory: &Memory) -> (f64, f64, f64) {
+    pub(super) fn taken_in(&self, memory: &Memory) -> (f64, f64, f64) {
         let rates = &self.rates;
         let updates = rates.updates_in * f64::from(memory.updates_through) + rates.updates_own;
         let jobs = updates + rates.copies_in * f64::from(memory.copies_through);
@@ -346,6 +450,10 @@ impl<'a> Station<'a> {
         if let Some(batching) = self.batching() {
             let receivers = self.remote.max(1.0);
             let mut trains = wire.aggregates(batching, receivers, deliveries / receivers, jobs_hz);
+            trains.packets *= ratio(
+                self.feed.delivery_bytes,
+                wire.feed(rates.deliveries_out * self.made[0] / receivers).delivery_bytes,
+            );
             trains.spacing_s = copy_s * ratio(deliveries * batching.tick_s, trains.packets);
             let together = ratio(copies, jobs_hz).max(1.0);
             return (trains, singles + Flow::of(copies / together, together * wire.update_bytes));
@@ -379,55 +487,86 @@ impl<'a> Station<'a> {
         ]
     }
 
-    /// Runs the three queues for a tick, and books what the uplink did.
+    /// Runs the three queues for a tick, and books what the uplink did. The formulas run even where the jobs are followed,
+    /// to say for how long that is needed.
     #[inline]
-    pub(super) fn advance(&self, memory: &mut Memory) -> Outcome {
-        let (Self { model, traffic, extras, tries, .. }, [players, hosts]) = (self, self.arriving());
-        let (wire, tick_s) = (&model.wire, model.tick_s);
-        let through = self.downlink().advance(&mut memory.down, tick_s);
+    pub(super) fn advance(&self, memory: &mut Memory, measured: Option<&Measured>) -> Outcome {
+        let (Self { model, tries, .. }, [players, hosts]) = (self, self.arriving());
+        let (wire, tick_s, buffer_bytes) = (&model.wire, model.tick_s, self.host.machine.buffer_bytes);
+        let overrule = |backlog: &mut Backlog, through: f64, losses: Option<[f64; 2]>| {
+            let Some([trains, singles]) = losses else { return through };
+            (backlog.train_loss, backlog.single_loss) = (trains as f32, singles as f32);
+            1.0 - trains
+        };
+        let through =
+            self.downlink().advance_link(&mut memory.down, tick_s, buffer_bytes, wire.least_share(false));
+        let through =
+            overrule(&mut memory.down, through, measured.map(|it| [it.down_loss, it.single_loss[0]]));
         memory.updates_through =
             (through * players * wire.whole(self.site.intact * model.players_intact)) as f32;
         let passing = through * wire.whole(self.site.intact * self.site.intact);
         (memory.copies_through, memory.copies_passing) =
             ((passing * hosts) as f32, (passing * model.now.between_hosts) as f32);
-        let done = self.cpu(memory).advance(&mut memory.cpu, tick_s);
-        memory.cpu_through = done as f32;
-        let outbound = self.outbound(memory);
-        let uplink = self.uplink(outbound);
-        let through = uplink.advance(&mut memory.up, tick_s);
 
+        let done = self.cpu(memory).advance(&mut memory.cpu, tick_s);
+        let done = overrule(&mut memory.cpu, done, measured.map(|it| [it.cpu_loss; 2]));
+        memory.cpu_through = done as f32;
+
+        let (outbound, is_batched) = (self.outbound(memory), self.batching().is_some());
+        let uplink = self.uplink(outbound);
+        let through = uplink.advance_link(&mut memory.up, tick_s, buffer_bytes, wire.least_share(is_batched));
+        let stream = usize::from(self.traffic.deliveries_out == 0);
+        let through =
+            overrule(&mut memory.up, through, measured.map(|it| [it.up_loss[stream], it.single_loss[1]]));
         let (_, deliveries, copies) = self.taken_in(memory);
-        let (deliveries, copies) = (deliveries * done, copies * done);
         let (train_loss, single_loss) = (f64::from(memory.up.train_loss), f64::from(memory.up.single_loss));
-        let (copy_loss, copies_through) = match self.batching() {
-            Some(_) => (single_loss, 1.0 - single_loss),
+        let (copy_loss, copies_through) = match measured {
+            Some(measured) => (measured.up_loss[1], 1.0 - measured.up_loss[1]),
+            None if is_batched => (single_loss, 1.0 - single_loss),
             None => (train_loss, through),
         };
-        memory.delivered = (deliveries * through) as f32;
+        memory.delivered = (deliveries * done * through) as f32;
+        memory.unmade = [deliveries, copies].map(|share| (1.0 - share * done).max(0.0) as f32);
         memory.fan_out_s =
             (outbound.0.packets * outbound.0.packet_size * uplink.unit_s * (1.0 - train_loss)) as f32;
 
-        let mut ledger = ByteLedger::default();
-        let mut admit = |bytes: f64, loss_share: f64| {
-            ledger.sent += bytes;
-            ledger.thin(bytes, loss_share)
-        };
+        // Deliveries and copies: those that were made, and those of them that the uplink dropped.
+        let made = [
+            self.traffic.deliveries_out as f64 * deliveries * done,
+            self.traffic.copies_out as f64 * copies * done,
+        ];
+        let sent = [0, 1].map(|at| match measured {
+            Some(it) => [
+                it.sent[at][0] + it.unplanned[at] * done,
+                it.sent[at][1] + it.unplanned[at] * done * single_loss,
+            ],
+            None => [made[at], made[at] * [train_loss, copy_loss][at]],
+        });
+        let (mut ledger, others) = (ByteLedger::default(), [self.extras.to_players, self.extras.to_hosts]);
+        let [for_players, for_hosts] = [0, 1].map(|at| {
+            let (size, others) =
+                ([self.feed.delivery_bytes, wire.update_bytes][at], others[at].per_s * tick_s);
+            let scale = tries[at] * memory.up.sent_share();
+            let (all, dropped) =
+                ((sent[at][0] * size + others) * scale, (sent[at][1] * size + others * single_loss) * scale);
+            // What TCP cannot hold is never sent, but the account is the same.
+            (ledger.sent, ledger.lost) = (ledger.sent + all, ledger.lost + dropped);
+            all - dropped
+        });
         let admitted = [
-            admit(
-                traffic.deliveries_out as f64 * deliveries * self.feed.delivery_bytes * tries[0],
-                train_loss,
-            ) + admit(extras.to_players.per_s * tick_s * tries[0], single_loss),
-            admit(traffic.copies_out as f64 * copies * wire.update_bytes * tries[1], copy_loss)
-                + admit(extras.to_hosts.per_s * tick_s * tries[1], single_loss),
+            for_players,
+            for_hosts,
             model.host_background(self.host.kind)[0].per_s * tick_s * (1.0 - single_loss),
         ];
-        let capacity = self.host.machine.capacity[1] * tick_s;
-        let out = ledger.link(&mut memory.up_held, admitted, capacity, self.room_bytes());
-        let forwarded_share = (done * copies_through).min(1.0);
+        // A followed link has dropped what it must.
+        let room_bytes = if measured.is_some() { f64::MAX } else { self.room_bytes() };
+        let out =
+            ledger.link(&mut memory.up_held, admitted, self.host.machine.capacity[1] * tick_s, room_bytes);
         Outcome {
-            utilisation: self.utilisation(),
+            demand: self.demand(),
+            ip_shares: self.ip_shares(),
             due: self.due(),
-            forwarded_share,
+            forwarded_share: (done * copies_through).min(1.0),
             out,
             intact: self.site.intact,
             ledger,

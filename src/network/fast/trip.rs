@@ -1,5 +1,6 @@
 //! One sampled packet's way through the queues.
 
+use super::jobs::{Served, Wanted};
 use rand::RngExt;
 
 use super::FastNetwork;
@@ -14,15 +15,20 @@ use crate::platform::Site;
 use crate::random::{Stream, normal};
 use crate::stats::ratio;
 
+/// From this load on, a link's buffer may fill before the formulas show it.
+const STRAINED_LOAD: f64 = 0.9;
+
 /// One draw of a delay, given that the packet arrives, and the chance that it does.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Trip {
     pub(super) parts_s: [f64; 7],
     pub survival: f64,
+    /// TCP held it up or soon will, or its sender's own uplink is nearly full.
+    pub is_strained: bool,
 }
 
 impl Trip {
-    pub(super) const START: Self = Self { parts_s: [0.0; 7], survival: 1.0 };
+    pub(super) const START: Self = Self { parts_s: [0.0; 7], survival: 1.0, is_strained: false };
     const LOST: Self = Self { survival: 0.0, ..Self::START };
 
     pub(super) fn delay_s(&self) -> f64 {
@@ -38,6 +44,9 @@ impl Trip {
 pub(super) struct Stop<'a> {
     pub station: Station<'a>,
     pub memory: &'a Memory,
+    /// If the host's jobs are followed: how the update's fared, and the one whose train it leaves in.
+    job: Option<Served>,
+    sender: Option<Served>,
 }
 
 /// A packet on its way.
@@ -50,6 +59,8 @@ pub(super) struct Walk<'a> {
     leg_start_s: f64,
     /// On this leg it found a link's own buffer full, and had to wait at its sender.
     turned_away: bool,
+    /// On this leg TCP has filled a link: the segments a second that a connection gets, and the wait in the link's buffer.
+    congestion: Option<(f64, f64)>,
     /// Where the update is in its aggregate, which is in the order of arrival: from 0 to 1.
     order: f64,
     /// The least that any link so far had to spare, in bytes a second.
@@ -79,7 +90,7 @@ impl FastNetwork {
     #[inline]
     pub(super) fn stop<'a>(&'a self, load: &'a Load, id: HostId) -> Option<Stop<'a>> {
         let memory = self.hosts.get(id as usize).filter(|memory| memory.kind.is_some())?;
-        Some(Stop { station: Station::new(&self.model, load, id, memory), memory })
+        Some(Stop { station: Station::new(&self.model, load, id, memory), memory, job: None, sender: None })
     }
 }
 
@@ -99,6 +110,7 @@ impl<'a> Walk<'a> {
             trip: Trip::START,
             leg_start_s: 0.0,
             turned_away: false,
+            congestion: None,
             order: 0.0,
             spare_rate: f64::INFINITY,
         }
@@ -106,17 +118,20 @@ impl<'a> Walk<'a> {
 
     fn follow(&mut self, path: &Path) -> Option<()> {
         let (sender, receiver) = (path.sender as usize, path.receiver as usize);
-        let mut stop = self.network.stop(self.load, *path.hosts.first().filter(|_| !path.lost)?)?;
+        let (mut depth, legs) = (0, path.hosts.windows(2).filter(|pair| pair[0] != pair[1]).count() as u32);
+        let mut stop = self.stop_of(path, *path.hosts.first().filter(|_| !path.lost)?, 0, legs == 0)?;
         if !stop.is(self.load, sender) {
             self.up_from_player(sender, &stop, Cargo::Update(0.0));
         }
         for pair in path.hosts.windows(2).filter(|pair| pair[0] != pair[1]) {
-            let (next, place) = (self.network.stop(self.load, pair[1])?, self.random.random());
+            depth += 1;
+            let (next, place) = (self.stop_of(path, pair[1], depth, depth == legs)?, self.random.random());
             self.process(&stop, place, false);
             self.between_hosts(&stop, &next, place);
             stop = next;
         }
         if stop.is(self.load, receiver) {
+            stop.sender = None;
             self.process(&stop, 0.0, false);
         } else {
             let place = self.random.random();
@@ -129,8 +144,36 @@ impl<'a> Walk<'a> {
         Some(())
     }
 
+    /// A host on a path, after this many others.
+    #[inline]
+    fn stop_of(&mut self, path: &Path, id: HostId, depth: u32, is_last: bool) -> Option<Stop<'a>> {
+        let (mut stop, jobs) = (self.network.stop(self.load, id)?, &self.network.jobs);
+        let key = (self.load.world.ids()[path.sender as usize], depth);
+        let is_direct =
+            is_last && (stop.station.batching().is_some() || stop.is(self.load, path.receiver as usize));
+        stop.job = jobs.served(
+            id,
+            key,
+            if is_last { Wanted::Delivery } else { Wanted::Copy },
+            !is_direct,
+            self.random,
+        );
+        let is_busy = |way: usize| {
+            self.network.model.window.per_s(stop.memory.offered[way])
+                > STRAINED_LOAD * stop.station.host.machine.capacity[way]
+        };
+        self.trip.is_strained |= self.network.model.wire.tcp.is_some()
+            && ((0..3).any(is_busy) || stop.memory.up.end_s + stop.memory.down.end_s > 0.0);
+        stop.sender = match stop.job {
+            Some(_) if is_last && stop.station.batching().is_some() => jobs.aggregate(id, self.random),
+            job => job,
+        };
+        Some(stop)
+    }
+
     fn spend(&mut self, part: Part, seconds: f64) {
         self.trip.parts_s[part as usize] += seconds;
+        self.trip.is_strained |= matches!(part, Part::Retransmission) && seconds > 0.0;
     }
 
     /// Waits in a queue, as part of its main stream if the packet has a place in a train.
@@ -153,13 +196,28 @@ impl<'a> Walk<'a> {
         place: Option<f64>,
         bytes: f64,
     ) {
-        self.turned_away |= self.wait(part, queue, backlog, place) > buffer_bytes * queue.unit_s;
+        let (wait_s, link_s) = (self.wait(part, queue, backlog, place), buffer_bytes * queue.unit_s);
+        if backlog.is_congested() {
+            let wire = &self.network.model.wire;
+            self.congestion = Some((
+                1.0 / (users.max(1.0) * wire.segment_bytes(bytes, backlog.sent_share()) * queue.unit_s),
+                wait_s.min(link_s),
+            ));
+        }
+        self.turned_away |= wait_s > link_s;
+        self.trip.is_strained |= self.network.model.wire.tcp.is_some() && queue.load > STRAINED_LOAD;
         self.spend(part, bytes * queue.unit_s);
         self.spare_rate = self.spare_rate.min((1.0 - queue.load).max(1.0 / (users + 1.0)) / queue.unit_s);
     }
 
     /// Takes an update in, and makes the copy at `place` in its train: a delivery, or a copy for a host.
-    fn process(&mut self, Stop { station, memory }: &Stop, place: f64, is_delivery: bool) {
+    fn process(&mut self, Stop { station, memory, job, sender }: &Stop, place: f64, is_delivery: bool) {
+        if let Some(job) = job {
+            let Served { is_taken, cpu_s, train, .. } = sender.unwrap_or(*job);
+            self.trip.survival *= f64::from(job.is_taken && is_taken);
+            let made_s = if sender.is_some() { (train.nth(place) + 1.0) * train.gap_s } else { 0.0 };
+            return self.spend(Part::Cpu, (cpu_s + made_s).into());
+        }
         let model = &self.network.model;
         let (queue, rates) = (station.cpu(memory), &station.rates);
         if queue.load == 0.0 {
@@ -176,7 +234,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Serves a request that takes this long on the reference core.
-    pub(super) fn serve(&mut self, Stop { station, memory }: &Stop, cpu_s: f64) {
+    pub(super) fn serve(&mut self, Stop { station, memory, .. }: &Stop, cpu_s: f64) {
         let queue = station.cpu(memory);
         self.wait(Part::Cpu, &queue, &memory.cpu, None);
         self.spend(Part::Cpu, cpu_s * queue.unit_s);
@@ -196,7 +254,7 @@ impl<'a> Walk<'a> {
     }
 
     fn begin_leg(&mut self) {
-        (self.leg_start_s, self.turned_away) = (self.trip.delay_s(), false);
+        (self.leg_start_s, self.turned_away, self.congestion) = (self.trip.delay_s(), false, None);
     }
 
     /// From one machine's uplink to another's downlink. Returns the propagation delay.
@@ -231,6 +289,14 @@ impl<'a> Walk<'a> {
         match (&wire.tcp, cargo) {
             (None, Cargo::Update(_)) => self.trip.survival *= wire.whole(intact),
             (None, Cargo::Other(_)) => self.trip.survival *= intact,
+            (Some(tcp), _) if let Some((fair_hz, queued_s)) = self.congestion => {
+                let connection = Connection::congested(2.0 * propagation_s + queued_s, fair_hz, 1.0 - intact);
+                // An update waits for the next segment that the window lets go.
+                let gap_s = (1.0 / connection.segments_hz - ratio(1.0, segments_hz)).max(0.0)
+                    * self.random.random::<f64>();
+                let wait_s = gap_s + connection.hold_up_s(tcp, false, self.random);
+                self.spend(Part::Retransmission, wait_s);
+            }
             (Some(tcp), _) if intact < 1.0 || self.turned_away => {
                 let round_trip_s = self.trip.delay_s() - self.leg_start_s + propagation_s;
                 let round_trip_s = if self.turned_away { 2.0 * propagation_s } else { round_trip_s };
@@ -242,14 +308,36 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn enter_host(&mut self, Stop { station, memory }: &Stop, place: Option<f64>, bytes: f64) {
-        let link = (station.host.machine.buffer_bytes, station.remote);
+    fn enter_host(&mut self, Stop { station, memory, job, .. }: &Stop, place: Option<f64>, bytes: f64) {
+        let Machine { buffer_bytes, capacity: [.., down_rate], .. } = station.host.machine;
+        if let Some(job) = job {
+            self.turned_away |= f64::from(job.downlink_s) > buffer_bytes / down_rate;
+            return self.spend(Part::Downlink, f64::from(job.downlink_s).max(bytes / down_rate));
+        }
+        let link = (buffer_bytes, station.connections());
         self.link(Part::Downlink, (&station.downlink(), &memory.down), link, place, bytes);
     }
 
-    fn leave_host(&mut self, Stop { station, memory }: &Stop, place: Option<f64>, bytes: f64) {
-        let (queue, link) =
-            (station.uplink(station.outbound(memory)), (station.host.machine.buffer_bytes, station.remote));
+    /// `place` is where it is in its train, and `is_in_train` whether the formulas take that for the link's main stream.
+    fn leave_host(
+        &mut self,
+        Stop { station, memory, sender, .. }: &Stop,
+        place: Option<f64>,
+        is_in_train: bool,
+        bytes: f64,
+    ) {
+        let Machine { buffer_bytes, capacity: [_, up_rate, _], .. } = station.host.machine;
+        if let (Some(Served { train, .. }), Some(place)) = (sender, place) {
+            let (wait_s, chance) = train.fate(train.nth(place));
+            (self.trip.survival, self.turned_away) =
+                (self.trip.survival * chance, self.turned_away || wait_s > buffer_bytes / up_rate);
+            return self.spend(Part::Uplink, wait_s + bytes / up_rate);
+        }
+        let (queue, link, place) = (
+            station.uplink(station.outbound(memory)),
+            (buffer_bytes, station.connections()),
+            place.filter(|_| is_in_train),
+        );
         self.link(Part::Uplink, (&queue, &memory.up), link, place, bytes);
     }
 
@@ -257,14 +345,9 @@ impl<'a> Walk<'a> {
         let (FastNetwork { model, players, .. }, (machine, site)) = (self.network, self.player(slot));
         let (place, bytes) = self.unpack(cargo);
         self.begin_leg();
-        let backlog = &players.up[usize::from(machine.class)];
-        self.link(
-            Part::Uplink,
-            (&players.uplink(model, machine), backlog),
-            (machine.buffer_bytes, 1.0),
-            place,
-            bytes,
-        );
+        let (queue, backlog) = (players.uplink(model, machine), &players.up[usize::from(machine.class)]);
+        self.trip.is_strained |= queue.load > STRAINED_LOAD;
+        self.link(Part::Uplink, (&queue, backlog), (machine.buffer_bytes, 1.0), place, bytes);
         let propagation_s = self.cross(site, to.station.site, None, bytes);
         self.enter_host(to, place, bytes);
         let segments_hz = place.map_or(0.0, |_| players.mean.updates_hz * model.wire.update_packets);
@@ -274,7 +357,7 @@ impl<'a> Walk<'a> {
     fn between_hosts(&mut self, from: &Stop, to: &Stop, place: f64) {
         let (wire, rates) = (&self.network.model.wire, &from.station.rates);
         self.begin_leg();
-        self.leave_host(from, from.station.batching().is_none().then_some(place), wire.update_bytes);
+        self.leave_host(from, Some(place), from.station.batching().is_none(), wire.update_bytes);
         let propagation_s = self.cross(from.station.site, to.station.site, None, wire.update_bytes);
         self.enter_host(to, Some(0.0), wire.update_bytes);
         // A connection carries each update at most once, and no more than either end handles.
@@ -308,9 +391,15 @@ impl<'a> Walk<'a> {
             (own_place, bytes) = self.own_packet(batching, made_hz, 1.0 - f64::from(backlog.train_loss));
         }
         self.begin_leg();
-        self.leave_host(from, place, bytes);
+        self.leave_host(from, place, true, bytes);
         let propagation_s = self.cross(from.station.site, site, place, bytes);
-        let queue = players.mean.downlink(model, machine, arriving_hz, feeder, &from.station.host.machine);
+        let queue = players.like(model, slot).downlink(
+            model,
+            machine,
+            arriving_hz,
+            feeder,
+            &from.station.host.machine,
+        );
         self.link(Part::Downlink, (&queue, &backlog), (machine.buffer_bytes, 1.0), own_place, bytes);
         let segments_hz = place.map_or(0.0, |_| model.wire.feed(arriving_hz).packets_hz);
         self.end_leg(from.station.site.intact * site.intact, propagation_s, segments_hz, cargo);

@@ -12,11 +12,16 @@ use crate::stats::ratio;
 pub(super) struct Wire {
     pub header_bytes: f64,
     framing: Framing,
+    link_header_bytes: f64,
+    /// What TCP can shrink updates to by filling its segments, over their size when each is sent alone.
+    least_share: f64,
     /// One update sent alone, headers included.
     pub update_bytes: f64,
     pub update_packets: f64,
     /// The time between a player's updates, or 0 if they come at random.
     pub period_s: f64,
+    /// A player's updates are about evenly spaced, as dead reckoning's are too.
+    pub is_regular: bool,
     pub tcp: Option<Tcp>,
     pub batching: Option<Batching>,
 }
@@ -43,8 +48,9 @@ pub(super) struct Feed {
 }
 
 impl Wire {
-    pub(super) fn new(platform: &Platform, period_s: f64) -> Self {
+    pub(super) fn new(platform: &Platform, period_s: f64, is_regular: bool) -> Self {
         let Platform { ref settings, framing, payload_bytes, .. } = *platform;
+        let full_bytes = (framing.most_payload_bytes + framing.header_bytes) as f64;
         let batching = settings.batched().map(|batched| {
             let (tick_s, item_bytes) =
                 (1.0 / batched.tick_hz, f64::from(payload_bytes) / batched.compression_ratio);
@@ -58,10 +64,17 @@ impl Wire {
         });
         Self {
             header_bytes: framing.header_bytes as f64,
+            link_header_bytes: settings.link_header_bytes.into(),
+            least_share: settings.tcp().map_or(1.0, |_| {
+                f64::from(payload_bytes.max(1)) * full_bytes
+                    / framing.most_payload_bytes as f64
+                    / framing.wire_bytes(payload_bytes.into()) as f64
+            }),
             framing,
             update_bytes: framing.wire_bytes(payload_bytes.into()) as f64,
             update_packets: framing.packets(payload_bytes.into()) as f64,
             period_s,
+            is_regular,
             tcp: settings.tcp(),
             batching,
         }
@@ -128,14 +141,74 @@ impl Wire {
         }
     }
 
-    /// The pure acknowledgements of one end of a connection. Every second segment gets one, and so does a lone
-    /// segment after a delay, unless data going the other way carries it first.
+    /// The pure acknowledgements a second of one end of a connection. Every second segment gets one, and so does a lone
+    /// segment after a delay, unless data going the other way carries it first. Each stream is a rate, and whether it is regular.
     #[inline]
-    pub(super) fn acks(&self, received_hz: f64, sent_hz: f64) -> Flow {
-        let Some(tcp) = &self.tcp else { return Flow::default() };
-        let timed_out = exp(-(received_hz + sent_hz) * tcp.delayed_ack_ms / 1e3);
-        let paired = (1.0 - timed_out) * ratio(received_hz, received_hz + sent_hz);
-        Flow::of(received_hz * (timed_out + paired) / (1.0 + paired), self.header_bytes)
+    pub(super) fn acks_hz(
+        &self,
+        (received_hz, comes_regularly): (f64, bool),
+        (sent_hz, goes_regularly): (f64, bool),
+    ) -> f64 {
+        let Some(tcp) = self.tcp.as_ref().filter(|_| received_hz > 0.0) else { return 0.0 };
+        let (delay_s, each) = (tcp.delayed_ack_ms / 1e3, ratio(received_hz, sent_hz));
+        let is_often = |hz: f64| hz * delay_s >= 1.0 - 1e-9;
+        match (comes_regularly, goes_regularly) {
+            // Between two of its own segments, it acknowledges the pairs among those that come.
+            (false, true) if is_often(sent_hz) => sent_hz * (each + expm1(-2.0 * each) / 2.0) / 2.0,
+            (true, true) if is_often(sent_hz) => {
+                let (least, more) = (each.floor(), each.fract());
+                sent_hz * ((least / 2.0).floor() + more * (least % 2.0))
+            }
+            (true, _) => {
+                let wait_s = delay_s.min(1.0 / received_hz);
+                let unanswered = if goes_regularly { 1.0 - sent_hz * wait_s } else { exp(-sent_hz * wait_s) };
+                received_hz * unanswered / if is_often(received_hz) { 1.0 + unanswered } else { 1.0 }
+            }
+            (false, _) => {
+                let timed_out = exp(-(received_hz + sent_hz) * delay_s);
+                let paired = (1.0 - timed_out) * ratio(received_hz, received_hz + sent_hz);
+                received_hz * (timed_out + paired) / (1.0 + paired)
+            }
+        }
+    }
+
+    /// The same for a player that sends and gets this many packets a second: the host's, and the player's.
+    #[inline]
+    pub(super) fn client_acks_hz(&self, up_hz: f64, down_hz: f64) -> [f64; 2] {
+        let (up, ticks_hz) =
+            ((up_hz, self.is_regular), self.batching.map_or(f64::INFINITY, |it| 1.0 / it.tick_s));
+        // The packets of one aggregate come together, and leave no more gaps than one.
+        let is_regular = down_hz > 0.8 * ticks_hz;
+        [self.acks_hz(up, (down_hz.min(ticks_hz), is_regular)), self.acks_hz((down_hz, is_regular), up)]
+    }
+
+    /// The share of some packets' bytes that are not the link's headers.
+    #[inline]
+    pub(super) fn ip_share(&self, packets: f64, wire_bytes: f64) -> f64 {
+        (1.0 - ratio(packets * self.link_header_bytes, wire_bytes)).max(0.0)
+    }
+
+    /// What TCP can shrink a stream to, if that is of single updates, or of aggregates. `None` under UDP.
+    #[inline(always)]
+    pub(super) fn least_share(&self, is_batched: bool) -> Option<f64> {
+        self.tcp.map(|_| if is_batched { 1.0 } else { self.least_share })
+    }
+
+    /// The size of a segment, if packets of this size have been shrunk to a share by putting them together.
+    pub(super) fn segment_bytes(&self, bytes: f64, sent_share: f64) -> f64 {
+        let (payload, full) = (bytes - self.header_bytes, self.framing.most_payload_bytes as f64);
+        let together = self.header_bytes / (sent_share * bytes - payload).max(1e-9);
+        (together * payload).min(full.max(payload)) + self.header_bytes
+    }
+
+    /// A feed with this many times the packets.
+    #[inline(always)]
+    pub(super) fn uneven(&self, feed: Feed, factor: f64) -> Feed {
+        let Some(batching) = &self.batching else { return feed };
+        Feed {
+            packets_hz: feed.packets_hz * factor,
+            delivery_bytes: batching.item_bytes + (feed.delivery_bytes - batching.item_bytes) * factor,
+        }
     }
 
     /// How many times a packet is sent, if this share of tries arrives.
@@ -194,7 +267,7 @@ mod tests {
             NetworkSettings { forwarding: Forwarding::Batched(Batched::default()), ..Default::default() };
         for payload_bytes in [16, 64, 300, 700, 1472, 4000] {
             let platform = Platform::new(0, &settings, &Default::default(), payload_bytes).unwrap();
-            let batching = Wire::new(&platform, 0.0).batching.unwrap();
+            let batching = Wire::new(&platform, 0.0, false).batching.unwrap();
             for mean in [0.05, 1.0, 5.0, 23.0, 90.0, 400.0] {
                 let (mut chance, mut exact) = (exp(-mean), 0.0);
                 for count in (1..2000).map(f64::from) {

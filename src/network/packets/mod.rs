@@ -4,8 +4,7 @@
 //! `tcp`, and those take the `wire` from one `station` to the next. `errands` are all other traffic.
 
 mod aggregates;
-mod by_tick;
-mod calendar;
+
 mod datagrams;
 mod errands;
 mod event;
@@ -23,6 +22,7 @@ mod tcp;
 mod updates;
 mod wire;
 
+use super::calendar::Calendar;
 use std::sync::Arc;
 
 use slab::Slab;
@@ -31,12 +31,12 @@ use super::groups::Groups;
 use super::ledger::ByteLedger;
 use super::load::{Load, Routes};
 use super::usage::Usage;
-use crate::hosting::{Prices, Report, Update};
+use crate::hosting::{Prices, Report, Update, Window};
 use crate::metrics::Readings;
 use crate::platform::{Platform, Tcp};
 use crate::random::{Purpose, Stream};
 use crate::world::{Slot, TimeSettings};
-use calendar::Calendar;
+
 use event::Event;
 use port::Others;
 use stations::{Maker, Stations, Unfinished};
@@ -88,15 +88,15 @@ pub(super) struct PacketNetwork {
     awaited: u64,
 
     tally: tally::Tally,
-    meter: meter::Meter,
+    window: Window,
     /// The account of bytes and the packets sent, as they stood at the run's end.
     at_end: Option<(ByteLedger, u64)>,
 }
 
 impl PacketNetwork {
-    pub(super) fn new(seed: u64, platform: &Arc<Platform>, time: &TimeSettings) -> Self {
+    pub(super) fn new(seed: u64, platform: &Arc<Platform>, time: &TimeSettings, from_s: f64) -> Self {
         let (settings, cpu) = (&platform.settings, platform.settings.cpu);
-        let mut others = Others::new(seed, &settings.background, time.tick_hz);
+        let mut others = Others::new(seed, settings, time.tick_hz);
         // A tick's aggregates are one job, which others must be able to wait out.
         let patience_s = cpu.queue_ms / 1e3 + settings.batched().map_or(0.0, |batched| 1.0 / batched.tick_hz);
         Self {
@@ -110,7 +110,7 @@ impl PacketNetwork {
             calendar: Calendar::new(time.tick_hz),
             random: PACKETS.stream(seed, 0, 0),
             stations: Stations::new(&mut Maker { platform, others: &mut others, tick: 0, now_s: 0.0 }),
-            lanes: wire::shared_lanes(&platform.areas, &mut others),
+            lanes: wire::shared_lanes(&platform.areas, from_s, &mut others),
             others,
             journeys: Default::default(),
             scratch: Default::default(),
@@ -125,7 +125,7 @@ impl PacketNetwork {
             unfinished: Default::default(),
             awaited: 0,
             tally: tally::Tally::new(platform, time),
-            meter: Default::default(),
+            window: Window::new(time.tick_hz),
             at_end: None,
         }
     }
@@ -147,9 +147,7 @@ impl PacketNetwork {
 
         let usage = self.measure(load, &mut report.hosts);
         self.tally.record_packets(report, readings);
-        let [from_servers, from_super_peers] = self.others.out_bytes.take();
-        report.bytes.servers_out += from_servers;
-        report.bytes.super_peers_out += from_super_peers;
+        report.bytes += self.others.out_bytes.take();
         report.loaded.append(&mut self.records.loaded);
         if load.is_last {
             self.at_end = Some((self.ledger(), self.packets_sent()));
@@ -225,11 +223,6 @@ impl PacketNetwork {
         }
     }
 
-    pub(super) fn player_rates(&self) -> [f64; 3] {
-        let [updates_hz, deliveries_hz] = self.meter.played_hz();
-        [updates_hz, deliveries_hz, 0.0]
-    }
-
     pub(super) fn ledger(&self) -> ByteLedger {
         let bytes = |event: &Event| match event {
             Event::LeaveArea(packet) | Event::EnterArea(packet) | Event::Arrive(packet) => {
@@ -243,6 +236,10 @@ impl PacketNetwork {
 
     pub(super) fn packets_sent(&self) -> u64 {
         self.at_end.map_or(self.tally.packets + self.others.packets, |(_, packets)| packets)
+    }
+
+    pub(super) fn groups_mut(&mut self) -> &mut Groups {
+        &mut self.tally.groups
     }
 
     pub(super) fn groups(&self) -> &Groups {

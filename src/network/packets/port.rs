@@ -1,9 +1,9 @@
 //! A link with the background traffic on it, and the count of what it is offered.
 
-use super::by_tick::ByTick;
 use super::link::Link;
-use crate::hosting::BYTES_PER_MEGABIT;
-use crate::platform::{Background, Links};
+use crate::hosting::{BYTES_PER_MEGABIT, Bytes};
+use crate::network::by_tick::ByTick;
+use crate::platform::{Background, Links, NetworkSettings};
 use crate::random::{Purpose, Stream, exponential, unit};
 
 const BACKGROUND: Purpose = Purpose::named("background packets");
@@ -24,16 +24,23 @@ pub(super) struct Others {
     random: Stream,
     /// None is sent from this time on.
     pub until_s: f64,
-    /// What leaves servers, and what leaves super-peers.
-    pub out_bytes: ByTick<[f64; 2]>,
+    pub out_bytes: ByTick<Bytes>,
+    link_header_bytes: f64,
     /// On machines' uplinks.
     pub packets: u64,
 }
 
 impl Others {
-    pub(super) fn new(seed: u64, streams: &[Background], tick_hz: f64) -> Self {
+    pub(super) fn new(seed: u64, settings: &NetworkSettings, tick_hz: f64) -> Self {
         let (random, out_bytes) = (BACKGROUND.stream(seed, 0, 0), ByTick::new(tick_hz));
-        Self { streams: streams.to_vec(), random, until_s: f64::INFINITY, out_bytes, packets: 0 }
+        Self {
+            streams: settings.background.clone(),
+            link_header_bytes: settings.link_header_bytes.into(),
+            random,
+            until_s: f64::INFINITY,
+            out_bytes,
+            packets: 0,
+        }
     }
 
     /// The time and size of the next packet on a link. A Poisson stream has no memory, so the draw starts again
@@ -81,11 +88,21 @@ impl Port {
             let bytes = f64::from(self.background_bytes);
             self.demand_bytes += bytes;
             let left_s = self.link.offer(self.background_s, bytes);
-            let side = [Links::ServerUplinks, Links::SuperPeerUplinks].iter().position(|&it| it == self.kind);
-            if let (Some(left_s), Some(side)) = (left_s, side) {
-                others.out_bytes.at(left_s)[side] += bytes;
+            match (left_s, self.kind) {
+                (Some(left_s), Links::ServerUplinks) => {
+                    let out = others.out_bytes.at(left_s);
+                    out.servers_out += bytes;
+                    out.billed[0] += (bytes - others.link_header_bytes).max(0.0);
+                }
+                (Some(left_s), Links::SuperPeerUplinks) => {
+                    others.out_bytes.at(left_s).super_peers_out += bytes
+                }
+                _ => {}
             }
-            others.packets += u64::from(side.is_some() || self.kind == Links::PlayerUplinks);
+            others.packets += u64::from(matches!(
+                self.kind,
+                Links::ServerUplinks | Links::SuperPeerUplinks | Links::PlayerUplinks
+            ));
             (self.background_s, self.background_bytes) = others.draw(self.kind, self.background_s);
         }
     }

@@ -28,6 +28,8 @@ pub(super) struct Station {
     pub offered: Resources,
     /// It is no longer a host's or a player's, and only finishes what is on its way.
     pub is_retired: bool,
+    /// The last tick in which a control message named its player.
+    pub addressed_tick: u64,
 }
 
 /// First come, first served.
@@ -58,6 +60,7 @@ impl Station {
             capacity,
             offered: [0.0; 3],
             is_retired: false,
+            addressed_tick: 0,
         }
     }
 

@@ -21,6 +21,7 @@ const NOWHERE: StationId = StationId(0);
 
 pub(super) struct Stations {
     all: Slab<Station>,
+    has_begun: bool,
     /// By host id: the host as last seen, and its station.
     hosts: Vec<(Option<Host>, StationId)>,
     /// By slot: a player's machine as a client, and the one at which it plays now.
@@ -80,7 +81,7 @@ impl Stations {
         nowhere.end_background();
         all.insert(nowhere);
         let (hosts, clients, playing, client_of, host_of, retired) = Default::default();
-        Self { all, hosts, clients, playing, client_of, host_of, retired }
+        Self { all, has_begun: false, hosts, clients, playing, client_of, host_of, retired }
     }
 
     /// Follows the players and the hosts into a tick. Tells whether any machine has failed.
@@ -92,7 +93,7 @@ impl Stations {
                 any_failed |= self.change_host(id, host, maker);
             }
         }
-        if maker.tick > 0 {
+        if std::mem::replace(&mut self.has_begun, true) {
             for gone in &world.edits().departed {
                 self.retire(self.clients[gone.slot as usize], Some(gone.id), maker.tick);
             }
@@ -166,10 +167,17 @@ impl Stations {
 
     /// Forgets the stations that were retired before a tick.
     pub(super) fn forget_before(&mut self, tick: u64) {
+        let mut still_addressed = Vec::new();
         while let Some((_, id, player)) = self.retired.pop_front_if(|(retired, ..)| *retired < tick) {
+            // Others may go on sending to a player that has left.
+            if self[id].addressed_tick >= tick {
+                still_addressed.push((self[id].addressed_tick, id, player));
+                continue;
+            }
             self.all.remove(id.0 as usize);
             player.and_then(|player| self.client_of.remove(&player));
         }
+        self.retired.extend(still_addressed);
     }
 
     /// `None` if it is forgotten.
@@ -193,6 +201,7 @@ impl Stations {
             Address::Player(id) => id,
         };
         if let Some(&known) = self.host_of.get(&id).or(self.client_of.get(&id)) {
+            self[known].addressed_tick = maker.tick;
             return known;
         }
         // It has left, and never was a client. Its last words still load the other end.
@@ -217,6 +226,7 @@ pub(super) struct Unfinished {
 impl Unfinished {
     #[inline]
     pub(super) fn begin(&mut self, tick: u64) {
+        self.first_tick = if self.counts.is_empty() { tick } else { self.first_tick };
         let at = (tick - self.first_tick) as usize;
         self.counts.resize(self.counts.len().max(at + 1), 0);
         self.counts[at] += 1;

@@ -3,12 +3,12 @@
 //! Bytes count in the tick in which they leave a link. A delivery or a request counts in the tick in which its fate
 //! becomes known, but not after the warm-up if it was begun within that.
 
-use super::by_tick::ByTick;
 use super::journey::{Journey, Parts};
 use super::station::Role;
 use crate::hosting::{Bytes, Report};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::network::*;
+use crate::network::by_tick::ByTick;
 use crate::network::groups::{Groups, Member};
 use crate::network::ledger::ByteLedger;
 use crate::network::load::Part;
@@ -30,6 +30,7 @@ pub(super) struct Tally {
     /// What was begun before this tick does not count.
     first_counted: u64,
     end_s: f64,
+    link_header_bytes: f64,
     bytes: ByTick<Bytes>,
     /// Its `received` includes what is still in downlinks.
     ledger: ByteLedger,
@@ -51,6 +52,7 @@ impl Tally {
         Self {
             warmup_ticks: time.warmup_ticks(),
             first_counted: 0,
+            link_header_bytes: platform.settings.link_header_bytes.into(),
             end_s: time.ticks() as f64 / time.tick_hz,
             bytes: ByTick::new(time.tick_hz),
             ledger: ByteLedger::default(),
@@ -80,13 +82,15 @@ impl Tally {
     pub(super) fn left(&mut self, from: Role, to: Role, bytes: f64, at_s: f64) {
         let sums = self.bytes.at(at_s);
         match from {
-            Role::Server => sums.servers_out += bytes,
+            Role::Server => {
+                sums.servers_out += bytes;
+                sums.billed[usize::from(to == Role::Server)] += bytes - self.link_header_bytes;
+            }
             Role::SuperPeer => sums.super_peers_out += bytes,
             Role::Client => sums.players_out += bytes,
         }
         if from != Role::Client && to != Role::Client {
             sums.between_hosts += bytes;
-            sums.between_servers += if from == Role::Server && to == Role::Server { bytes } else { 0.0 };
         }
     }
 
@@ -157,8 +161,7 @@ impl Tally {
 
     /// The account of bytes, with this many between an uplink and a downlink.
     pub(super) fn ledger(&self, bytes_on_the_way: f64) -> ByteLedger {
-        let in_downlinks: f64 =
-            self.bytes.later().map(|it| it.servers_in + it.super_peers_in + it.players_in).sum();
+        let in_downlinks: f64 = self.bytes.later().map(Bytes::received).sum();
         ByteLedger {
             received: self.ledger.received - in_downlinks,
             queued: bytes_on_the_way + in_downlinks,

@@ -21,13 +21,13 @@ pub(super) struct SharedLane {
 }
 
 /// By lane.
-pub(super) fn shared_lanes(areas: &Areas, others: &mut Others) -> Vec<Option<SharedLane>> {
+pub(super) fn shared_lanes(areas: &Areas, from_s: f64, others: &mut Others) -> Vec<Option<SharedLane>> {
     let lane = |lane: Lane| {
         let link = areas.list[lane / 2].shared_link.as_ref()?;
         let (mbps, frame_ms) = [(link.up_mbps, link.frame_ms), (link.down_mbps, 0.0)][lane % 2];
         let bytes_per_s = mbps * BYTES_PER_MEGABIT;
         let port =
-            Port::new(Link::new(bytes_per_s, link.buffer_bytes as f64), Links::SharedLinks, 0.0, others);
+            Port::new(Link::new(bytes_per_s, link.buffer_bytes as f64), Links::SharedLinks, from_s, others);
         Some(SharedLane { port, bytes_per_s, offered_bytes: 0.0, frame_s: frame_ms / 1e3 })
     };
     (0..if areas.has_shared_links() { 2 * areas.list.len() } else { 0 }).map(lane).collect()

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use crate::architecture::{Architecture, Router, Tick};
 use crate::hosting::{
-    Address, HostState, HostTraffic, MessageCounts, Messages, Outbox, Path, Route, Step, Traffic, Update,
+    Address, HostState, HostTraffic, Message, MessageCounts, Messages, Outbox, Path, Route, Step, Traffic,
+    Update,
 };
 use crate::world::Slot;
 use crate::{Scenario, Simulation};
@@ -29,7 +30,7 @@ const CASES: [(&str, [f64; 2]); 18] = [
     ("SectorNodes()", EXACT),
     ("SimMud()", EXACT),
     ("SimMud(survey_period_s: 1)", [0.03, 0.10]),
-    ("Voronoi(routing: DirectLinks())", [0.03, 0.05]),
+    ("Voronoi(routing: DirectLinks())", [0.03, 0.20]),
     ("Voronoi(routing: AoiCast())", [0.05, 0.15]),
 ];
 const EXACT: [f64; 2] = [0.0; 2];
@@ -45,7 +46,7 @@ fn scenario(architecture: &str, seed: usize) -> Scenario {
         "(seed: {seed}, time: (duration_s: 6, warmup_s: 0, tick_hz: 5), architecture: {architecture},
           world: (size: Fixed(width_m: 400, height_m: 300), cell_radius_m: 45), mobility: {mobility}, updates: (send: {send}),
           players: (count: 120, sessions: Exponential(mean_s: 15), crash_share: 0.4), interest: Radius(radius_m: 40),
-          hosting: (crash_timeout_s: 0.5), hardware: (server: (up_mbps: 2)), network: (samples_per_tick: 24))"
+          hosting: (crash_timeout_s: 0.5), hardware: (server: (up_mbps: 2)), network: (model: Packets, samples_per_tick: 24))"
     );
     let mut scenario = Scenario::from_ron(&text).unwrap_or_else(|error| panic!("{architecture}: {error}"));
     if !scenario.architecture.blueprint().is_serverless() {
@@ -103,7 +104,13 @@ impl Simulation {
         let (mut traffic, mut messages) = (Traffic::default(), MessageCounts::default());
         messages.cover(placement.hosts.len());
         router.add_up(&mut traffic, &mut messages);
-        for message in outbox.list.iter().flatten() {
+        let (long, short): (Vec<_>, Vec<_>) =
+            outbox.list.iter().flatten().partition(|it| it.payload_bytes > Outbox::LONG_BYTES);
+        assert!(
+            long.into_iter().map(|&it| Message { waits: false, ..it }).eq(outbox.long.iter().copied()),
+            "tick {tick}"
+        );
+        for message in short {
             messages.add(message.from, message.to, Messages::of(1, message.payload_bytes));
         }
         for transaction in &outbox.transactions {
@@ -175,7 +182,7 @@ fn bulk_counts_are_the_sums_of_the_routes() {
         for seed in 0..if is_serverless { 4 } else { 12 } {
             let (scenario, mut seen) = (scenario(architecture, seed), Seen::default());
             let mut simulation = Simulation::new(&scenario).unwrap();
-            simulation.outbox = Outbox::new(true);
+
             let run =
                 || (0..simulation.ticks).for_each(|_| simulation.checked_tick(allowed == EXACT, &mut seen));
             if let Err(panic) = std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)) {

@@ -105,10 +105,14 @@ fn a_views_loads_are_the_utilisations_that_the_network_finds() {
     town.hardware.server_scales = vec![1.0, 3.0];
     let mut simulation =
         Simulation::builder(&town).balancer(Box::new(Script(watching(seen)))).build().unwrap();
+    // The network's fade by 1/e in a tick of a second.
+    let (kept, mut span, mut sums) = ((-1.0_f64).exp(), 0.0, [0.0; 4]);
     while simulation.step().unwrap().is_some() {
-        for (host, region) in (0..).zip(&views.try_recv().unwrap().regions) {
+        span = span * kept + 1.0;
+        for ((host, region), sum) in (0..).zip(&views.try_recv().unwrap().regions).zip(&mut sums) {
             let found = simulation.utilisation(host).unwrap();
-            assert!((region.utilisation() - found).abs() <= 1e-3 * found, "{region:?} against {found}");
+            *sum = *sum * kept + region.utilisation();
+            assert!((*sum / span - found).abs() <= 1e-3 * found, "{region:?} against {found}");
         }
     }
 }

@@ -167,9 +167,9 @@ fn the_central_server_is_paid_for_even_while_it_is_down() {
                 .map(|name| summary.metric(name).unwrap());
         assert!((hours - 2.0 * 10.0 / 3600.0).abs() < 1e-12, "{architecture}: {hours}");
         assert!(
-            out_per_s > 0.0 && (egress_gb * 1e9 - 10.0 * out_per_s).abs() < 1e-6,
+            out_per_s > 0.0 && (0.9..1.0).contains(&(egress_gb * 1e9 / (10.0 * out_per_s))),
             "{architecture}: {egress_gb}"
         );
-        assert!((cost_usd - 2.0 - out_per_s / 100.0).abs() < 1e-9, "{architecture}: {cost_usd}");
+        assert!((cost_usd - 2.0 - egress_gb * 1e6).abs() < 1e-9, "{architecture}: {cost_usd}");
     }
 }

@@ -70,7 +70,7 @@ fn every_harmful_change_fails_under_its_settings_name() {
         ("architecture.database.transactions_per_s=500", "utilisation_database"),
         ("architecture.proxies.servers=Fixed(1)", "utilisation_proxy"),
         ("architecture.servers=Fixed(8)", "cost_usd"),
-        ("architecture.prices.egress_usd_per_gb=0.09", "cost_usd"),
+        ("architecture.prices.egress_usd_per_gb=0.16", "cost_usd"),
         ("architecture.borders=Hard", "work has changed"),
         ("architecture.overload=LoginQueue(players_per_server:100)", "served_share"),
         ("architecture.overload=SlowTime(utilisation:0.05)", "served_share"),

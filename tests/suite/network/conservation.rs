@@ -81,8 +81,7 @@ fn bytes_sent_equal_bytes_received_lost_and_queued() {
             let value = |name| readings.value(Metric::named(name).unwrap()).map(|value| value.as_f64());
             fates += value("loss_share").map_or(0.0, |_| 1.0);
             // A packet counts in the tick in which its fate is known.
-            if value("deliveries") > Some(0.0) && (model == "Fast" || value("loss_share").is_some()) {
-                let loss = value("loss_share").unwrap_or(f64::NAN);
+            if let Some(loss) = value("loss_share") {
                 assert!((0.0..=1.0).contains(&loss), "loss {loss} in {text}");
                 assert!(
                     loss == 1.0 || value("delay_mean_ms").is_some_and(|ms| ms >= 15.0 - 1e-9),

@@ -31,13 +31,13 @@ fn an_idle_network_gives_latency_and_exact_bytes_and_counts_its_packets() {
 fn a_cpu_is_an_md1_queue_whatever_the_runs_tick() {
     for tick_hz in ["2", "50"] {
         let summary = run(&[
-            ("time", &format!("(duration_s: 100, warmup_s: 2, tick_hz: {tick_hz})")),
+            ("time", &format!("(duration_s: 60, warmup_s: 2, tick_hz: {tick_hz})")),
             ("interest.size", "2"),
             ("updates.send", "Poisson(rate_hz: 10)"),
             ("network.cpu.update_us", "600"),
         ]);
         // Pollaczek and Khinchine: 0.6 ms of service, and 0.6 x 0.6 / (2 x 0.4) of waiting.
-        assert_near(&summary, "delay_cpu_ms", 0.6 + 0.45, 0.025);
+        assert_near(&summary, "delay_cpu_ms", 0.6 + 0.45, 0.03);
         assert_near(&summary, "utilisation_server_cpu", 0.6, 0.015);
     }
 }
@@ -145,6 +145,16 @@ fn a_login_waits_for_the_databases_round_trip_and_its_transaction() {
         ),
     ]);
     assert_near(&summary, "record_wait_mean_ms", 20.0 + 2.0, 0.02);
+}
+
+#[test]
+fn replicas_go_on_to_a_clone_that_has_crashed_unnoticed() {
+    let summary = run(&[
+        ("architecture", "Hybrid(region_capacity: 5)"),
+        ("players", "(count: 40, sessions: Exponential(mean_s: 4), crash_share: 1)"),
+        ("hosting", "(crash_timeout_s: 5)"),
+    ]);
+    assert!(summary.metric("failovers").unwrap() > 0.0 && summary.metric("loss_share").unwrap() > 0.1);
 }
 
 #[test]

@@ -41,11 +41,13 @@ fn batching_waits_half_a_host_tick_and_shares_headers_whatever_the_runs_tick() {
 
 #[test]
 fn a_cpu_is_an_md1_queue_whatever_the_runs_tick() {
-    for (load, tick_hz) in [(0.05, "10"), (0.5, "2"), (0.9, "10"), (0.9, "100")] {
+    for (load, tick_hz, within) in [(0.05, "10", 0.01), (0.5, "2", 0.025), (0.9, "10", 0.1), (0.9, "50", 0.1)]
+    {
         let cost = ("network.cpu.update_us", &*(load * 1000.0_f64).to_string());
-        let summary = run(&[POISSON, cost, ("time.tick_hz", tick_hz), ("time.duration_s", "6")]);
-        assert_near(&summary, "delay_cpu_ms", load + load * load / (2.0 * (1.0 - load)), 0.025);
-        assert_near(&summary, "utilisation_peak", load, 1e-6);
+        let long = [("time.duration_s", "200"), ("network.samples_per_tick", "16")];
+        let summary = run(&[POISSON, cost, ("time.tick_hz", tick_hz), long[0], long[1]]);
+        assert_near(&summary, "delay_cpu_ms", load + load * load / (2.0 * (1.0 - load)), within);
+        assert_near(&summary, "utilisation_server_cpu", load, 0.01);
         assert_eq!(summary.limit.unwrap().resource, "server_cpu");
     }
 }
@@ -64,33 +66,40 @@ fn a_swamped_cpu_passes_what_it_can_and_spares_the_uplink() {
 fn a_backlog_builds_in_a_burst_and_drains_afterwards() {
     // The game takes half of the uplink. From 2 s to 4 s the load is 1.25, so half a second of work piles up.
     let link = ("hardware.server", "(up_mbps: 14.4, down_mbps: 1e6, buffer_bytes: 10000000)");
-    let burst = ("network.background", "[(schedule: [(2, 10.8), (4, 0)])]");
+    let burst = ("network.background", "[(schedule: [(2, 10.8), (4, 0)], packet_bytes: 100)]");
     let mut simulation = Simulation::new(&scenario(&[link, burst])).unwrap();
     while let Some(readings) = simulation.step().unwrap() {
         let time_s = readings.time_s() + 0.05;
         let expected_ms = 1e3 * (0.25 * (time_s - 2.0)).min(0.5 - 0.5 * (time_s - 4.0)).max(0.0);
         let waited_ms = reading(readings, "delay_uplink_ms");
-        assert!((waited_ms - expected_ms).abs() < 4.0, "{time_s} s: {waited_ms} ms, not {expected_ms}");
+        // The standard deviation of the work of a Poisson stream.
+        let chance_ms = (13_500.0 * (time_s - 2.0).clamp(0.0, 2.0)).sqrt() / 18.0;
+        assert!(
+            (waited_ms - expected_ms).abs() < 4.0 + 3.0 * chance_ms,
+            "{time_s} s: {waited_ms} ms, not {expected_ms}"
+        );
         assert!(reading(readings, "host_out_bytes_per_s") < 1.8e6 + 1.0);
     }
     let summary = simulation.summary();
     assert_near(&summary, "loss_share", 0.0, 0.0);
     assert_near(&summary, "player_in_bytes_per_s", 9e5, 1e-6);
     let limit = summary.limit.unwrap();
-    assert_eq!((limit.resource.as_str(), limit.saturated_at_s), ("server_uplink", Some(2.0)));
-    assert!((limit.utilisation - 1.25).abs() < 1e-9);
+    // With the past fading, the load at t is 0.5 + 0.75 (1 - e^(2 - t)) / (1 - e^-t).
+    assert_eq!((limit.resource.as_str(), limit.saturated_at_s), ("server_uplink", Some(3.0)));
+    assert!((limit.utilisation - 1.1606).abs() < 1e-4, "{limit:?}");
 }
 
 #[test]
 fn at_full_load_the_backlog_grows_as_a_random_walk() {
     // Jobs of 1 ms, 1,000 a second: the mean backlog after t seconds is sqrt(2 t / (1000 pi)).
     let cpu = ("network.cpu", "(update_us: 1000, copy_us: 0, queue_ms: 1e6)");
-    let mut simulation = Simulation::new(&scenario(&[POISSON, cpu])).unwrap();
-    while let Some(readings) = simulation.step().unwrap() {
-        let expected_ms =
-            1.0 + 1e3 * (2.0 * (readings.time_s() + 0.1) / (1000.0 * std::f64::consts::PI)).sqrt();
-        assert!((reading(readings, "delay_cpu_ms") / expected_ms - 1.0).abs() < 0.2, "{}", readings.time_s());
-    }
+    let short = [("time", "(duration_s: 4, warmup_s: 3)"), ("network.samples_per_tick", "8")];
+    let wait_ms = |seed: u32| {
+        run(&[POISSON, cpu, short[0], short[1], ("seed", &seed.to_string())]).metric("delay_cpu_ms")
+    };
+    let (mean_ms, expected_ms) =
+        ((0..100).filter_map(wait_ms).sum::<f64>() / 100.0, 1.0 + (7000.0 / std::f64::consts::PI).sqrt());
+    assert!((mean_ms / expected_ms - 1.0).abs() < 0.2, "{mean_ms} ms, not {expected_ms}");
 }
 
 #[test]
@@ -130,9 +139,14 @@ fn tcp_turns_loss_into_delay_and_the_parts_add_up() {
     assert_near(&udp, "loss_share", 1.0 - 0.98 * 0.98, 1e-6);
     assert_near(&udp, "delay_retransmission_ms", 0.0, 0.0);
     assert_near(&tcp, "loss_share", 0.0, 0.0);
-    // Up: 10 segments a second, repaired in 200 ms. Down: 90, repaired in a round trip and three segments.
+    // Ten segments a second go up, and 90 down. A loss is repaired in a round trip and one segment.
     let held_ms = |hz: f64, repair_s: f64| 1e3 * 0.02 * (repair_s + hz * repair_s * repair_s / 2.0);
-    assert_near(&tcp, "delay_retransmission_ms", held_ms(10.0, 0.2) + held_ms(90.0, 0.03 + 3.0 / 90.0), 0.25);
+    assert_near(
+        &tcp,
+        "delay_retransmission_ms",
+        held_ms(10.0, 0.13) + held_ms(90.0, 0.03 + 1.0 / 90.0),
+        0.25,
+    );
     let parts = ["propagation", "tick_wait", "cpu", "uplink", "downlink", "shared_link", "retransmission"];
     assert_near(
         &tcp,

@@ -18,7 +18,7 @@ fn while_peers_suffice_it_is_hybrid_and_pays_for_the_central_server_alone() {
         assert_eq!(&cloud.metrics[name], value, "{name}");
     }
     assert_eq!(get(&cloud, "cloud_servers_mean"), 0.0);
-    assert_near(&cloud, "cost_usd", 1.0 + 6.0 * get(&cloud, "server_out_bytes_per_s") / 1e6, 1e-9);
+    assert_near(&cloud, "cost_usd", 1.0 + 1000.0 * get(&cloud, "egress_gb"), 1e-9);
 }
 
 #[test]

@@ -209,8 +209,9 @@ fn the_bill_adds_up_hours_and_both_kinds_of_traffic() {
     let prices = "server_usd_per_hour: 3600, egress_usd_per_gb: 1e6, between_servers_usd_per_gb: 1e5";
     let summary = run(&scenario(&mobility, &format!("Mirrored(servers: Fixed(3), prices: ({prices}))"), ""));
     assert_near(&summary, "server_hours", 3.0 * 15.0 / 3600.0, 1e-9);
-    assert_near(&summary, "egress_gb", 15.0 * 400.0 / 1e9, 1e-9);
-    assert_near(&summary, "cost_usd", 15.0 * (3.0 + 0.4 + 0.1), 1e-3);
+    // Two of each hundred bytes are the link's, which nobody bills.
+    assert_near(&summary, "egress_gb", 15.0 * 392.0 / 1e9, 1e-9);
+    assert_near(&summary, "cost_usd", 15.0 * (3.0 + 0.392 + 0.098), 1e-3);
 }
 
 #[test]
@@ -219,8 +220,9 @@ fn logins_wait_their_turn_at_the_database() {
     let logins = (0..10).flat_map(|id| [(5.0, id + 1, 0.0, 0.0), (60.0, id + 1, 0.0, 0.0)]);
     let (_folder, mobility) = trace(logins.chain([(0.0, 0, 200.0, 0.0), (60.0, 0, 200.0, 0.0)]));
     let database = "database: (servers: Fixed(1), transactions_per_s: 2, save_period_s: 1000)";
-    let summary = run(&scenario(&mobility, &format!("Zoned(servers: Fixed(1), {database})"), ""));
-    assert_near(&summary, "record_wait_mean_ms", 2770.0, 1e-6);
+    let text = scenario(&mobility, &format!("Zoned(servers: Fixed(1), {database})"), "");
+    // They ask at some moment of their tick.
+    assert_near(&run(&text.replace("tick_hz: 1", "tick_hz: 100")), "record_wait_mean_ms", 2770.0, 10.0);
 }
 
 #[test]

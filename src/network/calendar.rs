@@ -67,6 +67,10 @@ impl<E: Copy> Calendar<E> {
         self.now_s
     }
 
+    pub(super) fn start_s(&self) -> f64 {
+        self.from_s
+    }
+
     pub(super) fn until_s(&self) -> f64 {
         self.ticks.until_s()
     }
