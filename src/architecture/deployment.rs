@@ -10,7 +10,7 @@ use crate::hosting::{
     Assignment, Audience, Audiences, Hardware, HostId, HostReport, Outbox, Path, Placement, PlanError,
     Presence, Probe, RegionId, Report, Route, Traffic, Update,
 };
-use crate::interest::Listener;
+use crate::interest::{Entities, Ground, Listener};
 use crate::metrics::Readings;
 use crate::platform::Platform;
 use crate::validate::Checked;
@@ -75,6 +75,8 @@ pub(crate) struct Tick<'a> {
     pub platform: &'a Platform,
     /// Still the last tick's while players are placed.
     pub listener: &'a Listener,
+    /// The same.
+    pub entities: &'a Entities,
     /// Still the last tick's until the review.
     pub report: &'a Report,
 }
@@ -130,6 +132,16 @@ pub(crate) trait Blueprint {
         false
     }
 
+    /// Whether dedicated servers host all its players.
+    fn is_pool(&self) -> bool {
+        false
+    }
+
+    /// Whether its players' connections end at other machines than their hosts.
+    fn has_proxies(&self) -> bool {
+        false
+    }
+
     /// The hosts of all tiers that a run of this many players can have, if that is known beforehand.
     fn most_hosts(&self, _players: u64) -> Option<u64> {
         None
@@ -181,6 +193,11 @@ pub(crate) trait Deployment: Send {
 
     /// Reacts to the network's report; a balancer makes the next plan here.
     fn review(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<Review, BalanceError>;
+
+    /// Who owns the entities beside players, if hosts share them out by the ground.
+    fn ground(&self) -> Option<Ground<'_>> {
+        None
+    }
 
     /// Whether it may keep apart players who would hear each other.
     fn hides_pairs(&self) -> bool {

@@ -4,6 +4,7 @@
 mod output;
 
 mod batch;
+mod calibrate;
 mod capacity;
 mod check;
 mod compare;
@@ -57,6 +58,8 @@ enum Command {
     Compare(compare::Args),
     /// Run a scenario under the fast network and the packet one, and compare them
     Verify(verify::Args),
+    /// Fit a scenario's costs to load tests of a real server, and predict others
+    Calibrate(calibrate::Args),
     /// Turn a result folder into one HTML page, and its charts into SVG files
     Report(report::Args),
     /// Join the folders of a sweep's shards
@@ -92,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Calibrate(args) => calibrate::run(args),
         Command::Report(args) => report::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Work(args) => work::run(args),

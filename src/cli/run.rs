@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use hexpeer::experiment::{
-    CustomPolicy, ExperimentError, Observer, Pool, PositionsWriter, Recording, Remarks, ReplayRecorder,
-    Runner, TickRow, Timing, shell_word,
+    CustomPolicy, ExperimentError, HostTables, Observer, Pool, PositionsWriter, Recording, Remarks,
+    ReplayRecorder, Runner, TickRow, Timing, shell_word,
 };
 use hexpeer::metrics::{Limit, Standard, Summary};
 use hexpeer::scenario::Draft;
@@ -89,6 +89,7 @@ pub fn execute(
         }
         let folder = args.out.clone().map_or_else(|| new_folder(draft.source_name()), Ok)?;
         recording.observe(Box::new(ReplayRecorder::detailed()));
+        recording.observe(Box::new(HostTables::default()));
         recording.observe(Box::new(Meter::new()));
         recording.alone_in_process();
         let had_report = hexpeer::report::is_in(&folder);
@@ -201,6 +202,27 @@ fn print(summary: &Summary, timing: &Timing) {
         ),
         row("Handoffs", &[("handoffs_walked", rounded, "walked"), ("handoffs_moved", rounded, "moved")]),
     ];
+    if summary.metric("server_tick_hz_mean").is_some() {
+        let percent: Style = |share| format!("{}%", rounded(share * 100.0));
+        rows.push(row(
+            "Loop",
+            &[
+                ("server_tick_hz_mean", rounded, "ticks a second"),
+                ("server_tick_ms_mean", ms, "each"),
+                ("server_tick_ms_p99", ms, "p99"),
+                ("server_cpu_share", percent, "of the CPU"),
+            ],
+        ));
+        rows.push(row(
+            "Views",
+            &[
+                ("view_size_mean", rounded, "entities"),
+                ("staleness_near_ms", ms, "old when near"),
+                ("staleness_far_ms", ms, "when far"),
+                ("seen_error_mean_m", rounded, "m off"),
+            ],
+        ));
+    }
     rows.extend(summary.limit.iter().map(|limit| vec!["Limit".into(), describe(limit, summary)]));
     let (per_s, things) = match timing.packets {
         Some(packets) => (packets as f64 / timing.loop_s.max(1e-9), "packets"),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hexpeer::experiment::{
-    Axis, Experiment, ExperimentError, PointResult, Requirement, Rerun, Results, Sweep,
+    Axis, Experiment, ExperimentError, PointResult, Requirement, Rerun, Results, Sensitivity, Sweep,
 };
 use hexpeer::metrics::Standard;
 use hexpeer::stats::rounded;
@@ -17,6 +17,7 @@ use super::{Outcome, capacity, compare, hooks, output, run, status};
 const EXAMPLES: &str = "\
 Examples:
   hexpeer sweep default --vary architecture=ClientServer,Hybrid --vary players.count=1k..64k:x2 --seeds 3 --out out/curve
+  hexpeer sweep game_server --sample 64 --vary players.count=200..800 --vary network.forwarding.cost.sent_us=0.02..1:log --out out/effects
   hexpeer sweep experiments/scalability --dry-run
   hexpeer sweep out/curve --out out/again
   hexpeer sweep my-experiment.ron --out out/big --slurm -- --partition=short --cpus-per-task=8
@@ -38,7 +39,11 @@ pub struct Args {
     changes: Changes,
     /// Vary a setting over values and ranges: 1k,5k  0..1:0.25  125..8k:x2  100..1M:log9
     #[arg(long, value_name = "KEY=V1,V2,...")]
-    vary: Vec<Axis>,
+    vary: Vec<String>,
+    /// In place of every combination, spread N points over the varied ranges (FROM..TO, FROM..TO:log, or lists), and
+    /// rank the settings by their effect on the metrics of --require
+    #[arg(long, value_name = "N", value_parser = count, conflicts_with = "zip")]
+    sample: Option<u64>,
     /// Move these varied keys together, rather than through every combination
     #[arg(long, value_name = "KEY,KEY")]
     zip: Vec<String>,
@@ -67,12 +72,15 @@ pub fn run(args: Args) -> Outcome {
     experiment.seeds = args.seeds.unwrap_or(experiment.seeds);
     experiment.require.retain(|old| args.require.iter().all(|new| new.metric != old.metric));
     experiment.require.extend(args.require);
-    for (at, axis) in args.vary.iter().enumerate() {
-        if args.vary[..at].iter().any(|earlier| earlier.columns() == axis.columns()) {
+    let ranges = if args.sample.is_some() { &[] } else { &args.vary[..] };
+    let axes = ranges.iter().map(|text| text.parse()).collect::<Result<Vec<Axis>, _>>()?;
+    for (at, axis) in axes.iter().enumerate() {
+        if axes[..at].iter().any(|earlier| earlier.columns() == axis.columns()) {
             return Err(ExperimentError::Refused(format!("{} is varied twice", axis.columns().join(", "))));
         }
     }
-    args.vary.into_iter().for_each(|axis| experiment.vary(axis));
+    axes.into_iter().for_each(|axis| experiment.vary(axis));
+    args.sample.into_iter().try_for_each(|count| experiment.sample(count, &args.vary))?;
     args.zip.iter().try_for_each(|keys| zip(&mut experiment.axes, keys))?;
     execute(Sweep::plan(experiment)?, &args.batch, &args.out.unwrap_or_default())
 }
@@ -80,12 +88,13 @@ pub fn run(args: Args) -> Outcome {
 /// Does again, as it was, whatever a result folder holds.
 fn rerun(args: &Args) -> Outcome {
     let refuse = |reason: &str| Err(ExperimentError::Refused(reason.into()));
-    let Args { experiment: folder, changes, vary, zip, seeds, require, out, programs, batch } = args;
+    let Args { experiment: folder, changes, vary, sample, zip, seeds, require, out, programs, batch } = args;
     if !(changes.overrides().is_empty()
         && vary.is_empty()
         && zip.is_empty()
         && require.is_empty()
-        && seeds.is_none())
+        && seeds.is_none()
+        && sample.is_none())
     {
         return refuse(
             "a result folder is rerun as it is; to change it, give its scenario or its experiment file",
@@ -127,13 +136,15 @@ fn execute(sweep: Sweep, batch: &BatchArgs, folder: &Path) -> Outcome {
     } else if tally.missing == 0 {
         let results = Results::load(folder)?;
         let standard = results.manifest.standard();
-        if is_short {
+        if is_short && !results.manifest.is_sampled() {
             print(&results, &standard);
         } else {
             let passing = results.points.iter().filter(|point| point.passes(&standard)).count();
             say!("\n{passing} of {} points pass.", results.points.len());
         }
-        if has_target {
+        if results.manifest.is_sampled() {
+            print_effects(&results);
+        } else if has_target {
             print_cheapest(&results, &standard);
         }
     }
@@ -198,6 +209,28 @@ fn print(results: &Results, standard: &Standard) {
             .chain(results.points.iter().map(row))
             .collect::<Vec<_>>(),
     );
+}
+
+/// Ranks a sample's settings.
+fn print_effects(results: &Results) {
+    let share = |(value, (low, high)): (f64, (f64, f64))| {
+        format!("{:.0}% ({:.0} to {:.0})", 100.0 * value, 100.0 * low, 100.0 * high)
+    };
+    for Sensitivity { metric, effects, unexplained, .. } in Sensitivity::chosen(results) {
+        say!(
+            "\nShares of the variance of {}, with 95% intervals; {:.0}% is unexplained:",
+            metric.name(),
+            100.0 * unexplained
+        );
+        let rows = effects.into_iter().map(|it| vec![it.setting, share(it.total), share(it.alone)]);
+        output::table(
+            &[["setting", "in all", "alone"].map(String::from).into()]
+                .into_iter()
+                .chain(rows)
+                .collect::<Vec<_>>(),
+        );
+    }
+    say!("\nEvery metric is in {}", results.folder.join("sensitivity.csv").display());
 }
 
 /// Names the point that passes at the lowest mean cost.

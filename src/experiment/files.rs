@@ -14,6 +14,12 @@ pub(super) const POINTS: &str = "points.csv";
 pub(super) const GROUPS: &str = "groups.csv";
 pub(super) const CAPACITY: &str = "capacity.json";
 pub(super) const VERIFICATION: &str = "verify.json";
+pub(crate) const CALIBRATION: &str = "calibration.json";
+pub(super) const FIT: &str = "fit.csv";
+pub(super) const PREDICTIONS: &str = "predictions.csv";
+pub(super) const SENSITIVITY: &str = "sensitivity.csv";
+pub(super) const HOSTS: &str = "hosts.csv";
+pub(super) const AREAS: &str = "areas.csv";
 pub(super) const LEADERBOARD: [&str; 3] = ["leaderboard.csv", "workloads.csv", "decision_times.csv"];
 pub(crate) const REPLAY: &str = "replay.json";
 pub(super) const SUMMARY: &str = "summary.json";
@@ -26,8 +32,13 @@ pub(crate) const REPORT: [&str; 2] = ["report.html", "charts"];
 
 /// What is made from a sweep's tables, and must not outlive them.
 pub(super) fn derived() -> Vec<&'static str> {
-    [&[CAPACITY, VERIFICATION, BASELINE_COPY, GROUPS, PROVENANCE][..], &LEADERBOARD, &VERDICT, &REPORT]
-        .concat()
+    [
+        &[CAPACITY, VERIFICATION, SENSITIVITY, BASELINE_COPY, GROUPS, PROVENANCE][..],
+        &LEADERBOARD,
+        &VERDICT,
+        &REPORT,
+    ]
+    .concat()
 }
 
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Done<T> {

@@ -36,17 +36,19 @@ impl Fingerprint {
 impl Inputs {
     /// Hashes the scenario's files that have not been seen yet. One that cannot be read twice gets no hash.
     pub fn read(&mut self, scenario: &Scenario) {
-        for path in scenario.clone().paths_mut() {
-            if !self.0.contains_key(path) {
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                let twins = self.0.keys().filter(|seen| seen.file_name() == path.file_name()).count();
-                let name = if twins == 0 { name.into() } else { format!("{}/{name}", twins + 1) };
-                let stamp = stamp(path).unwrap_or_default();
-                self.0.insert(
-                    path.clone(),
-                    (Input { name, sha256: digest(path).ok(), path: Some(path.clone()) }, stamp),
-                );
-            }
+        scenario.clone().paths_mut().into_iter().for_each(|path| self.read_file(path));
+    }
+
+    pub fn read_file(&mut self, path: &Path) {
+        if !self.0.contains_key(path) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let twins = self.0.keys().filter(|seen| seen.file_name() == path.file_name()).count();
+            let name = if twins == 0 { name.into() } else { format!("{}/{name}", twins + 1) };
+            let stamp = stamp(path).unwrap_or_default();
+            self.0.insert(
+                path.into(),
+                (Input { name, sha256: digest(path).ok(), path: Some(path.into()) }, stamp),
+            );
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod axis;
 mod budget;
+mod calibration;
 mod capacity;
 mod cells;
 pub mod check;
@@ -14,6 +15,7 @@ mod digest;
 mod error;
 mod expectation;
 mod files;
+mod host_tables;
 mod job;
 mod keys;
 mod leaderboard;
@@ -32,6 +34,8 @@ mod requirement;
 mod rerun;
 mod results;
 mod runner;
+mod sampling;
+mod sensitivity;
 mod slurm;
 mod store;
 mod stored_tables;
@@ -44,10 +48,12 @@ mod worker;
 mod writing;
 
 pub use axis::{Axis, CustomPolicy, Step};
+pub use calibration::{Calibration, Calibrator, Confounded, Fitted, FittedRow, Predicted, Prediction};
 pub use capacity::{Capacity, CapacitySearch, Trial};
 pub use definition::Experiment;
 pub use error::ExperimentError;
-pub(crate) use files::{BASELINE_COPY, REPLAY, REPORT, read_versioned};
+pub(crate) use files::{BASELINE_COPY, CALIBRATION, REPLAY, REPORT, read_versioned};
+pub use host_tables::HostTables;
 pub(crate) use manifest::Kind;
 pub use manifest::{Manifest, PlannedPoint, PlannedRun};
 pub use merge::merge;
@@ -58,6 +64,7 @@ pub use remarks::Remarks;
 pub use replay::ReplayRecorder;
 pub(crate) use replay::{Frame, Replay, Sign};
 pub use rerun::Rerun;
+pub use sensitivity::{Effect, Sensitivity};
 pub(crate) use writing::{Edition, chart_signature, is_foreign};
 
 pub use results::{Curve, PointResult, Results, RunResult, Status};

@@ -13,7 +13,7 @@ use super::manifest::Kind;
 use super::store::{Store, run_dir};
 use super::tables::{Tally, write_tables};
 use super::writing::{Edition, ensure_ours, is_ours, write_json};
-use super::{ExperimentError, Manifest, Provenance, Results, Verification};
+use super::{ExperimentError, Manifest, Provenance, Results, Sensitivity, Verification};
 
 const CLAIM: &str = ".hexpeer-sweep.json";
 
@@ -35,6 +35,7 @@ pub fn started_in(folder: &Path) -> Done<Manifest> {
 /// Refuses a folder in which a sweep would destroy something that cannot be made again.
 pub(super) fn ensure_room(folder: &Path, manifest: &Manifest) -> Done {
     let own: &[&str] = match manifest.kind {
+        Kind::Sweep if manifest.is_sampled() => &[files::SENSITIVITY],
         Kind::Sweep => &[],
         Kind::Comparison { .. } => &files::LEADERBOARD,
         Kind::Capacity { .. } => &[files::CAPACITY],
@@ -46,6 +47,8 @@ pub(super) fn ensure_room(folder: &Path, manifest: &Manifest) -> Done {
     )?;
     let fault = if is_ours(&folder.join(files::SUMMARY)) {
         "a single run"
+    } else if is_ours(&folder.join(files::CALIBRATION)) {
+        "a calibration"
     } else if !folder.join(RUNS).exists() {
         return Ok(());
     } else if !folder.join(MANIFEST).exists() {
@@ -124,6 +127,10 @@ fn publish(folder: &Path, manifest: &Manifest, add: &dyn Fn(&Edition) -> Done) -
         if manifest.is_verification() && tally.missing == 0 {
             edition
                 .write_json(files::VERIFICATION, &Verification::of(&Results::of_runs(folder, manifest))?)?;
+        }
+        if manifest.is_sampled() && tally.missing == 0 {
+            let sensitivities = Sensitivity::of(&Results::of_runs(folder, manifest));
+            edition.write(files::SENSITIVITY, |out| Sensitivity::write(&sensitivities, out))?;
         }
         add(&edition)?;
         edition.publish(&files::derived()).map(|()| tally)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::figure;
 use super::error::{Done, ExperimentError, refuse};
-use super::files::{MANIFEST, PROVENANCE, REPORT, SCENARIO, SUMMARY, read_json};
+use super::files::{AREAS, CALIBRATION, HOSTS, MANIFEST, PROVENANCE, REPORT, SCENARIO, SUMMARY, read_json};
 use super::keys::Inputs;
 use super::provenance::relative_to;
 use super::writing::{Edition, SCENARIO_SIGNATURE, ensure_ours, is_ours};
@@ -130,7 +130,10 @@ impl<'a> Recording<'a> {
         if is_ours(&folder.join(MANIFEST)) {
             return refuse(format!("{} holds a sweep; choose another folder", folder.display()));
         }
-        ensure_ours(folder, &[SUMMARY, TICKS, SCENARIO, TIMING, PROVENANCE, REPLAY])?;
+        if is_ours(&folder.join(CALIBRATION)) {
+            return refuse(format!("{} holds a calibration; choose another folder", folder.display()));
+        }
+        ensure_ours(folder, &[SUMMARY, TICKS, SCENARIO, TIMING, PROVENANCE, REPLAY, HOSTS, AREAS])?;
         let (edition, mut inputs) = (Edition::begin(folder)?, Inputs::default());
         inputs.read(self.scenario);
         // With no result to keep, the ticks can be watched as they come, and they explain a failure.
@@ -141,7 +144,7 @@ impl<'a> Recording<'a> {
             }
         };
         let results = self.write(&edition.draft(), folder, &inputs, show)?;
-        edition.publish(&[&REPORT[..], &[REPLAY]].concat()).map(|()| results)
+        edition.publish(&[&REPORT[..], &[REPLAY, HOSTS, AREAS]].concat()).map(|()| results)
     }
 
     /// Writes the files into `folder`, from where they will go to `home`. It calls `begun` once ticks.csv has its header.

@@ -10,7 +10,8 @@ use crate::scenario::parse_number;
 
 const DEFAULT_SHARE: f64 = 0.05;
 /// By the ending of a metric's name, the change that is too small to matter however near zero the baseline is.
-const FLOORS: [(&str, f64); 3] = [("_share", 0.001), ("_ms", 0.1), ("_m", 0.001)];
+const FLOORS: [(&str, f64); 5] =
+    [("_ms_mean", 0.01), ("_ms_p99", 0.01), ("_share", 0.001), ("_ms", 0.1), ("_m", 0.001)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

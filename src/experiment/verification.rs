@@ -9,11 +9,12 @@ use super::error::{Done, refuse};
 use crate::metrics::Metric;
 use crate::metrics::catalogue::network::*;
 use crate::metrics::catalogue::peers::FELT_DELAY_MEAN_MS;
+use crate::metrics::catalogue::server_loop::*;
 use crate::metrics::catalogue::servers::RECORD_WAIT_MEAN_MS;
 use crate::stats::{Estimate, rounded};
 
 /// What is judged, and how far it may be off. A share's error is a difference; any other is a part of the true value.
-const JUDGED: [(Metric, f64); 7] = [
+const JUDGED: [(Metric, f64); 10] = [
     (DELAY_MEAN_MS, 0.05),
     (DELAY_P99_MS, 0.10),
     (LOSS_SHARE, 0.01),
@@ -21,9 +22,12 @@ const JUDGED: [(Metric, f64); 7] = [
     (SERVER_OUT_BYTES_PER_S, 0.02),
     (PLAYER_IN_BYTES_PER_S, 0.02),
     (TOTAL_IN_BYTES_PER_S, 0.02),
+    (SERVER_TICK_MS_MEAN, 0.05),
+    (SERVER_TICK_HZ_MEAN, 0.03),
+    (SEEN_ERROR_MEAN_M, 0.15),
 ];
 /// Shown beside them, where the scenario has them.
-const SHOWN: [Metric; 17] = [
+const SHOWN: [Metric; 23] = [
     DELAY_P50_MS,
     DELAY_PROPAGATION_MS,
     DELAY_TICK_WAIT_MS,
@@ -34,6 +38,12 @@ const SHOWN: [Metric; 17] = [
     DELAY_RETRANSMISSION_MS,
     HOST_TO_HOST_BYTES_PER_S,
     UTILISATION_PEAK,
+    SERVER_CPU_SHARE,
+    SERVER_TICK_MS_P99,
+    STALENESS_MEAN_MS,
+    STALENESS_NEAR_MS,
+    STALENESS_MIDDLE_MS,
+    STALENESS_FAR_MS,
     FELT_DELAY_MEAN_MS,
     RECORD_WAIT_MEAN_MS,
     LOGIN_DELAY_MEAN_MS,
@@ -166,7 +176,10 @@ impl Verification {
         let mut metrics = BTreeMap::new();
         for (metric, tolerance) in Self::all() {
             let values: Vec<_> = pairs.iter().map(|pair| pair.map(|run| run.metric(metric.name()))).collect();
-            if tolerance.is_some() || values.as_flattened().iter().flatten().any(|&value| value != 0.0) {
+            let is_of_loop = [SERVER_TICK_MS_MEAN, SERVER_TICK_HZ_MEAN, SEEN_ERROR_MEAN_M].contains(&metric);
+            if tolerance.is_some() && !is_of_loop
+                || values.as_flattened().iter().flatten().any(|&value| value != 0.0)
+            {
                 metrics.insert(
                     metric.name().to_owned(),
                     Likeness::of(&values, is_share(metric.name()), tolerance),

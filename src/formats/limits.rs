@@ -9,6 +9,7 @@ pub const PIPE_BYTES: u64 = 128 << 20;
 pub const SAMPLES: usize = 50_000_000;
 pub const PLAYERS: usize = 10_000_000;
 pub const COLUMNS: usize = 10_000;
+pub const LOAD_TESTS: usize = 1_000;
 pub const SITES: usize = 4_000;
 pub const COORDINATE_M: f64 = 1e9;
 pub const EXTENT_M: f64 = 1e7;

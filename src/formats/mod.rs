@@ -15,6 +15,7 @@ mod facts;
 mod inspect;
 mod latency;
 mod limits;
+mod load_tests;
 mod outages;
 mod table;
 mod text;
@@ -24,6 +25,8 @@ pub use columns::{Duplicates, ShortTimes};
 pub use curves::CurveFormat;
 pub use error::FileError;
 pub use latency::{LatencyFormat, LatencyUnit};
+pub use load_tests::ColumnName;
+pub(crate) use load_tests::{LoadTest, LoadTests, Role, read_load_tests};
 pub(crate) use text::text_bytes;
 pub use traces::{Ns2Format, OpnetFormat, TableFormat, TraceFormat};
 

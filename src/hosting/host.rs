@@ -66,6 +66,8 @@ pub(crate) struct Prices {
     pub delivery: Resources,
     /// A second of one player, whatever it hears: aggregates' headers, and requests.
     pub player_second: Resources,
+    /// Under a loop: the least and the most deliveries a second for each player in view, whatever that sends.
+    pub heard_hz: Option<[f64; 2]>,
 }
 
 /// The room to make for this many hosts, since moving a million of them later would take longer than a tick.

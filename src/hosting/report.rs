@@ -1,6 +1,6 @@
 //! What the network tells an architecture after a tick, and the probes by which it is asked.
 
-use super::{Path, Resources};
+use super::{HostId, Path, Resources};
 use crate::world::PlayerId;
 
 /// A question about a path. It adds no load.
@@ -107,4 +107,6 @@ pub(crate) struct Report {
     pub answers: Vec<Vec<Answer>>,
     /// The loads from a database that have ended, and how long each took.
     pub loaded: Vec<(PlayerId, f64)>,
+    /// Each loop that works: its host, the work of its last tick and that tick's period, in seconds.
+    pub loops: Vec<(HostId, [f64; 2])>,
 }

@@ -100,6 +100,16 @@ impl Interest {
         }
     }
 
+    /// How far players see, or are taken to.
+    pub(crate) fn sight_m(&self) -> f64 {
+        self.reach_m().unwrap_or(super::out_of_range::RANGE_M)
+    }
+
+    /// Whether a player hears every update of just those who hear it.
+    pub(crate) fn is_mutual(&self) -> bool {
+        !matches!(self, Self::DynamicLists(_) | Self::Nearest(_) | Self::Falloff(_))
+    }
+
     /// The most memory that a player takes beyond what it does under [`Radius`].
     pub(crate) fn extra_bytes_per_player(&self) -> u64 {
         match self {

@@ -133,7 +133,7 @@ impl<S: Scheme> Scheme for InRange<S> {
 }
 
 /// Takes a few slots of the last tick to this one, without touching every player. Those that left become `None`.
-fn follow(world: &World, slots: &mut [Option<Slot>]) {
+pub(super) fn follow(world: &World, slots: &mut [Option<Slot>]) {
     let edits = world.edits();
     for slot in slots.iter_mut() {
         let has_left = |old: &Slot| edits.departed.binary_search_by_key(old, |gone| gone.slot).is_ok();

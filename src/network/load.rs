@@ -1,6 +1,7 @@
 //! What a network is given in a tick, and the parts of a delay that it tells apart.
 
 use crate::hosting::{Audiences, Outbox, Path, Placement, Route, Traffic, Update};
+use crate::interest::Views;
 use crate::metrics::Metric;
 use crate::metrics::catalogue::network::*;
 use crate::world::World;
@@ -11,6 +12,7 @@ pub(crate) struct Load<'a> {
     pub world: &'a World,
     pub placement: Placement<'a>,
     pub audiences: &'a Audiences,
+    pub views: Views<'a>,
     pub traffic: &'a Traffic,
     pub outbox: &'a Outbox,
     pub deliveries: u64,

@@ -6,6 +6,7 @@ mod by_tick;
 mod calendar;
 mod desk;
 mod fast;
+mod freshness;
 mod groups;
 mod ledger;
 mod limit;
@@ -16,9 +17,10 @@ mod usage;
 
 pub use crate::platform::{
     Area, Background, Batched, CpuCosts, Forwarding, Immediate, Jitter, Latency, LatencyFile, LatencyRows,
-    Links, LossRecovery, NetworkError, NetworkModel, NetworkSettings, Request, Requests, ServedBy,
-    SharedLink, Tcp, Transport, Udp, UniformLatency,
+    Links, Loop, LoopCosts, LoopState, LossRecovery, NetworkError, NetworkModel, NetworkSettings, Request,
+    Requests, ServedBy, SharedLink, SnapshotSizes, Tcp, Transport, Udp, UniformLatency,
 };
+pub(crate) use fast::{Cycle, Workload};
 pub use ledger::ByteLedger;
 pub(crate) use load::{Load, Routes};
 
@@ -94,6 +96,7 @@ impl Network {
         grow(&mut report.hosts, load.placement.hosts.len(), HostReport::default());
         report.answers.clear();
         report.loaded.clear();
+        report.loops.clear();
         let usage = match &mut self.model {
             Model::Fast(fast, relief) => relief.carry(fast, load, routes, report, readings),
             Model::Packets(packets) => packets.carry(load, routes, report, readings),
@@ -127,6 +130,14 @@ impl Network {
         match &self.model {
             Model::Fast(_, relief) => relief.notes().map(String::from).collect(),
             Model::Packets(_) => Vec::new(),
+        }
+    }
+
+    /// What each working loop had to do in the last tick. Only the fast network tells.
+    pub(crate) fn workloads(&self) -> &[Workload] {
+        match &self.model {
+            Model::Fast(fast, _) => &fast.workloads,
+            Model::Packets(_) => &[],
         }
     }
 

@@ -3,6 +3,7 @@
 use super::limit::Peaks;
 use crate::hosting::{Host, HostKind, HostReport, Resources, higher};
 use crate::metrics::catalogue::network::*;
+use crate::metrics::catalogue::server_loop::SERVER_CPU_SHARE;
 use crate::metrics::{Metric, Readings};
 
 const BY_RESOURCE: [[Metric; 3]; 2] = [
@@ -76,6 +77,9 @@ impl HostUsage {
                 .into_iter()
                 .zip(peaks.into_iter().flatten())
                 .for_each(|(metric, peak)| readings.ratio(metric, peak, 1.0));
+        }
+        if self.game_peaks[0].is_some() || self.peaks[0] != [0.0; 3] {
+            readings.ratio(SERVER_CPU_SHARE, self.peaks[0][0].min(1.0), 1.0);
         }
         // Hosts weigh as much as they have of the resource that is scarcest on the busiest.
         let (peak, scarce) = (self.busiest.busiest(), self.busiest.scarcest());

@@ -6,6 +6,7 @@ mod background;
 mod framing;
 mod geography;
 mod requests;
+mod server_loop;
 mod settings;
 
 pub use areas::{Area, Jitter, Latency, LatencyFile, LatencyRows, SharedLink, UniformLatency};
@@ -14,6 +15,7 @@ pub(crate) use framing::{Framing, TWO_WAY_ACKS};
 pub(crate) use geography::{Areas, Lane, Site};
 pub(crate) use requests::RequestKind;
 pub use requests::{Request, Requests, ServedBy};
+pub use server_loop::{Loop, LoopCosts, LoopState, SnapshotSizes};
 pub use settings::{
     Batched, CpuCosts, Forwarding, Immediate, LossRecovery, NetworkModel, NetworkSettings, Tcp, Transport,
     Udp,
@@ -141,6 +143,41 @@ impl Platform {
             copy_out: [copy_s, update_bytes, update_packets * TWO_WAY_ACKS * ack_bytes],
             delivery: [copy_s, delivery_bytes, packets * ack_bytes / 2.0],
             player_second,
+            heard_hz: None,
         }
+    }
+
+    /// The same for a dedicated server of players, which may run a loop.
+    pub(crate) fn server_prices(&self) -> Prices {
+        let mut prices = self.prices();
+        let Some(&Loop { tick_hz, state, cost, sizes, .. }) = self.settings.server_loop() else {
+            return prices;
+        };
+        prices.update_in[0] = cost.reading_s(1.0);
+        prices.copy_out[0] =
+            cost.sending_s(self.framing.packets(self.payload_bytes.into()) as f64, prices.copy_out[1]);
+        prices.delivery = self.state_price(&cost, sizes.delta_bytes);
+        let bytes =
+            tick_hz * (sizes.snapshot_bytes + self.framing.header_bytes as f64) + sizes.other_bytes_per_s;
+        prices.player_second[0] +=
+            cost.entities_s(tick_hz, 0.0) + cost.making_s(tick_hz, 0.0) + cost.sending_s(tick_hz, bytes);
+        prices.player_second[1] += bytes;
+        Prices {
+            heard_hz: Some([if state == LoopState::Simulated { tick_hz } else { 0.0 }, tick_hz]),
+            ..prices
+        }
+    }
+
+    /// What one more state of this size in a snapshot costs.
+    pub(crate) fn state_price(&self, cost: &LoopCosts, bytes: f64) -> Resources {
+        let packets = bytes / self.framing.most_payload_bytes as f64;
+        let wire_bytes = bytes + packets * self.framing.header_bytes as f64;
+        [cost.making_s(0.0, 1.0) + cost.sending_s(packets, wire_bytes), wire_bytes, 0.0]
+    }
+
+    /// The loop that a host runs, if it does.
+    #[inline]
+    pub(crate) fn loop_on(&self, host: &Host) -> Option<&Loop> {
+        self.settings.server_loop().filter(|_| host.hosts_players && matches!(host.kind, HostKind::Server(_)))
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Area, Background, Jitter, Latency, LatencyRows, Requests};
+use super::{Area, Background, Jitter, Latency, LatencyRows, Loop, Requests};
 use crate::validate::{Checked, require, under, within};
 
 /// How packets are made and carried, and what handling them costs. Link rates are in `hardware`.
@@ -103,6 +103,8 @@ pub enum Forwarding {
     Immediate(Immediate),
     /// At each of the host's own ticks, one aggregate for each receiver.
     Batched(Batched),
+    /// On dedicated servers: a game loop, which sends each client a snapshot of the newest states. Peers pass updates on at once.
+    Loop(Loop),
 }
 
 /// Immediate forwarding has no settings.
@@ -193,6 +195,7 @@ impl NetworkSettings {
             within("forwarding.tick_hz", batched.tick_hz, 0.01, 10_000.0)?;
             within("forwarding.compression_ratio", batched.compression_ratio, 1.0, 1000.0)?;
         }
+        self.server_loop().map_or(Ok(()), |it| under("forwarding", it.validate()))?;
         within("mtu_bytes", self.mtu_bytes, 68, 65_535)?;
         within("link_header_bytes", self.link_header_bytes, 0, 1000)?;
         within("cpu.update_us", self.cpu.update_us, 0.0, 1e7)?;
@@ -212,6 +215,10 @@ impl NetworkSettings {
 
     pub(crate) fn batched(&self) -> Option<Batched> {
         if let Forwarding::Batched(batched) = self.forwarding { Some(batched) } else { None }
+    }
+
+    pub(crate) fn server_loop(&self) -> Option<&Loop> {
+        if let Forwarding::Loop(server_loop) = &self.forwarding { Some(server_loop) } else { None }
     }
 
     pub(crate) fn paths_mut(&mut self) -> Vec<&mut PathBuf> {

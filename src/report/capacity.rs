@@ -38,7 +38,12 @@ pub(super) fn page(results: &Results) -> Done<Page> {
     };
     Ok(Page {
         kind: "Capacity",
-        finding: [lead.into()].into_iter().chain(capacity.spread()).chain(above.map(faults)).collect(),
+        finding: [lead.into()]
+            .into_iter()
+            .chain(capacity.doubt())
+            .chain(capacity.spread())
+            .chain(above.map(faults))
+            .collect(),
         notes: capacity.notes.clone(),
         tone: Tone::good_if(players.is_some()),
         figures: vec![

@@ -3,6 +3,7 @@
 //! Each kind of folder has a file here that describes its page; `page` renders it. docs/reports.md is the manual.
 
 mod again;
+mod calibration;
 mod capacity;
 mod chart;
 mod check;
@@ -12,6 +13,7 @@ mod map;
 mod page;
 mod plots;
 mod run;
+mod sensitivity;
 mod sweep;
 mod table;
 mod timeline;
@@ -21,7 +23,7 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-use crate::experiment::{ExperimentError, Kind, REPORT, Results, is_foreign};
+use crate::experiment::{CALIBRATION, ExperimentError, Kind, REPORT, Results, is_foreign};
 
 type Done<T> = Result<T, ExperimentError>;
 
@@ -39,6 +41,8 @@ pub fn write(folder: &Path) -> Done<PathBuf> {
             verify::page(&results)?
         } else if results.manifest.is_comparison() {
             comparison::page(&results)?
+        } else if results.manifest.is_sampled() {
+            sensitivity::page(&results)?
         } else {
             sweep::page(&results)?
         };
@@ -46,6 +50,8 @@ pub fn write(folder: &Path) -> Done<PathBuf> {
         page
     } else if holds("summary.json") {
         run::page(folder)?
+    } else if holds(CALIBRATION) {
+        calibration::page(folder)?
     } else {
         let fault = if !folder.is_dir() {
             "is not a folder; give the one that --out named"

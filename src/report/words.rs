@@ -39,6 +39,12 @@ const TITLES: &[(&str, &str)] = &[
     ("handoffs_walked", "Walked handoffs"),
     ("handoffs_moved", "Moved handoffs"),
     ("deliveries", "Deliveries"),
+    ("server_cpu_share", "Server CPU"),
+    ("server_tick_ms_mean", "Mean tick time"),
+    ("server_tick_ms_p99", "p99 tick time"),
+    ("server_tick_hz_mean", "Tick rate"),
+    ("staleness_mean_ms", "Staleness"),
+    ("seen_error_mean_m", "Seen error"),
     ("recovery_s", "Recovery time"),
     ("players.count", "Players"),
 ];
@@ -55,6 +61,11 @@ const UNITS: &[(&str, &str, f64)] = &[
     ("_m", "m", 1.0),
     ("_s", "s", 1.0),
     ("game_speed_mean", "%", 100.0),
+    ("_ms_mean", "ms", 1.0),
+    ("_ms_p99", "ms", 1.0),
+    ("_hz_mean", "Hz", 1.0),
+    ("_us", "µs", 1.0),
+    ("_ns", "ns", 1.0),
 ];
 
 /// A metric or a setting, by its name.

@@ -4,6 +4,7 @@ mod difference;
 mod draft;
 mod error;
 mod files;
+mod numbers;
 mod overrides;
 mod presets;
 mod schedule;

@@ -10,7 +10,10 @@ use crate::hosting::Hardware;
 use crate::interest::Interest;
 use crate::platform::{NetworkSettings, Platform};
 use crate::validate::{Invalid, require, under};
-use crate::world::{Event, Mobility, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings, WorldSpec};
+use crate::world::{
+    EntityKind, Event, KINDS, Mobility, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings,
+    WorldSpec,
+};
 
 /// Everything that decides a run's results.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +32,8 @@ pub struct Scenario {
     pub players: PlayerSettings,
     /// How they move.
     pub mobility: Mobility,
+    /// Entities beside players, which need `network.forwarding: Loop`.
+    pub entities: Vec<EntityKind>,
     /// What happens at set times.
     pub events: Vec<Event>,
     /// What players send, and when.
@@ -45,6 +50,9 @@ pub struct Scenario {
     pub hardware: Hardware,
     /// How packets travel.
     pub network: NetworkSettings,
+    /// From `hexpeer calibrate`: settings, each with the factors on its value that the load tests leave open. The nth
+    /// factors of all belong together. Only `capacity` uses them, for its range.
+    pub plausible: Vec<(String, Vec<f64>)>,
     /// In a run's stored scenario: `balancer` or `mobility`, if a part of your own took its place. It then runs only
     /// with such a part again, or once that field has been set anew.
     pub plugged_in: Vec<String>,
@@ -59,7 +67,9 @@ impl Default for Scenario {
             world: WorldSettings::default(),
             players: PlayerSettings::default(),
             mobility: Mobility::default(),
+            entities: Vec::new(),
             events: Vec::new(),
+            plausible: Vec::new(),
             updates: UpdateSettings::default(),
             interest: Interest::default(),
             architecture: Architecture::default(),
@@ -106,7 +116,35 @@ impl Scenario {
                 Outages::check_host(&format!("hosting.failures.{at}.host"), outage.host, hosts)?;
             }
         }
+        self.validate_loop()?;
+        let draws = self.plausible.first().map_or(1, |(_, factors)| factors.len());
+        let is_sound =
+            |factors: &[f64]| factors.len() == draws && factors.iter().all(|it| (0.0..=1e12).contains(it));
+        require(
+            draws > 0 && self.plausible.iter().all(|(_, factors)| is_sound(factors)),
+            "plausible",
+            || "must give every setting the same number of factors, none below 0".into(),
+        )?;
         Platform::validate(&self.network, &self.hardware)
+    }
+
+    fn validate_loop(&self) -> Result<(), Invalid> {
+        let (blueprint, has_loop, kinds) =
+            (self.architecture.blueprint(), self.network.server_loop().is_some(), self.entities.len());
+        require(!has_loop || self.interest.is_mutual(), "interest", || {
+            "must let a player hear all who hear it under network.forwarding: Loop; use Radius, and the loop's budget_bytes to thin it".into()
+        })?;
+        require(!has_loop || !blueprint.has_proxies(), "architecture.proxies", || {
+            "cannot pass on snapshots; remove them, or network.forwarding: Loop".into()
+        })?;
+        require(kinds == 0 || has_loop && blueprint.is_pool(), "entities", || {
+            "need servers to simulate them: network.forwarding: Loop, on ClientServer, Zoned, Mirrored or Sharded".into()
+        })?;
+        require(kinds < KINDS, "entities", || format!("has {kinds} kinds; allowed: up to {}", KINDS - 1))?;
+        self.entities
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, kind)| under(format_args!("entities.{at}"), kind.validate()))
     }
 
     /// Refuses to run without a part of the user's own that it was stored with.

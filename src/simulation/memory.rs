@@ -13,6 +13,10 @@ use crate::world::{BYTES_A_TEXT_BYTE, Extent, Mobility, TraceSizes};
 const FIXED_BYTES: u64 = 30_000_000;
 /// A host's queues, sheets and reports, and its region.
 const HOST_BYTES: u64 = 1000;
+/// An entity beside players; what each kind of those adds to a player; and under the packet network, one in a view.
+const ENTITY_BYTES: u64 = 130;
+const WATCHER_BYTES: u64 = 35;
+const VIEWED_BYTES: u64 = 330;
 /// A sampled delivery's way and its delay.
 const SAMPLE_BYTES: u64 = 150;
 /// A trace's sample while its file is read and sorted, and afterwards.
@@ -96,6 +100,7 @@ impl Scenario {
             Part::new(during(pilot.leg_s), "packets on their way", MESSAGE_BYTES),
             Part::new(during(pilot.journey_s), "legs of updates on their way", LEG_BYTES),
             Part::new((pilot.connections as u64, "network.transport"), "connections", CONNECTION_BYTES),
+            Part::new((pilot.viewed as u64, "network.model"), "entities in views", VIEWED_BYTES),
         ]);
         (parts, during(self.time.ticks() as f64 / self.time.tick_hz).0)
     }
@@ -118,6 +123,11 @@ impl Scenario {
         ];
         running.extend(hosts.into_iter().map(|hosts| Part::new(hosts, "hosts", HOST_BYTES)));
 
+        let size_m = self.world.size_m(players.0);
+        let entities =
+            self.entities.iter().fold(0, |all: u64, kind| all.saturating_add(kind.count(players.0, size_m)));
+        running.push(Part::new((entities, "entities"), "entities", ENTITY_BYTES));
+        running.push(Part::new(players, "players", WATCHER_BYTES * self.entities.len() as u64));
         let mut others = self.clone();
         others.mobility = Mobility::default();
         let files = [

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use crate::architecture::{BalanceError, Deployment, Review, Router, Tick};
 use crate::balance::{Bound, Scoring, Service};
 use crate::hosting::{Outbox, Path, Placement, Report, Traffic};
-use crate::interest::{Listener, Scene};
+use crate::interest::{Entities, Listener, Scene, Views};
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
 use crate::metrics::catalogue::network::{OVERLOADED_SHARE, SERVED_SHARE};
 use crate::metrics::{Drift, Readings, Summary, Totals};
@@ -40,6 +40,9 @@ pub struct Simulation {
     platform: Arc<Platform>,
     deployment: Box<dyn Deployment>,
     listener: Listener,
+    entities: Entities,
+    /// How far players see.
+    sight_m: f64,
     network: Network,
     level: fearless_simd::Level,
 
@@ -88,6 +91,7 @@ impl Simulation {
         self.readings.begin(self.ticks_done);
         if self.ticks_done > 0 {
             self.world.advance()?;
+            self.entities.advance()?;
         }
         self.world.record(&mut self.readings);
         self.stopwatch.lap(Stage::World);
@@ -111,9 +115,13 @@ impl Simulation {
 
     /// The architecture puts each player on a host.
     fn place(&mut self) -> Result<(), SimulationError> {
-        let Self { world, platform, deployment, listener, network, outbox, readings, .. } = self;
+        let Self { world, platform, deployment, listener, entities, network, outbox, readings, .. } = self;
         outbox.open(deployment.placement().hosts.len(), network.follows_messages(world.len()));
-        deployment.place(&Tick { world, platform, listener, report: network.report() }, outbox, readings)?;
+        deployment.place(
+            &Tick { world, platform, listener, entities, report: network.report() },
+            outbox,
+            readings,
+        )?;
         let hosts = deployment.placement().hosts;
         outbox.counts.cover(hosts.len());
         Ok(self.outlook.check(self.ticks_done, hosts, &mut self.notes)?)
@@ -129,37 +137,73 @@ impl Simulation {
             traffic.open(hosts.len());
         }
         listener.listen(&scene, traffic, &mut self.readings);
+        if let Some(server_loop) = self.platform.settings.server_loop() {
+            self.entities.look(
+                &scene,
+                self.deployment.ground().as_ref(),
+                hosts.len(),
+                server_loop.tick_hz,
+                &mut self.readings,
+            );
+        }
         listener.sample(&scene, self.network.samples_wanted(world.len()), &mut self.paths);
         listener.wanted(&scene, hosts.len()) - listener.deliveries() as f64
     }
 
     /// The architecture adds up its routes, and gives the sampled deliveries theirs.
     fn route(&mut self) {
-        let Self { world, platform, deployment, listener, network, traffic, outbox, paths, readings, .. } =
-            self;
-        let tick = Tick { world, platform, listener, report: network.report() };
+        let Self {
+            world,
+            platform,
+            deployment,
+            listener,
+            entities,
+            network,
+            traffic,
+            outbox,
+            paths,
+            readings,
+            ..
+        } = self;
+        let tick = Tick { world, platform, listener, entities, report: network.report() };
         deployment.count(&tick, traffic, outbox, readings);
         deployment.trace(&tick, paths, network.samples_wanted(world.len()), &mut outbox.probes, readings);
     }
 
     /// The network turns the traffic into delay and loss.
     fn carry(&mut self) {
-        let Self { world, platform, deployment, listener, network, traffic, outbox, paths, readings, .. } =
-            self;
+        let Self {
+            world,
+            platform,
+            deployment,
+            listener,
+            entities,
+            network,
+            traffic,
+            outbox,
+            paths,
+            readings,
+            ..
+        } = self;
         let (placement, is_last) = (deployment.placement(), self.ticks_done + 1 == self.ticks);
         let (audiences, deliveries) = (listener.audiences(), listener.deliveries());
-        let load = Load { world, placement, audiences, traffic, outbox, deliveries, paths, is_last };
+        let views =
+            Views { world, assignment: placement.assignment, listener, entities, reach_m: self.sight_m };
+        let load = Load { views, world, placement, audiences, traffic, outbox, deliveries, paths, is_last };
         // Routes do not depend on the network's report.
         let no_report = Report::default();
-        let mut router = Router::new(&**deployment, Tick { world, platform, listener, report: &no_report });
+        let mut router =
+            Router::new(&**deployment, Tick { world, platform, listener, entities, report: &no_report });
         network.carry(&load, &mut |update, route| router.route(update, route), readings);
     }
 
     /// The architecture reacts to the network's report, and its balancer plans.
     fn review(&mut self) -> Result<Review, BalanceError> {
-        let Self { world, platform, listener, .. } = self;
-        self.deployment
-            .review(&Tick { world, platform, listener, report: self.network.report() }, &mut self.readings)
+        let Self { world, platform, listener, entities, .. } = self;
+        self.deployment.review(
+            &Tick { world, platform, listener, entities, report: self.network.report() },
+            &mut self.readings,
+        )
     }
 
     /// Judges how the players were served, and at what cost.
@@ -176,7 +220,8 @@ impl Simulation {
         let ill_served_share = ratio(unserved + overloaded, players) + review.held_back_share;
         self.scoring.record_recovery(self.ticks_done, Service { ill_served_share, lost, arrived }, readings);
         // Where pairs are hidden, another assignment may have fewer deliveries to make.
-        if !self.deployment.hides_pairs() {
+        // Nor does a loop work by deliveries.
+        if !self.deployment.hides_pairs() && self.platform.settings.server_loop().is_none() {
             self.bound.record(
                 self.deployment.placement().hosts,
                 traffic,

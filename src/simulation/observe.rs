@@ -1,5 +1,6 @@
 //! What can be seen of a run, between ticks and at its end.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -7,9 +8,9 @@ use rayon::prelude::*;
 use super::Simulation;
 use crate::architecture::RegionReport;
 use crate::hex::{Cell, HexGrid};
-use crate::hosting::RegionId;
-use crate::metrics::{Group, Metric, Standard, Summary, Value};
-use crate::network::ByteLedger;
+use crate::hosting::{Host, HostId, HostReport, RegionId};
+use crate::metrics::{Group, GroupId, Metric, Standard, Summary, Value};
+use crate::network::{ByteLedger, Workload};
 use crate::random::fold;
 use crate::stats::Histogram;
 use crate::world::Position;
@@ -113,6 +114,37 @@ impl Simulation {
     /// A host's offered load over capacity in the last tick, for its busiest resource.
     pub fn utilisation(&self, host: RegionId) -> Option<f64> {
         Some(self.network.report().hosts.get(host as usize)?.busiest())
+    }
+
+    /// What each working loop had to do in the last tick, under the fast network.
+    pub(crate) fn workloads(&self) -> &[Workload] {
+        self.network.workloads()
+    }
+
+    /// Each host of the last tick, by id, with its players and its load.
+    pub(crate) fn hosts(&self) -> impl ExactSizeIterator<Item = (&Host, u32, &HostReport)> {
+        let hosts = self
+            .deployment
+            .placement()
+            .hosts
+            .iter()
+            .zip(&self.traffic.hosts)
+            .zip(&self.network.report().hosts);
+        hosts.map(|((host, traffic), report)| (host, traffic.players, report))
+    }
+
+    /// The last tick's loops: each one's host, the work of its tick and its period, in seconds.
+    pub(crate) fn loops(&self) -> &[(HostId, [f64; 2])] {
+        &self.network.report().loops
+    }
+
+    pub(crate) fn groups(&self) -> BTreeMap<GroupId, Group> {
+        self.network.groups()
+    }
+
+    /// The name of the network area that a host is in.
+    pub(crate) fn area_of(&self, host: &Host) -> String {
+        self.platform.areas.label(self.platform.host_site(host).area)
     }
 
     /// The wire bytes so far, by their fate.

@@ -8,6 +8,9 @@ use crate::platform::{NetworkModel, Transport, Udp};
 /// Long enough for most overloaded buffers to fill.
 const PILOT_S: f64 = 2.0;
 
+/// The states of snapshots that cost as much as one message.
+const STATES_A_MESSAGE: f64 = 4.0;
+
 pub(super) struct Pilot {
     /// Updates, their copies and deliveries, and all other packets.
     pub messages_hz: f64,
@@ -15,6 +18,8 @@ pub(super) struct Pilot {
     pub leg_s: f64,
     pub journey_s: f64,
     pub connections: f64,
+    /// Under a loop: the entities in all views.
+    pub viewed: f64,
 }
 
 impl Pilot {
@@ -51,9 +56,12 @@ impl Pilot {
         let is_serverless = brief.architecture.blueprint().is_serverless();
         let deliveries = if is_serverless { 0.0 } else { metric("deliveries") };
         let peers = if is_serverless { copies / updates.max(1.0) } else { 1.0 };
+        let viewed = players * metric("view_size_mean");
         Some(Self {
-            messages_hz: each * (updates + copies + deliveries) / seconds
+            messages_hz: viewed * metric("server_tick_hz_mean") / STATES_A_MESSAGE
+                + each * (updates + copies + deliveries) / seconds
                 + requests.chain(background).sum::<f64>(),
+            viewed,
             leg_s: metric("delay_mean_ms") / 1e3,
             journey_s: metric("delay_p99_ms") / 1e3,
             connections: if is_tcp { players * peers } else { 0.0 },

@@ -11,7 +11,7 @@ use crate::Scenario;
 use crate::architecture::{Blueprint, DeploymentSpec, Outages};
 use crate::balance::{Balancer, Bound, Scoring};
 use crate::hosting::{Assignment, Outbox, Presence, Traffic};
-use crate::interest::{Listener, Scene};
+use crate::interest::{Entities, Listener, Scene};
 use crate::metrics::{Readings, Totals};
 use crate::network::Network;
 use crate::platform::Platform;
@@ -118,6 +118,8 @@ impl SimulationBuilder<'_> {
                 .iter()
                 .try_for_each(|&(_, host, _)| Outages::check_host("hosting.failures", host, hosts))?;
         }
+        let sight_m = scenario.interest.sight_m();
+        let entities = Entities::new(&scenario.entities, &scenario.world_spec(), &world, sight_m)?;
         let mut notes = [world.notes(), &platform.notes, &notes].concat();
         let policy = scenario.policy();
         if policy.is_none() && (scenario.balancer.is_some() || self.balancer.is_some()) {
@@ -129,6 +131,9 @@ impl SimulationBuilder<'_> {
                 "{} has no host that passes updates on to players, so network.forwarding has no effect",
                 architecture.name()
             ));
+        }
+        if scenario.network.server_loop().is_some() && !self.blueprint.is_pool() {
+            notes.push(format!("only dedicated servers that host players run the loop of network.forwarding; the peers of {} pass updates on at once", architecture.name()));
         }
         let (outlook, drift) = (Outlook::new(scenario, &outages, &mut notes), drift_test(scenario, &outages));
         let preview = |assignment: &Assignment, presence: Option<&Presence>, hosts: usize| {
@@ -160,6 +165,8 @@ impl SimulationBuilder<'_> {
 
         Ok(Simulation {
             outbox: Outbox::default(),
+            entities,
+            sight_m,
             world,
             platform,
             deployment,

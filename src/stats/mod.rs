@@ -3,6 +3,7 @@
 mod estimate;
 mod fit;
 mod histogram;
+mod indices;
 mod rounded;
 mod trend;
 
@@ -10,6 +11,7 @@ pub use estimate::Estimate;
 pub(crate) use estimate::student_t;
 pub(crate) use fit::growth_exponent;
 pub use histogram::Histogram;
+pub(crate) use indices::Expansion;
 pub(crate) use trend::{transient, trend};
 
 // For the command line, and no part of the stable interface.

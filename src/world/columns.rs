@@ -68,6 +68,17 @@ impl Columns {
         self.ids.len()
     }
 
+    #[inline]
+    pub fn course(&self, at: usize) -> Course {
+        Course {
+            to_m: [self.to_m[0][at], self.to_m[1][at]],
+            velocity_mps: [self.velocity_mps[0][at], self.velocity_mps[1][at]],
+            end_s: self.end_s[at],
+            legs: self.legs[at],
+            memory: self.memory.get(at).copied().unwrap_or_default(),
+        }
+    }
+
     pub fn apply(&mut self, edits: &Edits) {
         let Needs { memory, stays, told_terms, heartbeat } = self.needs;
         let told = self.told[..told_terms].iter_mut();

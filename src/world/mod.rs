@@ -5,12 +5,14 @@ mod columns;
 mod course;
 mod draws;
 mod edits;
+mod entities;
 mod error;
 mod events;
 mod extent;
 mod layout;
 mod limits;
 mod mobility;
+mod motion;
 mod movement;
 mod pass;
 mod population;
@@ -29,6 +31,8 @@ mod updates;
 pub use class::PlayerClass;
 pub use draws::Draws;
 pub(crate) use edits::{Crossing, Departure, Edits, PlayerId, Slot};
+pub(crate) use entities::KINDS;
+pub use entities::{Amount, EntityKind};
 pub use error::WorldError;
 pub use events::{Disconnect, Disperse, Event, Gather, LoginWave};
 pub(crate) use extent::{BYTES_A_TEXT_BYTE, Extent, TraceSizes};
@@ -36,6 +40,7 @@ pub use mobility::{
     GaussMarkov, Hotspots, Leg, LevyWalk, Mixed, MixedPart, Mobility, MobilityModel, Parties, RandomWalk,
     RandomWaypoint, Start, Stationary, Teleport, TraceMobility, Walker,
 };
+pub(crate) use motion::Motion;
 pub use population::{
     Arrivals, Daily, ExponentialSessions, LognormalSessions, MeasuredCurve, ParetoSessions, PlayerSettings,
     Population, QuantileSessions, Ramp, Sessions, WeibullSessions,

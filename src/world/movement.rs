@@ -44,12 +44,17 @@ impl Movement {
 
     /// Puts a player whose leg is over on the one that holds at `time_s`.
     pub fn catch_up(&self, chunk: &mut Chunk, at: usize, time_s: f64) -> Result<(), BadLeg> {
-        let course = match self {
-            Self::Steered(steering) => steering.caught_up(chunk.ids[at], chunk.course(at), time_s)?,
-            Self::Replayed(replay) => replay.course(chunk.ids[at], chunk.legs[at], time_s),
-        };
+        let course = self.caught_up(chunk.ids[at], chunk.course(at), time_s)?;
         chunk.set_course(at, &course);
         Ok(())
+    }
+
+    #[inline]
+    pub fn caught_up(&self, id: PlayerId, course: Course, time_s: f64) -> Result<Course, BadLeg> {
+        match self {
+            Self::Steered(steering) => steering.caught_up(id, course, time_s),
+            Self::Replayed(replay) => Ok(replay.course(id, course.legs, time_s)),
+        }
     }
 
     /// Turns players round for the gatherings and dispersals up to `time_s`.

@@ -15,7 +15,7 @@ use super::replay::Replay;
 use super::roster::Roster;
 use super::sending::Sender;
 use super::steering::Steering;
-use super::{Edits, Mobility, MobilityModel, PlayerId, Slot, WorldSpec};
+use super::{Edits, Mobility, MobilityModel, Motion, PlayerId, Slot, WorldSpec};
 use crate::hex::{Cell, HexGrid};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::world as metric;
@@ -288,6 +288,41 @@ impl World {
 
     pub(crate) fn cells(&self) -> &[Cell] {
         &self.columns.cells
+    }
+
+    #[inline]
+    pub(crate) fn at_m(&self, slot: Slot) -> [f64; 2] {
+        [self.xs_m()[slot as usize], self.ys_m()[slot as usize]]
+    }
+
+    #[inline]
+    pub(crate) fn motion(&self, slot: Slot) -> Motion {
+        Motion {
+            time_s: self.time_s(),
+            at_m: self.at_m(slot),
+            velocity_mps: self.columns.course(slot as usize).velocity_mps,
+        }
+    }
+
+    /// Where a player will be after a while, unless an event turns it round. A leg that fails ends the run when it is due.
+    pub(crate) fn later_m(&self, slot: Slot, after_s: f64) -> [f64; 2] {
+        let (id, time_s) = (self.ids()[slot as usize], self.time_s() + after_s);
+        let course = self.movement.caught_up(id, self.columns.course(slot as usize), time_s);
+        course.map_or(self.at_m(slot), |course| course.at_m(time_s, self.grid.size_m()))
+    }
+
+    /// Whether receivers move what they show on from its last state, as under dead reckoning.
+    pub(crate) fn is_extrapolated(&self) -> bool {
+        self.sender.terms() > 1
+    }
+
+    /// Whether players send only when the others' guess has gone wrong.
+    pub(crate) fn is_reckoned(&self) -> bool {
+        self.sender.has_heartbeat()
+    }
+
+    pub(crate) fn mean_view_error_m(&self) -> f64 {
+        self.sums.error_m / self.len().max(1) as f64
     }
 
     pub(crate) fn classes(&self) -> &[u8] {

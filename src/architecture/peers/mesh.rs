@@ -40,7 +40,7 @@ impl Blueprint for FullMesh {
     }
 
     fn footprint(&self, _: u64) -> Footprint {
-        Footprint::of_overlay(1000, 20)
+        Footprint::of_overlay(1000, 1)
     }
 
     fn default_policy(&self) -> Option<Policy> {

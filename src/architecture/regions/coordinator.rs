@@ -68,8 +68,15 @@ impl Coordinator {
         updates_per_s: f64,
         capacities: &[f64],
     ) -> Result<(), BalanceError> {
-        let surveyor =
-            Surveyor { world, territory, audiences, updates_per_s, measure: self.measure, capacities };
+        let surveyor = Surveyor {
+            entity_loads: &[],
+            world,
+            territory,
+            audiences,
+            updates_per_s,
+            measure: self.measure,
+            capacities,
+        };
         self.show(surveyor.survey(), 0.0, world, capacities);
         self.decide(world, |balancer, view| balancer.start(view))?;
         (self.view, self.decision_time) = (None, Duration::ZERO);
@@ -115,9 +122,17 @@ impl Coordinator {
             let [updates, player_ticks] = std::mem::take(&mut self.sent);
             let updates_per_s = updates as f64 / player_ticks.max(1) as f64 * world.tick_hz();
             let (audiences, capacities) = (Some(tick.listener.audiences()), &capacities());
-            let survey =
-                Surveyor { world, territory, audiences, updates_per_s, measure: self.measure, capacities }
-                    .survey();
+            let entity_loads = &super::entity_load::by_cell(tick);
+            let survey = Surveyor {
+                entity_loads,
+                world,
+                territory,
+                audiences,
+                updates_per_s,
+                measure: self.measure,
+                capacities,
+            }
+            .survey();
             self.reported_patches = vec![0; capacities.len()];
             survey.patches.iter().for_each(|patch| {
                 self.reported_patches[patch.region as usize] += u32::from(patch.players > 0)

@@ -4,6 +4,7 @@ mod admission;
 mod atlas;
 mod blocks;
 mod coordinator;
+mod entity_load;
 mod survey;
 mod territory;
 

@@ -46,6 +46,8 @@ pub(super) struct Surveyor<'a> {
     pub updates_per_s: f64,
     pub measure: Measure,
     pub capacities: &'a [f64],
+    /// By cell, if there are entities beside players.
+    pub entity_loads: &'a [Resources],
 }
 
 impl Surveyor<'_> {
@@ -120,33 +122,52 @@ impl Surveyor<'_> {
 
     fn weigh(&self, survey: &mut Survey) {
         let counts = self.count(survey);
-        let [player, listener, copy] = self.loads_each(&counts);
+        let ([player, listener, copy], of_entities) = self.loads_each(&counts);
         let seat = if let Measure::Work { seat, .. } = self.measure { seat } else { 0.0 };
         survey.copy_load = if self.updates_per_s > 0.0 { copy / self.updates_per_s } else { 0.0 };
-        survey.patches.par_iter_mut().zip(counts).with_min_len(PATCHES).for_each(
-            |(patch, [players, audience, copies])| {
+        let (presence, by_player) = (&self.territory.presence, self.territory.atlas.is_none());
+        (&mut survey.patches, &survey.ranks, counts).into_par_iter().with_min_len(PATCHES).for_each(
+            |(patch, ranks, [players, audience, copies])| {
                 patch.players = players as u32;
                 patch.updates_per_s = players as f64 * self.updates_per_s;
                 patch.load =
                     (players as f64 * player + audience as f64 * listener).max(players as f64 * seat);
                 patch.border_load = copies as f64 * copy;
+                if let Some(load) = self.entity_loads.get(patch.cell as usize) {
+                    let share = match by_player {
+                        true => players as f64 / f64::from(presence.players(patch.cell).max(1)),
+                        false => (ranks.end - ranks.start) as f64 / ALL_RANKS.end as f64,
+                    };
+                    patch.load +=
+                        share * of_entities.iter().zip(load).map(|(each, load)| each * load).sum::<f64>();
+                }
             },
         );
     }
 
-    /// The load of a player, of one more in its audience, and of one more host that needs its updates.
-    fn loads_each(&self, counts: &[[u64; 3]]) -> [f64; 3] {
-        let Measure::Work { prices, reference, .. } = self.measure else { return [1.0, 0.0, 0.0] };
+    /// The load of a player, of one more in its audience, and of one more host that needs its updates. Also
+    /// that of a unit of each resource, which is 0 for all but the scarcest.
+    fn loads_each(&self, counts: &[[u64; 3]]) -> ([f64; 3], Resources) {
+        let Measure::Work { prices, reference, .. } = self.measure else {
+            return ([1.0, 0.0, 0.0], [0.0; 3]);
+        };
         let (rate, totals) =
             (self.updates_per_s, [0, 1, 2].map(|at| counts.iter().map(|count| count[at]).sum::<u64>()));
+        let heard_hz = prices.heard_hz.map_or(rate, |[least, most]| rate.clamp(least, most));
         let loads = [0, 1, 2].map(|resource| {
             let player = prices.player_second[resource] + rate * prices.update_in[resource];
             let copy = prices.copy_out[resource] + prices.update_in[resource];
-            [player, rate * prices.delivery[resource], rate * copy].map(|need| need / reference[resource])
+            [player, heard_hz * prices.delivery[resource], rate * copy].map(|need| need / reference[resource])
         });
-        let total =
-            |each: &[f64; 3]| each.iter().zip(totals).map(|(each, count)| each * count as f64).sum::<f64>();
-        loads.into_iter().max_by(|a, b| total(a).total_cmp(&total(b))).unwrap_or_default()
+        let total = |resource: usize| {
+            let of_players: f64 =
+                loads[resource].iter().zip(totals).map(|(each, count)| each * count as f64).sum();
+            of_players
+                + self.entity_loads.iter().map(|load| load[resource]).sum::<f64>() / reference[resource]
+        };
+        let (_, scarcest) =
+            (0..3).map(|at| (total(at), at)).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        (loads[scarcest], std::array::from_fn(|at| if at == scarcest { 1.0 / reference[at] } else { 0.0 }))
     }
 
     /// Cuts heavy patches into pieces, at multiples of a power of two so that later cuts line up with earlier ones.

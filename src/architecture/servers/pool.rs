@@ -19,10 +19,11 @@ use super::proxies::Proxies;
 use super::seating::Seating;
 use super::stalls::Stalls;
 use super::{Overload, ServerPrices, Servers, sight};
-use crate::architecture::regions::{Change, Territory};
+use crate::architecture::regions::{Change, Territory, rank};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Review, Tick};
 use crate::balance::PolicyFailure;
 use crate::hosting::{Audience, HostId, Outbox, Path, Placement, Probe, Route, Traffic, Update};
+use crate::interest::Ground;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::{FAILOVERS, HOSTS_MEAN, MERGES, SPLITS};
 use crate::metrics::catalogue::interest::LIST_BYTES_PER_S;
@@ -251,6 +252,7 @@ impl Deployment for Pool {
         readings: &mut Readings,
     ) {
         self.count_updates(tick, traffic, readings);
+        self.send_entities(tick, outbox);
         tick.listener
             .audiences()
             .new_lists
@@ -298,6 +300,14 @@ impl Deployment for Pool {
             }
         }
         self.seating.balance(tick, &self.fleet).map(|()| review)
+    }
+
+    fn ground(&self) -> Option<Ground<'_>> {
+        let atlas = self.seating.territory.atlas.as_ref()?;
+        Some(Ground {
+            owner: Box::new(|cell, id| atlas.owner(cell, || rank(id))),
+            is_walled: self.sharing.is_walled(),
+        })
     }
 
     fn hides_pairs(&self) -> bool {

@@ -6,7 +6,7 @@ use super::overload::Governor;
 use super::pool::Pool;
 use super::{Borders, mirrors};
 use crate::architecture::Tick;
-use crate::hosting::{Audience, Path, Route, Traffic, Update};
+use crate::hosting::{Audience, Outbox, Path, Route, Traffic, Update};
 use crate::metrics::Readings;
 use crate::world::{Slot, World};
 
@@ -70,6 +70,18 @@ impl Pool {
         if let Some(proxies) = &mut self.proxies {
             let sends = if sends_all { tick.world.sends() } else { &assignment.gated_sends };
             proxies.relay(traffic, &self.fleet, assignment, sends, tick.listener.audiences());
+        }
+    }
+
+    /// An entity that crosses a border goes in full, and its changes go to the servers whose players see it.
+    pub(super) fn send_entities(&self, tick: &Tick<'_>, outbox: &mut Outbox) {
+        for herd in &tick.entities.herds {
+            for (pairs, bytes) in
+                [(&herd.handoffs, herd.kind.full_bytes), (&herd.changes, herd.kind.delta_bytes)]
+            {
+                let sent = pairs.iter().filter(|[from, _]| self.fleet.works(*from));
+                sent.for_each(|&[from, to]| outbox.between_hosts(from, to, bytes.ceil() as u64));
+            }
         }
     }
 

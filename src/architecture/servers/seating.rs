@@ -37,7 +37,7 @@ impl Seating {
             hosting.handoff_stall_ms += 1e3 * hard.loading_s;
         }
         let reference = fleet.hosts[0].machine.capacity.map(|rate| rate / fleet.members[0].scale);
-        let measure = overload.measure(spec.platform.prices(), reference);
+        let measure = overload.measure(spec.platform.server_prices(), reference);
         // Nothing is copied across a hard border, so the balancer is told of no reach. A policy that prices borders
         // then assumes one cell, which stands in for the hidden pairs and loading screens.
         let reach_m = spec.reach_m.filter(|_| !sharing.is_walled());

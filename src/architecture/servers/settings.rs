@@ -221,6 +221,14 @@ impl<Settings: Pooled> Blueprint for Settings {
         self.policy()
     }
 
+    fn is_pool(&self) -> bool {
+        true
+    }
+
+    fn has_proxies(&self) -> bool {
+        self.design().proxies.is_some()
+    }
+
     fn most_hosts(&self, players: u64) -> Option<u64> {
         Some(self.footprint(players).hosts.iter().map(|(count, _)| count).sum())
     }

@@ -1,5 +1,6 @@
 //! The search for the largest player count that meets some requirements.
 
+mod range;
 mod search;
 mod trial;
 
@@ -58,6 +59,9 @@ pub struct Capacity {
     /// The limits of the worst seed, which is `players`, and of the best; `None` with one seed.
     #[serde(default)]
     pub interval: Option<(u64, u64)>,
+    /// For a calibrated scenario: the 90% range of the limit, given what its load tests leave open.
+    #[serde(default)]
+    pub range: Option<(u64, u64)>,
     /// The resource that gave out just above that count or, if none was busy, the metric that failed.
     /// `None` if even the largest count passed.
     pub limited_by: Option<String>,
@@ -96,6 +100,14 @@ impl Capacity {
         Some(format!("Over {seeds} seeds, the limit lies in the interval {low} to {high}."))
     }
 
+    /// What the load tests of a calibrated scenario leave open.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        let [low, high] = <[u64; 2]>::from(self.range?).map(|players| rounded(players as f64));
+        Some(format!(
+            "With the costs that the load tests leave open, the capacity is {low} to {high} players (90% range)."
+        ))
+    }
+
     /// `results` has a point for each trial.
     fn conclude(limits: Option<(u64, u64)>, trials: Vec<Trial>, results: &Results) -> Self {
         let is_replicated = trials.iter().any(|trial| trial.seeds > 1);
@@ -103,6 +115,7 @@ impl Capacity {
             format: FORMAT,
             players: limits.map(|(low, _)| low),
             interval: limits.filter(|_| is_replicated),
+            range: None,
             limited_by: None,
             finding: String::new(),
             notes: Vec::new(),
@@ -240,7 +253,18 @@ impl CapacitySearch {
 
         let sweep =
             self.plan(range, &trials.iter().map(|trial| (trial.players, trial.seeds)).collect::<Vec<_>>())?;
-        let capacity = Capacity::conclude(limits, trials, &Results::of_runs(folder, sweep.manifest()));
+        let mut capacity = Capacity::conclude(limits, trials, &Results::of_runs(folder, sweep.manifest()));
+        if let Some(failed) = capacity.first_failure()
+            && let Some((low, high)) = self.plausible_range(runner, range, failed)?
+        {
+            let (least, most) = limits.unwrap_or_default();
+            capacity.range = Some((low.min(least), high.max(most)));
+            capacity.finding = [Some(capacity.finding.clone()), capacity.doubt()]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" ");
+        }
         let _store = Store::claim(folder, sweep.manifest())?;
         gather_with(folder, sweep.manifest(), &|edition| edition.write_json(CAPACITY, &capacity))?;
         Ok(capacity)

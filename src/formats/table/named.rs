@@ -155,6 +155,11 @@ impl<'a> Table<'a> {
         Fault::at(self.parts[0].layout.header.line, cause)
     }
 
+    /// The row of units; it has no cells if there is none.
+    pub fn units(&self) -> &Row<'a> {
+        &self.parts[0].layout.units
+    }
+
     pub fn separator(&self) -> u8 {
         self.parts[0].layout.body.separator
     }

@@ -126,7 +126,7 @@ impl Rules {
                 (pairs, hidden)
             }
             Interest::DynamicLists(lists) => {
-                self.dynamic_lists(lists, bench.world.tick(), &players, &mut expected.lists_sent)
+                self.dynamic_lists(lists, bench.world.tick(), &players, &mut expected)
             }
             Interest::StaticLists(lists) => (self.static_lists(lists.size, bench, everyone), 0),
         };
@@ -148,7 +148,7 @@ impl Rules {
         settings: &DynamicLists,
         tick: u64,
         players: &[&Player],
-        sent: &mut [u64; 2],
+        expected: &mut Expected,
     ) -> (Pairs, u64) {
         let (mut pairs, mut hidden, period) =
             (Pairs::new(), 0, (settings.refresh_s * TICK_HZ).max(1.0) as u64);
@@ -169,10 +169,12 @@ impl Rules {
                     .collect();
             }
             if tick > 0 && (list != kept || !self.has_stayed(player)) {
+                let sent = &mut expected.lists_sent;
                 *sent = [sent[0] + 1, sent[1] + 8 + 4 * list.len() as u64];
             }
             pairs.extend(list);
             let blind = nearest(player, region, settings.size, settings.radius_m);
+            *expected.selected.get_or_insert(0) += player.sends * blind.len() as u64;
             hidden += player.sends * blind.iter().filter(|other| other.layer != player.layer).count() as u64;
         }
         (pairs, hidden)

@@ -22,6 +22,7 @@ pub(crate) mod hosting;
 pub(crate) mod interest;
 pub(crate) mod network;
 pub(crate) mod peers;
+pub(crate) mod server_loop;
 pub(crate) mod servers;
 pub(crate) mod world;
 
@@ -33,8 +34,9 @@ const STAGES: &[&[Spec]] = &[
     balance::SPECS,
     servers::SPECS,
     peers::SPECS,
+    server_loop::SPECS,
 ];
-pub(super) const COUNT: usize = peers::END;
+pub(super) const COUNT: usize = server_loop::END;
 
 static SPECS: [&Spec; COUNT] = {
     let mut specs = [&world::SPECS[0]; COUNT];

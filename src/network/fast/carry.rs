@@ -84,7 +84,7 @@ impl FastNetwork {
         self.ledger.queued = 0.0;
         self.ledger += *ledger;
         let down_load = if sums.remote > 0.0 {
-            self.players.slowest_down_load(model, sums.deliveries_hz * each)
+            self.players.slowest_down_load(model, sums.deliveries_hz * each, sums.snapshot_bytes_hz * each)
         } else {
             0.0
         };

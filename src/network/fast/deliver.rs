@@ -158,7 +158,9 @@ impl SampledPlayer<'_> {
         let (Some(stop), model, mean) = (stop, &network.model, &network.players.mean) else { return };
         self.leg(&stop, true, Cargo::Update(0.0), mean.updates_hz * model.wire.update_packets);
         let (place, feed) = (self.random.random(), model.wire.feed(mean.heard_hz(model, load, self.slot)));
-        self.leg(&stop, false, Cargo::Update(place), feed.packets_hz);
+        let packets_hz =
+            stop.station.cycle.map_or(feed.packets_hz, |cycle| ratio(cycle.packets_hz(), cycle.clients));
+        self.leg(&stop, false, Cargo::Update(place), packets_hz);
     }
 
     fn request(&mut self, service: &Service, hz: f64) {

@@ -38,6 +38,7 @@ pub(super) struct Sums {
     pub remote: f64,
     pub updates_hz: f64,
     pub deliveries_hz: f64,
+    pub snapshot_bytes_hz: f64,
     pub extras_up: Flow,
     pub extras_down: Flow,
 }
@@ -70,6 +71,7 @@ impl Sums {
             remote: self.remote + other.remote,
             updates_hz: self.updates_hz + other.updates_hz,
             deliveries_hz: self.deliveries_hz + other.deliveries_hz,
+            snapshot_bytes_hz: self.snapshot_bytes_hz + other.snapshot_bytes_hz,
             extras_up: self.extras_up + other.extras_up,
             extras_down: self.extras_down + other.extras_down,
             ..self
@@ -171,7 +173,9 @@ impl Sums {
         let station = Station::new(model, load, id as HostId, memory);
         self.remote += station.remote;
         self.updates_hz += if station.remote > 0.0 { station.rates.updates_in } else { 0.0 };
-        self.deliveries_hz += if station.remote > 0.0 { station.rates.deliveries_out } else { 0.0 };
+        self.snapshot_bytes_hz += station.cycle.map_or(0.0, |cycle| cycle.bytes_per_s());
+        self.deliveries_hz +=
+            if station.remote > 0.0 && station.cycle.is_none() { station.rates.deliveries_out } else { 0.0 };
         self.extras_up += station.extras.from_players;
         if memory.kind.is_none() {
             meter(model, memory, station.demand());
@@ -218,7 +222,11 @@ impl Sums {
         let report =
             HostReport { utilisation: std::array::from_fn(|at| offered[at] / host.machine.capacity[at]) };
         model.window.add(&mut memory.copies_out, traffic.copies_out as f64);
-        memory.roughness = model.now.roughness.judge(model, (host, traffic), memory, offered);
+        // A loop's tick is one job, which the formulas know.
+        memory.roughness = match side == 0 && model.platform.loop_on(host).is_some() {
+            true => 0.0,
+            false => model.now.roughness.judge(model, (host, traffic), memory, offered),
+        };
         let work = (traffic.deliveries_out + traffic.deliveries_own + traffic.copies_out) as f64;
         self.work = plus(self.work, [if memory.roughness > 1.0 { work } else { 0.0 }, work]);
         self.usage.add(host, traffic.players, report);
@@ -242,6 +250,7 @@ impl FastNetwork {
         feeds::measure(&self.model, load, &self.players.mean, &mut self.hosts);
         self.count_joins(load);
         self.upstream.spread(load, &mut self.hosts);
+        self.turn_loops(load);
         self.jobs.run(&self.model, load, routes, &self.hosts);
         self.model.now.roughness = Roughness::of(&self.model, load);
         let (scene, level) = ((&self.model, load, &self.jobs), load.world.level());

@@ -3,21 +3,25 @@
 
 mod carry;
 mod connections;
+mod cycle;
 mod deliver;
 mod distribution;
 mod downlink_bytes;
 mod feeds;
 mod hosts;
 mod jobs;
+mod loops;
 mod model;
 mod peer;
 mod players;
+mod priorities;
 mod queue;
 mod rates;
 mod records;
 mod recovery;
 mod services;
 mod shared;
+mod snapshots;
 mod station;
 mod transfers;
 mod trip;
@@ -35,6 +39,8 @@ use crate::hosting::Report;
 use crate::metrics::Readings;
 use crate::platform::Platform;
 use crate::world::{TimeSettings, UpdateSettings};
+
+pub(crate) use cycle::{Cycle, Workload};
 
 pub(super) struct FastNetwork {
     seed: u64,
@@ -56,6 +62,10 @@ pub(super) struct FastNetwork {
     /// Of the sampled copies that leave servers, those for servers and all, with the past fading.
     server_copies: [f64; 2],
     trips: Vec<trip::Trip>,
+    turnover: crate::interest::Turnover,
+    /// Of the loops that work: what each has to do, and the entities in all their clients' views.
+    pub workloads: Vec<Workload>,
+    seen: f64,
     pub ledger: ByteLedger,
     pub groups: Groups,
 }
@@ -84,6 +94,9 @@ impl FastNetwork {
             connections: Default::default(),
             server_copies: [0.0; 2],
             trips: Vec::new(),
+            turnover: Default::default(),
+            workloads: Vec::new(),
+            seen: 0.0,
             ledger: ByteLedger::default(),
             groups: Groups::new(platform),
         }
@@ -110,6 +123,7 @@ impl FastNetwork {
         self.deliver(load, report, readings);
         self.answer(load, &mut report.answers);
         self.sample_legs(load, readings);
+        self.record_loops(load, report, readings);
         self.jobs.choose(&self.model, load, &self.hosts, self.rough_share);
     }
 }

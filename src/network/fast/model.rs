@@ -1,6 +1,8 @@
 //! What every queue of the fast network needs to know.
 
+use super::cycle::Cycle;
 use super::jobs::Roughness;
+use super::loops::Loops;
 use std::sync::Arc;
 
 use super::queue::Flow;
@@ -40,6 +42,7 @@ pub(super) struct Now {
     pub central_server: Option<HostId>,
     pub players: f64,
     pub roughness: Roughness,
+    pub loops: Loops,
     /// Pure acknowledgements for each segment between hosts that copy updates to each other.
     pub host_ack_share: f64,
     /// This tick's joins, and their rate.
@@ -90,6 +93,12 @@ impl Model {
         if load.traffic.is_thinned {
             self.pace = self.pace.thinned();
         }
+    }
+
+    /// The loop of a host that runs one, and works.
+    #[inline(always)]
+    pub(super) fn cycle(&self, host: HostId) -> Option<&Cycle> {
+        self.now.loops.cycles.get(host as usize)?.as_ref()
     }
 
     /// To its mean over the tick from this time.

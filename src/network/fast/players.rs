@@ -3,12 +3,13 @@
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
+use super::cycle::{Cycle, Snapshot};
 use super::model::CHUNK;
 use super::model::Model;
 use super::queue::{Backlog, Flow, Queue, Trains};
 use super::rates::is_plausible;
 use super::station::Memory;
-use crate::hosting::{Assignment, HostReport, Machine};
+use crate::hosting::{Assignment, HostId, HostReport, Machine};
 use crate::network::load::Load;
 use crate::platform::Links;
 use crate::stats::ratio;
@@ -141,10 +142,12 @@ impl PlayerLinks {
         self.down.get(slot).copied().unwrap_or_default()
     }
 
-    /// The load on the slowest class's downlink, for a player that hears this many updates a second.
-    pub(super) fn slowest_down_load(&self, model: &Model, heard_hz: f64) -> f64 {
+    /// The load on the slowest class's downlink, for a player that hears this many updates a second, and gets this
+    /// much in snapshots.
+    pub(super) fn slowest_down_load(&self, model: &Model, heard_hz: f64, snapshot_bytes_hz: f64) -> f64 {
         let used = model.platform.classes.iter().filter(|(share, _)| *share > 0.0);
-        used.map(|(_, machine)| self.mean.down_load(model, machine, heard_hz)).fold(0.0, f64::max)
+        used.map(|(_, machine)| self.mean.down_load(model, machine, heard_hz, snapshot_bytes_hz))
+            .fold(0.0, f64::max)
     }
 
     /// Runs the downlinks for a tick.
@@ -159,16 +162,19 @@ impl PlayerLinks {
             return Pooled::default();
         }
         let mean = self.mean;
-        let most_hz = load.traffic.most_heard as f64 * model.pace.tick_hz;
+        let loops = &model.now.loops;
+        let most_heard =
+            if loops.cycles.is_empty() || loops.has_others { load.traffic.most_heard } else { 0 };
+        let most_hz = most_heard as f64 * model.pace.tick_hz;
         let used =
             || model.platform.classes.iter().filter(|(share, _)| *share > 0.0).map(|(_, machine)| machine);
         if !self.down.is_empty() {
             load.world.edits().apply(&mut self.down, Backlog::default());
         } else if self.standbys.is_empty()
             && !self.is_up_overloaded.contains(&true)
-            && used().all(|machine| mean.is_safe(model, machine, most_hz))
+            && used().all(|machine| mean.is_safe(model, machine, most_hz, loops.most_bytes))
         {
-            let peak = self.slowest_down_load(model, model.pace.sure_hz(load.traffic.most_heard));
+            let peak = self.slowest_down_load(model, model.pace.sure_hz(most_heard), loops.most_bytes[1]);
             return Pooled { peak: if load.world.len() > 0 { peak } else { 0.0 }, ..Pooled::default() };
         } else {
             self.down.resize(load.world.len(), Backlog::default());
@@ -235,23 +241,32 @@ impl DownSums {
             return None;
         };
         let machine = &model.platform.classes[usize::from(load.world.classes()[slot])].1;
-        let heard_hz = mean.heard_hz(model, load, slot);
+        let snapshots = model
+            .cycle(seat as HostId)
+            .map(|cycle| (cycle, cycle.snapshot(&load.views.counts(slot).map(f64::from))));
+        let snapshot_bytes =
+            snapshots.map_or([0.0; 2], |(cycle, it)| [it.wire_bytes, it.wire_bytes / cycle.period_s]);
+        let heard_hz = if snapshots.is_some() { 0.0 } else { mean.heard_hz(model, load, slot) };
         let arriving_hz = heard_hz * f64::from(memory.delivered) * model.now.to_players;
-        let down_load = mean.down_load(model, machine, heard_hz);
-        let bytes_hz = [arriving_hz * model.wire.feed(heard_hz).delivery_bytes, mean.extras_down.per_s];
+        let down_load = mean.down_load(model, machine, heard_hz, snapshot_bytes[1]);
+        let game_hz = arriving_hz * model.wire.feed(heard_hz).delivery_bytes
+            + snapshot_bytes[1] * memory.aggregates_sent() * model.now.to_players;
+        let bytes_hz = [game_hz, mean.extras_down.per_s];
         (self.peak, self.offered) = (self.peak.max(down_load), self.offered + bytes_hz[0] + bytes_hz[1]);
         let whole = if model.wire.batching.is_some() { memory.aggregates_sent() } else { 1.0 };
-        if backlog.end_s == 0.0 && mean.is_safe(model, machine, arriving_hz / whole) {
+        if backlog.end_s == 0.0 && mean.is_safe(model, machine, arriving_hz / whole, snapshot_bytes) {
             *backlog = Backlog::default();
             return Some(down_load);
         }
-        let queue = mean.downlink(model, machine, arriving_hz, memory, &load.placement.hosts[seat].machine);
-        queue.advance_link(
-            backlog,
-            model.tick_s,
-            machine.buffer_bytes,
-            model.wire.least_share(model.wire.batching.is_some()),
-        );
+        let server = &load.placement.hosts[seat].machine;
+        let queue = match &snapshots {
+            Some((cycle, snapshot)) => {
+                mean.snapshot_downlink(model, machine, (cycle, snapshot), memory, server)
+            }
+            None => mean.downlink(model, machine, arriving_hz, memory, server),
+        };
+        let least_share = model.wire.least_share(model.wire.batching.is_some() || snapshots.is_some());
+        queue.advance_link(backlog, model.tick_s, machine.buffer_bytes, least_share);
         let game = 1.0 - ratio(model.background(Links::PlayerDownlinks).per_s * queue.unit_s, queue.load);
         self.at_risk = true;
         self.saved += (bytes_hz[0] + bytes_hz[1]) * (1.0 - backlog.sent_share());
@@ -277,19 +292,43 @@ impl MeanPlayer {
     }
 
     #[inline]
-    fn down_load(&self, model: &Model, machine: &Machine, heard_hz: f64) -> f64 {
-        let game = heard_hz * model.wire.feed(heard_hz).delivery_bytes + self.extras_down.per_s;
+    fn down_load(&self, model: &Model, machine: &Machine, heard_hz: f64, snapshot_bytes_hz: f64) -> f64 {
+        let game =
+            heard_hz * model.wire.feed(heard_hz).delivery_bytes + snapshot_bytes_hz + self.extras_down.per_s;
         let tries = model.wire.tries(1.0 - machine.loss_share);
         (game * tries + model.background(Links::PlayerDownlinks).per_s) / machine.capacity[2]
     }
 
+    /// `snapshot_bytes` are those of one, and of a second's.
     #[inline]
-    fn is_safe(&self, model: &Model, machine: &Machine, heard_hz: f64) -> bool {
+    fn is_safe(&self, model: &Model, machine: &Machine, heard_hz: f64, snapshot_bytes: [f64; 2]) -> bool {
         let (wire, others) = (&model.wire, self.extras_down + model.background(Links::PlayerDownlinks));
         let burst = wire.batching.map_or(0.0, |batching| 2.0 * heard_hz * batching.tick_s);
-        let needed_bytes = (SAFE_JOBS + burst) * wire.update_bytes + SAFE_JOBS * others.size();
-        heard_hz * wire.update_bytes + others.per_s < SAFE_LOAD * machine.capacity[2]
+        let needed_bytes =
+            (SAFE_JOBS + burst) * wire.update_bytes + SAFE_JOBS * others.size() + 2.0 * snapshot_bytes[0];
+        heard_hz * wire.update_bytes + snapshot_bytes[1] + others.per_s < SAFE_LOAD * machine.capacity[2]
             && needed_bytes < machine.buffer_bytes
+    }
+
+    /// The downlink of a client of a loop.
+    pub(super) fn snapshot_downlink(
+        &self,
+        model: &Model,
+        machine: &Machine,
+        (cycle, snapshot): (&Cycle, &Snapshot),
+        host: &Memory,
+        host_machine: &Machine,
+    ) -> Queue {
+        let tries = model.wire.tries(1.0 - machine.loss_share);
+        let mut trains = cycle.trains(
+            snapshot,
+            tries,
+            ratio(snapshot.wire_bytes, snapshot.packets) / host_machine.capacity[1],
+        );
+        trains.hz *= host.aggregates_sent() * model.now.to_players.max(1e-6);
+        let (room, background) =
+            (model.wire.room_bytes(machine.buffer_bytes, 1.0), model.background(Links::PlayerDownlinks));
+        Queue::new(machine.capacity[2], room, trains, self.extras_down * tries, background)
     }
 
     /// The downlink of a player to which a host sends this many updates a second.

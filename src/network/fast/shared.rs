@@ -72,6 +72,7 @@ impl SharedLinks {
             return crossed;
         }
         let (offers, totals) = self.offers(model, load, memories);
+        let ticks_s = model.now.loops.cycles.iter().flatten().map(|cycle| cycle.period_s).reduce(f64::max);
         let (mut lost, mut stopped) = ([0.0; 3], [0.0; 3]);
         for (lane, offer) in offers.iter().enumerate() {
             let Some(link) = &model.platform.areas.list[lane / 2].shared_link else { continue };
@@ -81,7 +82,9 @@ impl SharedLinks {
                 packets: ratio(train_size, packet_size),
                 packet_size,
                 spacing_s: ratio(offer.spacing, offer.packets.per_s),
-                period_s: model.wire.batching.map_or(model.wire.period_s, |batching| batching.tick_s),
+                period_s: ticks_s
+                    .or(model.wire.batching.map(|batching| batching.tick_s))
+                    .unwrap_or(model.wire.period_s),
                 ..Trains::default()
             };
             let rate = [link.up_mbps, link.down_mbps][lane % 2] * BYTES_PER_MEGABIT;
@@ -165,7 +168,10 @@ impl SharedLinks {
             let working = f64::from(u8::from(memory.kind.is_some()));
             let to_players = station.extras.to_players * (station.tries[0] * working);
             let deliveries = station.rates.deliveries_out * station.tries[0] * f64::from(memory.delivered);
-            let bytes = deliveries * station.feed.delivery_bytes;
+            let bytes = match station.cycle {
+                Some(cycle) => cycle.bytes_per_s() * station.tries[0] * memory.aggregates_sent(),
+                None => deliveries * station.feed.delivery_bytes,
+            };
             let to_hosts = station.to_hosts() * working;
             totals = [
                 totals[0] + from_players.per_s,

@@ -1,5 +1,6 @@
 //! One host's downlink, CPU and uplink: what is asked of them, and the queues that result.
 
+use super::cycle::Cycle;
 use super::feeds::Mix;
 use super::model::Model;
 use super::queue::{Backlog, Flow, Queue, Ticked, Trains};
@@ -116,6 +117,8 @@ pub(super) struct Extras {
 pub(super) struct Station<'a> {
     model: &'a Model,
     pub host: &'a Host,
+    /// Its loop, which takes the place of its CPU's queue and of its deliveries.
+    pub cycle: Option<&'a Cycle>,
     traffic: &'a HostTraffic,
     unsent_in: f32,
     pub site: Site,
@@ -179,6 +182,7 @@ impl<'a> Station<'a> {
         let mut station = Self {
             model,
             host,
+            cycle: model.cycle(id),
             traffic,
             unsent_in: memory.unsent_in,
             site,
@@ -219,11 +223,14 @@ impl<'a> Station<'a> {
 
     /// `feed_hz` is the packets that a player gets who hears as much as its mean one.
     fn add_acks(&mut self, feed_hz: f64, messages_hz: [f64; 4], memory: &Memory) {
-        let (Self { model, rates, extras, remote, made, .. }, [_, by_host, by_player]) =
+        let (Self { model, rates, extras, remote, made, cycle, .. }, [_, by_host, by_player]) =
             (self, memory.mix.factors.map(f64::from));
         let (wire, packets) = (&model.wire, model.wire.update_packets);
-        let [to_players, from_players] =
-            wire.client_acks_hz(ratio(rates.updates_in * packets, *remote), feed_hz);
+        let up_hz = ratio(rates.updates_in * packets, *remote);
+        let [to_players, from_players] = match cycle {
+            Some(cycle) => wire.snapshot_acks_hz(up_hz, 1.0 / cycle.period_s, cycle.mean.packets),
+            None => wire.client_acks_hz(up_hz, feed_hz),
+        };
         // Control messages join the updates' streams. Where there are none, only a reply saves an acknowledgement.
         let [from_players_hz, to_players_hz, from_hosts_hz, to_hosts_hz] = messages_hz;
         let by_players = match *remote > 0.0 {
@@ -288,15 +295,18 @@ impl<'a> Station<'a> {
         let (size, [up_background, down_background]) =
             (model.wire.update_bytes, model.host_background(self.host.kind));
         let outputs = rates.deliveries_out + rates.deliveries_own + rates.copies_out;
-        let up = (rates.deliveries_out * self.wanted_delivery_bytes() + extras.to_players.per_s) * tries[0]
+        let (cpu, game) = match self.cycle {
+            Some(cycle) => (cycle.utilisation * self.host.machine.capacity[0], cycle.bytes_per_s()),
+            None => (
+                rates.jobs() * model.update_s + outputs * model.copy_s + extras.cpu.per_s,
+                rates.deliveries_out * self.wanted_delivery_bytes(),
+            ),
+        };
+        let up = (game + extras.to_players.per_s) * tries[0]
             + (rates.copies_out * size + extras.to_hosts.per_s) * tries[1];
         let down = (rates.updates_in * size + extras.from_players.per_s) * tries[0]
             + (rates.copies_in * size + extras.from_hosts.per_s) * tries[1];
-        [
-            rates.jobs() * model.update_s + outputs * model.copy_s + extras.cpu.per_s,
-            up + up_background.per_s,
-            down + down_background.per_s,
-        ]
+        [cpu, up + up_background.per_s, down + down_background.per_s]
     }
 
     /// A delivery's bytes if all were made, and so more shared each aggregate.
@@ -317,11 +327,14 @@ impl<'a> Station<'a> {
         if matches!(self.host.kind, HostKind::Peer(_)) {
             return [1.0; 2];
         }
+        let (packets_hz, bytes_hz) = match self.cycle {
+            Some(cycle) => (cycle.packets_hz(), cycle.bytes_per_s()),
+            None => {
+                (feed.packets_hz * self.remote, rates.deliveries_out * self.made[0] * feed.delivery_bytes)
+            }
+        };
         [
-            wire.ip_share(
-                feed.packets_hz * self.remote + extras.packets_hz[0],
-                rates.deliveries_out * self.made[0] * feed.delivery_bytes + extras.to_players.per_s,
-            ),
+            wire.ip_share(packets_hz + extras.packets_hz[0], bytes_hz + extras.to_players.per_s),
             wire.ip_share(
                 rates.copies_out * wire.update_packets + extras.packets_hz[1],
                 rates.copies_out * wire.update_bytes + extras.to_hosts.per_s,
@@ -374,6 +387,11 @@ impl<'a> Station<'a> {
         self.model.wire.batching.as_ref().filter(|_| self.traffic.relaying.is_none())
     }
 
+    #[inline]
+    pub(super) fn sends_in_ticks(&self) -> bool {
+        self.cycle.is_some() || self.batching().is_some()
+    }
+
     /// The updates and copies a second of which it makes any copy or delivery.
     #[inline]
     pub(super) fn fan_outs_hz(&self, memory: &Memory) -> f64 {
@@ -407,6 +425,15 @@ impl<'a> Station<'a> {
 
     #[inline]
     pub(super) fn cpu(&self, memory: &Memory) -> Queue {
+        if self.cycle.is_some() {
+            return Queue::new(
+                self.host.machine.capacity[0],
+                f64::MAX,
+                Trains::default(),
+                Flow::default(),
+                Flow::default(),
+            );
+        }
         let (Self { model, rates, .. }, (jobs_hz, deliveries, copies)) = (self, self.taken_in(memory));
         let (deliveries, copies) =
             ((rates.deliveries_out + rates.deliveries_own) * deliveries, rates.copies_out * copies);
@@ -447,6 +474,14 @@ impl<'a> Station<'a> {
         let [speed, _, down_rate] = self.host.machine.capacity;
         let (copy_s, singles) =
             (model.copy_s / speed, extras.to_players * tries[0] + extras.to_hosts * tries[1]);
+        if let Some(cycle) = self.cycle {
+            let (spacing_s, together) =
+                (ratio(cycle.sending_s, cycle.clients * cycle.mean.packets), ratio(copies, jobs_hz).max(1.0));
+            return (
+                cycle.trains(&cycle.mean, cycle.clients * tries[0], spacing_s),
+                singles + Flow::of(copies / together, together * wire.update_bytes),
+            );
+        }
         if let Some(batching) = self.batching() {
             let receivers = self.remote.max(1.0);
             let mut trains = wire.aggregates(batching, receivers, deliveries / receivers, jobs_hz);
@@ -512,7 +547,7 @@ impl<'a> Station<'a> {
         let done = overrule(&mut memory.cpu, done, measured.map(|it| [it.cpu_loss; 2]));
         memory.cpu_through = done as f32;
 
-        let (outbound, is_batched) = (self.outbound(memory), self.batching().is_some());
+        let (outbound, is_batched) = (self.outbound(memory), self.sends_in_ticks());
         let uplink = self.uplink(outbound);
         let through = uplink.advance_link(&mut memory.up, tick_s, buffer_bytes, wire.least_share(is_batched));
         let stream = usize::from(self.traffic.deliveries_out == 0);
@@ -531,10 +566,11 @@ impl<'a> Station<'a> {
             (outbound.0.packets * outbound.0.packet_size * uplink.unit_s * (1.0 - train_loss)) as f32;
 
         // Deliveries and copies: those that were made, and those of them that the uplink dropped.
-        let made = [
-            self.traffic.deliveries_out as f64 * deliveries * done,
-            self.traffic.copies_out as f64 * copies * done,
-        ];
+        let (made, size) = match self.cycle {
+            Some(cycle) => (cycle.clients * tick_s / cycle.period_s, cycle.mean.wire_bytes),
+            None => (self.traffic.deliveries_out as f64 * deliveries * done, self.feed.delivery_bytes),
+        };
+        let made = [made, self.traffic.copies_out as f64 * copies * done];
         let sent = [0, 1].map(|at| match measured {
             Some(it) => [
                 it.sent[at][0] + it.unplanned[at] * done,
@@ -544,8 +580,7 @@ impl<'a> Station<'a> {
         });
         let (mut ledger, others) = (ByteLedger::default(), [self.extras.to_players, self.extras.to_hosts]);
         let [for_players, for_hosts] = [0, 1].map(|at| {
-            let (size, others) =
-                ([self.feed.delivery_bytes, wire.update_bytes][at], others[at].per_s * tick_s);
+            let (size, others) = ([size, wire.update_bytes][at], others[at].per_s * tick_s);
             let scale = tries[at] * memory.up.sent_share();
             let (all, dropped) =
                 ((sent[at][0] * size + others) * scale, (sent[at][1] * size + others * single_loss) * scale);

@@ -51,8 +51,8 @@ pub(super) struct Stop<'a> {
 
 /// A packet on its way.
 pub(super) struct Walk<'a> {
-    network: &'a FastNetwork,
-    load: &'a Load<'a>,
+    pub network: &'a FastNetwork,
+    pub load: &'a Load<'a>,
     pub random: &'a mut Stream,
     pub trip: Trip,
     /// The delay when the present leg began.
@@ -133,6 +133,8 @@ impl<'a> Walk<'a> {
         if stop.is(self.load, receiver) {
             stop.sender = None;
             self.process(&stop, 0.0, false);
+        } else if let Some(cycle) = stop.station.cycle {
+            self.ride_snapshot(&stop, cycle, [path.sender, path.receiver]);
         } else {
             let place = self.random.random();
             self.process(&stop, place, true);
@@ -163,7 +165,8 @@ impl<'a> Walk<'a> {
                 > STRAINED_LOAD * stop.station.host.machine.capacity[way]
         };
         self.trip.is_strained |= self.network.model.wire.tcp.is_some()
-            && ((0..3).any(is_busy) || stop.memory.up.end_s + stop.memory.down.end_s > 0.0);
+            && ((usize::from(stop.station.cycle.is_some())..3).any(is_busy)
+                || stop.memory.up.end_s + stop.memory.down.end_s > 0.0);
         stop.sender = match stop.job {
             Some(_) if is_last && stop.station.batching().is_some() => jobs.aggregate(id, self.random),
             job => job,
@@ -171,7 +174,7 @@ impl<'a> Walk<'a> {
         Some(stop)
     }
 
-    fn spend(&mut self, part: Part, seconds: f64) {
+    pub(super) fn spend(&mut self, part: Part, seconds: f64) {
         self.trip.parts_s[part as usize] += seconds;
         self.trip.is_strained |= matches!(part, Part::Retransmission) && seconds > 0.0;
     }
@@ -188,7 +191,7 @@ impl<'a> Walk<'a> {
 
     /// Waits for a link with this buffer and this many users, and is sent over it.
     #[inline]
-    fn link(
+    pub(super) fn link(
         &mut self,
         part: Part,
         (queue, backlog): (&Queue, &Backlog),
@@ -240,7 +243,7 @@ impl<'a> Walk<'a> {
         self.spend(Part::Cpu, cpu_s * queue.unit_s);
     }
 
-    fn player(&self, slot: usize) -> (&'a Machine, Site) {
+    pub(super) fn player(&self, slot: usize) -> (&'a Machine, Site) {
         let (model, world) = (&self.network.model, self.load.world);
         let machine = &model.platform.classes[usize::from(world.classes()[slot])].1;
         (machine, model.platform.areas.site(HostKind::Peer(world.ids()[slot]), machine))
@@ -253,13 +256,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn begin_leg(&mut self) {
+    pub(super) fn begin_leg(&mut self) {
         (self.leg_start_s, self.turned_away, self.congestion) = (self.trip.delay_s(), false, None);
     }
 
     /// From one machine's uplink to another's downlink. Returns the propagation delay.
     #[inline]
-    fn cross(&mut self, from: Site, to: Site, place: Option<f64>, bytes: f64) -> f64 {
+    pub(super) fn cross(&mut self, from: Site, to: Site, place: Option<f64>, bytes: f64) -> f64 {
         let FastNetwork { model, shared, .. } = self.network;
         for lane in model.platform.areas.lanes(from.area, to.area).into_iter().flatten() {
             if let (Some((queue, backlog)), Some(link)) =
@@ -284,7 +287,7 @@ impl<'a> Walk<'a> {
 
     /// Random loss on the leg: a chance of being lost, or under TCP a wait for what is sent again.
     #[inline]
-    fn end_leg(&mut self, intact: f64, propagation_s: f64, segments_hz: f64, cargo: Cargo) {
+    pub(super) fn end_leg(&mut self, intact: f64, propagation_s: f64, segments_hz: f64, cargo: Cargo) {
         let wire = &self.network.model.wire;
         match (&wire.tcp, cargo) {
             (None, Cargo::Update(_)) => self.trip.survival *= wire.whole(intact),
@@ -319,7 +322,7 @@ impl<'a> Walk<'a> {
     }
 
     /// `place` is where it is in its train, and `is_in_train` whether the formulas take that for the link's main stream.
-    fn leave_host(
+    pub(super) fn leave_host(
         &mut self,
         Stop { station, memory, sender, .. }: &Stop,
         place: Option<f64>,
@@ -354,10 +357,10 @@ impl<'a> Walk<'a> {
         self.end_leg(site.intact * to.station.site.intact, propagation_s, segments_hz, cargo);
     }
 
-    fn between_hosts(&mut self, from: &Stop, to: &Stop, place: f64) {
+    pub(super) fn between_hosts(&mut self, from: &Stop, to: &Stop, place: f64) {
         let (wire, rates) = (&self.network.model.wire, &from.station.rates);
         self.begin_leg();
-        self.leave_host(from, Some(place), from.station.batching().is_none(), wire.update_bytes);
+        self.leave_host(from, Some(place), !from.station.sends_in_ticks(), wire.update_bytes);
         let propagation_s = self.cross(from.station.site, to.station.site, None, wire.update_bytes);
         self.enter_host(to, Some(0.0), wire.update_bytes);
         // A connection carries each update at most once, and no more than either end handles.
@@ -375,6 +378,9 @@ impl<'a> Walk<'a> {
     pub(super) fn down_to_player(&mut self, from: &Stop, slot: usize, cargo: Cargo) {
         let (FastNetwork { model, players, .. }, (machine, site)) = (self.network, self.player(slot));
         let (place, mut bytes) = self.unpack(cargo);
+        if let (Some(cycle), Some(place)) = (from.station.cycle, place) {
+            return self.send_snapshot(from, cycle, slot, place);
+        }
         let heard_hz = players.mean.heard_hz(model, self.load, slot);
         // A response may come from another host than the player's updates do.
         let seat = if place.is_some() {
@@ -393,13 +399,17 @@ impl<'a> Walk<'a> {
         self.begin_leg();
         self.leave_host(from, place, true, bytes);
         let propagation_s = self.cross(from.station.site, site, place, bytes);
-        let queue = players.like(model, slot).downlink(
-            model,
-            machine,
-            arriving_hz,
-            feeder,
-            &from.station.host.machine,
-        );
+        let (player, server) = (players.like(model, slot), &from.station.host.machine);
+        let queue = match model.cycle(self.load.placement.connections.host[slot]) {
+            Some(cycle) => player.snapshot_downlink(
+                model,
+                machine,
+                (cycle, &cycle.snapshot(&self.load.views.counts(slot).map(f64::from))),
+                feeder,
+                server,
+            ),
+            None => player.downlink(model, machine, arriving_hz, feeder, server),
+        };
         self.link(Part::Downlink, (&queue, &backlog), (machine.buffer_bytes, 1.0), own_place, bytes);
         let segments_hz = place.map_or(0.0, |_| model.wire.feed(arriving_hz).packets_hz);
         self.end_leg(from.station.site.intact * site.intact, propagation_s, segments_hz, cargo);

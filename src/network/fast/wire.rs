@@ -182,6 +182,15 @@ impl Wire {
         [self.acks_hz(up, (down_hz.min(ticks_hz), is_regular)), self.acks_hz((down_hz, is_regular), up)]
     }
 
+    /// The same for a client that gets snapshots of this many packets. It acknowledges each pair of those at once.
+    pub(super) fn snapshot_acks_hz(&self, up_hz: f64, ticks_hz: f64, packets: f64) -> [f64; 2] {
+        let (up, ticks) = ((up_hz, self.is_regular), (ticks_hz, true));
+        // An odd one is left over in every tick, in none, or where sizes differ in about half.
+        let odd = 1.0 - (packets % 2.0 - 1.0).abs();
+        let odd = if packets < 2.0 { odd } else { (odd + 0.5) / 2.0 };
+        [self.acks_hz(up, ticks), ticks_hz * (packets - odd) / 2.0 + odd * self.acks_hz(ticks, up)]
+    }
+
     /// The share of some packets' bytes that are not the link's headers.
     #[inline]
     pub(super) fn ip_share(&self, packets: f64, wire_bytes: f64) -> f64 {

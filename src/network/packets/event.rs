@@ -13,6 +13,8 @@ pub(super) enum Purpose {
     Aggregate(u32),
     /// The present step of an errand.
     Errand(u32),
+    /// One packet of a snapshot.
+    Snapshot(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -82,6 +84,12 @@ pub(super) enum Event {
     Receive(Purpose, Crossing),
     /// A host's own tick.
     Flush(StationId),
+    /// A loop begins a tick, or has read what it had.
+    Turn(StationId),
+    /// It has made a packet of a snapshot.
+    Send(Parcel),
+    /// All views are held against the truth.
+    Look,
     /// A paced datagram's next piece is due.
     Pace(u32),
     /// A lost piece is due again.

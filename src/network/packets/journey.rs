@@ -6,6 +6,7 @@ use super::probes::Question;
 use super::stations::StationId;
 use crate::network::groups::Member;
 use crate::network::load::Part;
+use crate::world::Motion;
 
 /// Where a delay has gone, in the order of the parts.
 pub(super) type Parts = [f64; Part::METRICS.len()];
@@ -46,6 +47,8 @@ pub(super) struct Journey {
     pub tick: u64,
     pub made_s: f64,
     pub sender: Member,
+    /// For a loop: its sender's key, and the state that it reports.
+    pub state: (u64, Motion),
     /// It is made after the run's end, only to be in the way.
     pub is_extra: bool,
     pub halts: Vec<Halt>,

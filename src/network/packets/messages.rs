@@ -54,6 +54,7 @@ impl PacketNetwork {
         match purpose {
             Purpose::Leg { journey, leg } => self.reach_host(journey, leg, crossing),
             Purpose::Errand(errand) => self.take_step(errand),
+            Purpose::Snapshot(piece) => self.end_piece(piece, Some(crossing)),
             Purpose::Aggregate(aggregate) => self.unpack(aggregate, Some((crossing, self.calendar.now_s()))),
         }
     }
@@ -63,6 +64,7 @@ impl PacketNetwork {
             Purpose::Leg { journey, leg } => self.lose_leg(journey, leg),
             Purpose::Aggregate(aggregate) => self.unpack(aggregate, None),
             Purpose::Errand(errand) => self.fail_errand(errand),
+            Purpose::Snapshot(piece) => self.end_piece(piece, None),
         }
     }
 
@@ -71,6 +73,11 @@ impl PacketNetwork {
         let (now_s, station) = (self.calendar.now_s(), &mut self.stations[id]);
         if !station.is_host() || !station.works() {
             return station.works().then_some(now_s);
+        }
+        if station.runs_loop {
+            let done_s = now_s + work_s * station.cpu.slowness;
+            self.owe(id, work_s, 1.0);
+            return Some(done_s);
         }
         let start_s = station.cpu.take(now_s, work_s, self.costs.patience_s);
         if start_s.is_none() {

@@ -10,6 +10,7 @@ mod errands;
 mod event;
 mod journey;
 mod link;
+mod loops;
 mod messages;
 mod meter;
 mod port;
@@ -20,6 +21,7 @@ mod stations;
 mod tally;
 mod tcp;
 mod updates;
+mod view;
 mod wire;
 
 use super::calendar::Calendar;
@@ -78,6 +80,7 @@ pub(super) struct PacketNetwork {
     journeys: journey::Journeys,
     scratch: updates::Scratch,
     aggregates: Option<aggregates::Aggregates>,
+    loops: loops::Loops,
     errands: Slab<errands::Errand>,
     datagrams: Slab<datagrams::Datagram>,
     connections: tcp::Connections,
@@ -117,6 +120,7 @@ impl PacketNetwork {
             aggregates: settings
                 .batched()
                 .map(|batched| aggregates::Aggregates::new(seed, batched, platform)),
+            loops: Default::default(),
             errands: Slab::new(),
             datagrams: Slab::new(),
             connections: Default::default(),
@@ -139,12 +143,14 @@ impl PacketNetwork {
     ) -> Usage {
         let scene = &mut Scene { load, routes };
         self.open_tick(load);
+        self.plan_loops(load);
         self.plan_updates(load, 0.0);
         self.plan_errands(load);
         self.plan_transactions(load);
         self.plan_probes(load);
         self.run(scene);
 
+        self.record_loops(report, readings);
         let usage = self.measure(load, &mut report.hosts);
         self.tally.record_packets(report, readings);
         report.bytes += self.others.out_bytes.take();
@@ -161,7 +167,11 @@ impl PacketNetwork {
     fn open_tick(&mut self, load: &Load) {
         let (tick, now_s) = (load.world.tick(), load.world.time_s());
         self.tick = tick;
-        let deliveries = if self.aggregates.is_some() { 0 } else { load.deliveries };
+        let deliveries = if self.aggregates.is_some() || self.platform.settings.server_loop().is_some() {
+            0
+        } else {
+            load.deliveries
+        };
         self.calendar.open(tick, (deliveries + load.world.updates()) as usize);
         self.tally.open(tick);
         self.others.out_bytes.open(tick);
@@ -193,6 +203,9 @@ impl PacketNetwork {
                 Event::Arrive(packet) => self.arrive(packet),
                 Event::Receive(purpose, crossing) => self.receive(purpose, &crossing),
                 Event::Flush(host) => self.flush(host),
+                Event::Turn(host) => self.turn(host),
+                Event::Send(parcel) => self.send_piece(parcel),
+                Event::Look => self.look_at_views(scene.load.world.is_extrapolated()),
                 Event::Pace(datagram) => self.send_pieces(datagram, self.calendar.now_s()),
                 Event::Resend { datagram, bytes, losses } => self.resend_piece(datagram, bytes, losses),
                 Event::Write(parcel, manner) => self.write(parcel, manner),

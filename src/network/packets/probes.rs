@@ -171,6 +171,9 @@ impl PacketNetwork {
         if let Some(aggregates) = self.aggregates.as_ref().filter(|_| !self.stations[to].is_host()) {
             at_s = aggregates.next_tick_s(from, at_s);
         }
+        if !self.stations[to].is_host() {
+            at_s += self.foresee_loop_s(from);
+        }
         // The queues are read as they are now, since looking ahead would move their background on.
         let mut spent_s =
             self.stations[from].up.at(now_s, &mut self.others).foresee(now_s, bytes)?.max(at_s) - now_s;

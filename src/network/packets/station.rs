@@ -17,6 +17,7 @@ pub(super) enum Role {
 pub(super) struct Station {
     pub role: Role,
     pub class: u8,
+    pub runs_loop: bool,
     pub site: Site,
     /// Infinite while it works.
     pub failed_s: f64,
@@ -54,6 +55,7 @@ impl Station {
             class,
             site,
             failed_s: f64::INFINITY,
+            runs_loop: false,
             up: Port::new(Link::new(up_rate, buffer_bytes), up, from_s, others),
             down: Port::new(Link::new(down_rate, buffer_bytes), down, from_s, others),
             cpu: Cpu { slowness: 1.0 / speed, free_s: 0.0, demand_s: 0.0 },

@@ -138,6 +138,7 @@ impl Stations {
                 let mut station = maker.station(role, host.kind, &host.machine);
                 // The load is the region's, and does not begin anew when another machine takes it over.
                 station.offered = self[old].offered;
+                station.runs_loop = maker.platform.loop_on(host).is_some();
                 new = self.add(station);
                 if let HostKind::Peer(player) = host.kind {
                     self.host_of.insert(player, new);

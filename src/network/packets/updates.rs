@@ -7,6 +7,7 @@ use super::journey::{Aim, Halt, Journey, Leg, Parts};
 use super::stations::Maker;
 use super::{PacketNetwork, Scene};
 use crate::hosting::{Route, Step, Update};
+use crate::interest::Entity;
 use crate::network::load::Part;
 
 /// Kept for its memory.
@@ -27,6 +28,10 @@ impl PacketNetwork {
             (self.tick, self.calendar.now_s(), self.is_draining);
         (journey.sender, journey.open) = (self.stations[own].member(), 1);
         journey.halts.push(Halt { reached_s: journey.made_s, ..Halt::new(own) });
+        if self.platform.settings.server_loop().is_some() {
+            let key = scene.load.views.key(Entity { kind: 0, slot: update.sender });
+            journey.state = (key, scene.load.world.motion(update.sender).at(journey.made_s));
+        }
         if !journey.is_extra {
             self.unfinished.begin(self.tick);
             self.awaited += 1;
@@ -119,6 +124,13 @@ impl PacketNetwork {
         let parts_s = parts_s(&journey.halts[from as usize], 0.0, crossing, now_s, self.tcp.is_some());
         let halt = &mut journey.halts[at as usize];
         (halt.reached_s, halt.parts_s) = (now_s, parts_s);
+        if self.stations[host].runs_loop
+            && self.stations[host].works()
+            && let Some(&settings) = self.platform.settings.server_loop()
+        {
+            self.take_input(&settings, host, id, at);
+            return self.close_leg(id);
+        }
         let (legs, is_batched) = (halt.legs.clone(), self.aggregates.is_some());
         let waits = |leg: &Leg| is_batched && leg.to != host && matches!(leg.aim, Aim::Delivery { .. });
         let waiting =
@@ -177,11 +189,15 @@ impl PacketNetwork {
                 Aim::Delivery { is_seen: true } => tally.lost(journey, stations[to].member()),
                 Aim::Halt(at) => {
                     let legs = &journey.halts[at as usize].legs;
-                    stations[to].cpu.demand_s += costs.update_s + costs.copy_s * legs.len() as f64;
+                    // A loop makes its snapshots whatever inputs it gets.
+                    let runs_loop = stations[to].runs_loop;
+                    stations[to].cpu.demand_s +=
+                        if runs_loop { 0.0 } else { costs.update_s + costs.copy_s * legs.len() as f64 };
                     for leg in &journey.legs[legs.start as usize..legs.end as usize] {
                         let bytes = match leg.aim {
                             _ if leg.to == to => 0.0,
                             Aim::Halt(_) => prices.copy_out[1],
+                            Aim::Delivery { .. } if runs_loop => 0.0,
                             Aim::Delivery { .. } => prices.delivery[1],
                             Aim::Notice(bytes) => platform.framing.wire_bytes(bytes.into()) as f64,
                         };

@@ -99,8 +99,10 @@ impl Simulation {
     fn compare(&self, is_exact: bool, seen: &mut Seen) {
         let Self { world, platform, listener, outbox, .. } = self;
         let (placement, tick) = (self.deployment.placement(), world.tick());
-        let mut router =
-            Router::new(&*self.deployment, Tick { world, platform, listener, report: self.network.report() });
+        let mut router = Router::new(
+            &*self.deployment,
+            Tick { world, platform, listener, entities: &self.entities, report: self.network.report() },
+        );
         let (mut traffic, mut messages) = (Traffic::default(), MessageCounts::default());
         messages.cover(placement.hosts.len());
         router.add_up(&mut traffic, &mut messages);

@@ -71,7 +71,7 @@ fn shapes() -> BTreeMap<String, Shape> {
     };
     let mut shapes = BTreeMap::new();
     let folders =
-        ["scenario", "world", "interest", "architecture", "balance", "hosting", "network", "formats"];
+        ["scenario", "world", "interest", "architecture", "balance", "hosting", "platform", "formats"];
     for file in folders.iter().flat_map(|folder| files(&root().join("src").join(folder), "rs")) {
         for item in syn::parse_file(&fs::read_to_string(file).unwrap()).unwrap().items {
             let (name, is_choice, members) = match &item {

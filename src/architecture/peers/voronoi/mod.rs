@@ -99,7 +99,7 @@ impl Blueprint for Voronoi {
     }
 
     fn footprint(&self, _: u64) -> Footprint {
-        Footprint::of_overlay(2000, 20)
+        Footprint::of_overlay(2000, 1)
     }
 
     fn default_policy(&self) -> Option<Policy> {

@@ -12,6 +12,10 @@ use crate::world::PlayerId;
 /// A tree is kept for this long, and for as much longer as its audience is larger than this.
 const KEPT_S: f64 = 0.5;
 const SMALL_AUDIENCE: f64 = 64.0;
+/// The trees that are kept hold up to this many nodes, and more for each player. A sender without one comes at random.
+const MOST_NODES: usize = 400_000;
+const NODES_A_PLAYER: usize = 4;
+
 pub(super) const NONE: u32 = u32::MAX;
 
 /// What one host does with an update.
@@ -45,6 +49,7 @@ struct Kept {
 #[derive(Default)]
 pub(super) struct Trees {
     kept: HashMap<PlayerId, Kept>,
+    nodes: usize,
     /// The steps of routes that may still be listed.
     pub allowance: f64,
     route: Route,
@@ -54,6 +59,7 @@ pub(super) struct Trees {
 impl Trees {
     pub(super) fn forget_old(&mut self, now_s: f64) {
         self.kept.retain(|_, kept| kept.until_s + 4.0 * KEPT_S > now_s);
+        self.nodes = self.kept.values().map(|kept| kept.tree.len()).sum();
     }
 
     /// A sender's tree, and whether it is new. An old one must do while there is no allowance.
@@ -71,7 +77,8 @@ impl Trees {
         let is_good = known.is_some_and(|it| {
             it.until_s > now_s && it.host == host && it.audience.abs_diff(audience) <= 1 + audience / 4
         });
-        let is_new = !is_good && self.allowance > 0.0;
+        let has_room = known.is_some() || self.nodes < MOST_NODES + NODES_A_PLAYER * load.world.len();
+        let is_new = !is_good && self.allowance > 0.0 && has_room;
         if is_new {
             // The first are kept for unequal times, so that they are not all renewed in one tick.
             let share = if known.is_some() { 1.0 } else { f64::from(id % 16 + 1) / 16.0 };
@@ -79,7 +86,9 @@ impl Trees {
             routes(update, &mut self.route);
             self.allowance -= self.route.steps.len() as f64 + SMALL_AUDIENCE / 4.0;
             let tree = self.count(load, framing);
-            self.kept.insert(id, Kept { tree, until_s, host, audience });
+            self.nodes += tree.len();
+            self.nodes -=
+                self.kept.insert(id, Kept { tree, until_s, host, audience }).map_or(0, |old| old.tree.len());
         }
         self.kept.get(&id).map(|kept| (&kept.tree, is_new))
     }
