@@ -79,7 +79,9 @@ def trial(binary: str, draw: random.Random, scratch: Path) -> list[list[tuple[bo
     for part, usual in [("cost", COSTS), ("sizes", SIZES)]:
         costs += [f"--set=network.forwarding.{part}.{key}={it * 3 ** draw.uniform(-1, 1)}" for key, it in usual.items()]
     counts = [*range(40, 151, 10), 95, 750]
-    tests = [[count, draw.choice([30, 60, 120]), draw.choice([5, 10, 30]), draw.choice([10, 20, 30])] for count in counts]
+    tests = [
+        [count, draw.choice([30, 60, 120]), draw.choice([5, 10, 30]), draw.choice([10, 20, 30])] for count in counts
+    ]
     rows = truth(binary, scratch, costs, tests)
 
     def measure(row: Row, metric: str) -> float:
@@ -97,7 +99,10 @@ def trial(binary: str, draw: random.Random, scratch: Path) -> list[list[tuple[bo
         return ends[0] * (1 - 1e-9) <= float(value) <= ends[1] * (1 + 1e-9)
 
     return [
-        [(holds(it["metrics"][name]["interval"], new[name]), holds(it["metrics"][name]["expected"], row[name])) for name in METRICS]
+        [
+            (holds(it["metrics"][name]["interval"], new[name]), holds(it["metrics"][name]["expected"], row[name]))
+            for name in METRICS
+        ]
         for it, new, row in zip(predictions, read(scratch / "planned.csv"), rows[-2:], strict=True)
     ]
 

@@ -42,9 +42,14 @@ MOBILITY = [
     "Mixed(parts: [(share: 1, model: Static()), (share: 1, model: Hotspots(count: 1, spread_m: 20))])",
     'Trace(path: "walkers.csv")',
 ]
-SEND = ["EveryTick", "Periodic(rate_hz: {})", "Poisson(rate_hz: {})", "DeadReckoning(threshold_m: 0.3, heartbeat_s: 0.5)"]
+SEND = [
+    "EveryTick",
+    "Periodic(rate_hz: {})",
+    "Poisson(rate_hz: {})",
+    "DeadReckoning(threshold_m: 0.3, heartbeat_s: 0.5)",
+]
 DURATION_S, WARMUP_S = 30, 8
-BANDS = {"0.1 to 0.7": 0.7, "0.7 to 1": 1.0, "1 to 2": 2.0}
+BANDS = {"0.1 to 0.7": 0.7, "0.7 to 1": 1.0, "1 to 2": 2.0, "2 to 3": 3.0}
 ROOMY = {"up_mbps": 1000.0, "down_mbps": 1000.0, "cpu_speed": 8.0}
 UTILISATION = {"up_mbps": "uplink", "down_mbps": "downlink", "cpu_speed": "cpu"}
 
@@ -76,16 +81,19 @@ def write_trace(path: Path, draw: random.Random, players: int, side_m: float) ->
     for player in range(players):
         x, y = draw.uniform(0, side_m), draw.uniform(0, side_m)
         pull = 0.7 * (player % 2)
-        rows += [f"0,{player},{x},{y}", f"{DURATION_S},{player},{x + pull * (side_m / 2 - x)},{y + pull * (side_m / 2 - y)}"]
+        rows += [
+            f"0,{player},{x},{y}",
+            f"{DURATION_S},{player},{x + pull * (side_m / 2 - x)},{y + pull * (side_m / 2 - y)}",
+        ]
     path.write_text("\n".join(rows) + "\n", encoding="utf-8")
 
 
-def draw_game(draw: random.Random, name: str, folder: Path) -> tuple[str, list[str]]:
+def draw_game(draw: random.Random, name: str, folder: Path, has_loop: bool) -> tuple[str, list[str]]:
     """All of a scenario but its hardware and network, and some words for it."""
     players, mobility = draw.randint(50, 150), draw.choice(MOBILITY)
     side_m = math.sqrt(players * math.pi * 50**2 / draw.uniform(6, 16))
     send = draw.choice(SEND).format(draw.choice([2, 5, 10]))
-    architecture = f"{name}({draw.choice(ARCHITECTURES[name])})"
+    architecture = f"{name}({draw.choice([it for it in ARCHITECTURES[name] if not (has_loop and 'proxies' in it)])})"
     crowd, fails, is_trace = draw.random() < 0.3, draw.random() < 0.3, mobility.startswith("Trace")
     fields = [
         f"seed: {draw.randint(1, 10**6)}, time: (duration_s: {DURATION_S}, warmup_s: {WARMUP_S})",
@@ -96,12 +104,29 @@ def draw_game(draw: random.Random, name: str, folder: Path) -> tuple[str, list[s
         write_trace(folder / "walkers.csv", draw, players, side_m)
     else:
         sessions = ", sessions: Exponential(mean_s: 120), crash_share: 0.5" if fails else ""
-        fields += [f"players: (count: {players}{sessions})", f"world: (size: Fixed(width_m: {side_m:.0f}, height_m: {side_m:.0f}))"]
+        fields += [
+            f"players: (count: {players}{sessions})",
+            f"world: (size: Fixed(width_m: {side_m:.0f}, height_m: {side_m:.0f}))",
+        ]
         fields += ["events: [Gather(at_s: 2, share: 0.3, spread_m: 25, speed_mps: (10, 20))]"] * crowd
     if fails and name not in OVERLAYS:
         fields.append(f"hosting: (failures: [At(host: {int(name in SUPER_PEERS)}, fail_s: 14, recover_s: 20)])")
     words = [architecture, mobility.split("(", maxsplit=1)[0], send, *["crowd"] * crowd, *["failures"] * fails]
     return ",\n    ".join(fields), words
+
+
+def draw_loop(draw: random.Random) -> tuple[str, str, str]:
+    """A server's loop, its entities, and some words for them."""
+    rate_hz, state, budget = (
+        draw.choice([10, 20, 30]),
+        draw.choice(["Simulated", "Relayed"]),
+        draw.choice([None, 120, 300]),
+    )
+    entities = draw.choice(
+        ["", "(amount: PerPlayer(1))", "(amount: PerPlayer(2), rate_hz: 2, cost_us: 5, importance: 0.5)"]
+    )
+    settings = f"tick_hz: {rate_hz}, state: {state}, budget_bytes: {budget}"
+    return f"Loop({settings})", f"entities: [{entities}]", f"{settings}; {entities}"
 
 
 def hardware(name: str, part: str, field: str, value: float, buffer_ms: float) -> str:
@@ -119,17 +144,24 @@ def hardware(name: str, part: str, field: str, value: float, buffer_ms: float) -
     return f"(super_peer: (up_mbps: 1000, down_mbps: 1000), players: [({tight})])"
 
 
-def run_case(binary: str, seed: int, number: int, folder: Path, seeds: int) -> Case:
+def run_case(binary: str, seed: int, number: int, folder: Path, seeds: int, has_loop: bool) -> Case:
     """Draw a scenario, scale one resource to the load drawn, and verify it."""
-    draw, names = random.Random(f"{seed} {number}"), list(ARCHITECTURES)
+    draw, names = random.Random(f"{seed} {number}"), list(POOLS if has_loop else ARCHITECTURES)
     name = names[number % len(names)]
     folder.mkdir(parents=True, exist_ok=True)
-    game, words = draw_game(draw, name, folder)
+    game, words = draw_game(draw, name, folder, has_loop)
     transport, forwarding = draw.choice(["Udp", "Tcp"]), draw.choice(["Immediate()", "Batched(tick_hz: 20)"])
     field = draw.choice(["up_mbps", "up_mbps", "cpu_speed", "down_mbps"])
+    if has_loop:
+        forwarding, entities, more = draw_loop(draw)
+        game, field, words = f"{game}, {entities}", "cpu_speed", [*words, more]
     is_players = name not in OVERLAYS and field != "cpu_speed" and draw.random() < 0.25
     part = "player" if is_players else "server" if name in POOLS else "peer"
-    load, buffer_ms, file = draw.uniform(0.1, 2), draw.choice([30, 100, 300]), folder / "scenario.ron"
+    load, buffer_ms, file = (
+        draw.uniform(0.1, 3 if has_loop else 2),
+        draw.choice([30, 100, 300]),
+        folder / "scenario.ron",
+    )
 
     def write(value: float) -> None:
         network = f"network: (transport: {transport}(), forwarding: {forwarding})"
@@ -145,10 +177,15 @@ def run_case(binary: str, seed: int, number: int, folder: Path, seeds: int) -> C
     verdict = json.loads((folder / "verify/verify.json").read_text(encoding="utf-8"))
     found = verdict["metrics"]
     if any("followed every packet" in note for note in verdict["notes"]):
-        transport = "Tcp by packets"
+        transport += " by packets"
     errors = {metric: 100 * (each["error"] or 0) for metric, each in found.items() if each["verdict"]}
     differing = [f"{metric} {errors[metric]:+.0f}" for metric in errors if found[metric]["verdict"] == "differs"]
-    words += [transport, forwarding.split("(", maxsplit=1)[0], f"{part} {field} at {load:.2f}, {buffer_ms} ms", *differing]
+    words += [
+        transport,
+        forwarding.split("(", maxsplit=1)[0],
+        f"{part} {field} at {load:.2f}, {buffer_ms} ms",
+        *differing,
+    ]
     return Case(number, name, transport, load, "; ".join(words), agrees, errors)
 
 
@@ -178,13 +215,14 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=300, help="scenarios; default: %(default)s")
     parser.add_argument("--seeds", type=int, default=5, help="replications of each; default: %(default)s")
     parser.add_argument("--least", type=float, default=0.95, help="the share that must agree; default: %(default)s")
+    parser.add_argument("--loops", action="store_true", help="draw servers that run a loop, loaded by their CPUs")
     parser.add_argument("--out", type=Path, help="keep the scenarios and their results here")
     args = parser.parse_args()
     cases = []
     with tempfile.TemporaryDirectory() as temporary:
         for number in range(args.count):
             folder = (args.out or Path(temporary)) / f"{args.seed}-{number}"
-            cases.append(run_case(args.hexpeer, args.seed, number, folder, args.seeds))
+            cases.append(run_case(args.hexpeer, args.seed, number, folder, args.seeds, args.loops))
             if not cases[-1].agrees:
                 print(f"{number}: {cases[-1].words}", file=sys.stderr)
     agreeing, far = sum(case.agrees for case in cases), sum(abs(case.errors["delay_mean_ms"]) > 20 for case in cases)

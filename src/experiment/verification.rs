@@ -13,6 +13,8 @@ use crate::metrics::catalogue::server_loop::*;
 use crate::metrics::catalogue::servers::RECORD_WAIT_MEAN_MS;
 use crate::stats::{Estimate, rounded};
 
+/// Under dead reckoning the seen error may be millimetres, made by a few rare turns. A difference below this is none.
+const UNSEEN_M: f64 = 0.05;
 /// What is judged, and how far it may be off. A share's error is a difference; any other is a part of the true value.
 const JUDGED: [(Metric, f64); 10] = [
     (DELAY_MEAN_MS, 0.05),
@@ -180,6 +182,10 @@ impl Verification {
             if tolerance.is_some() && !is_of_loop
                 || values.as_flattened().iter().flatten().any(|&value| value != 0.0)
             {
+                let size =
+                    crate::stats::ratio(values.iter().filter_map(|pair| pair[1]).sum(), values.len() as f64);
+                let least = if metric == SEEN_ERROR_MEAN_M { UNSEEN_M / size.max(1e-9) } else { 0.0 };
+                let tolerance = tolerance.map(|it| it.max(least));
                 metrics.insert(
                     metric.name().to_owned(),
                     Likeness::of(&values, is_share(metric.name()), tolerance),

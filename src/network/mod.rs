@@ -13,6 +13,7 @@ mod limit;
 mod load;
 mod packets;
 mod relief;
+mod strain;
 mod usage;
 
 pub use crate::platform::{
@@ -128,7 +129,7 @@ impl Network {
     /// What the user should know about how the figures were found.
     pub(crate) fn notes(&self) -> Vec<String> {
         match &self.model {
-            Model::Fast(_, relief) => relief.notes().map(String::from).collect(),
+            Model::Fast(_, relief) => relief.notes().collect(),
             Model::Packets(_) => Vec::new(),
         }
     }

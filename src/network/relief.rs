@@ -1,6 +1,4 @@
-//! Two things that no formula gets near enough. TCP's windows, timeouts and shared segments feed back on one another
-//! at a full queue or a lossy link, and a player's full uplink depends on that player's own messages. While either
-//! lasts, the fast network hands its traffic to the packet one, if that is affordable.
+//! While the fast network meets a [`Strain`], it hands its traffic to the packet one, if that is affordable.
 
 use std::sync::Arc;
 
@@ -8,13 +6,14 @@ use super::fast::FastNetwork;
 use super::ledger::ByteLedger;
 use super::load::{Load, Routes};
 use super::packets::PacketNetwork;
+use super::strain::Strain;
 use super::usage::Usage;
 use crate::hosting::{Report, Window};
 use crate::metrics::Readings;
 use crate::platform::Platform;
 use crate::world::TimeSettings;
 
-/// The share of deliveries that must meet either.
+/// The share of deliveries that must meet one.
 const STRAINED_SHARE: f64 = 0.005;
 /// Packets are followed until there has been no strain for this long.
 const CALM_S: f64 = 10.0;
@@ -23,8 +22,9 @@ const MOST_MESSAGES_HZ: f64 = 1.5e6;
 /// Nothing is known of the traffic before the first tick, but more players than this are sure to make too much.
 const MOST_PLAYERS: usize = 200_000;
 
-const FOLLOWED: &str = "TCP met full queues or lossy links, or players' uplinks were full, so for that time the fast network followed every packet, as network.model=Packets does";
-const TOO_LARGE: &str = "TCP met full queues or lossy links, or players' uplinks were full, and the run is too large for the fast network to follow packets, so its delay and loss may be off severalfold; use network.model=Packets";
+const FOLLOWED: &str =
+    "so for that time the fast network followed every packet, as network.model=Packets does";
+const TOO_LARGE: &str = "and the run is too large for the fast network to follow packets, so its delay and loss may be off severalfold; use network.model=Packets";
 
 pub(super) struct Relief {
     seed: u64,
@@ -39,13 +39,15 @@ pub(super) struct Relief {
     strained_at_s: f64,
     /// What must be added to the account of the network in use, to give the whole run's.
     earlier: ByteLedger,
-    has_followed: bool,
-    was_too_large: bool,
+    /// The latest, the first for which packets were followed, and the first for which they could not be.
+    strain: Option<Strain>,
+    followed: Option<Strain>,
+    too_large: Option<Strain>,
 }
 
 impl Relief {
     pub(super) fn new(seed: u64, platform: &Arc<Platform>, time: &TimeSettings) -> Self {
-        let (sums, messages_hz, strained_at_s, earlier, has_followed, was_too_large) = Default::default();
+        let (sums, messages_hz, strained_at_s, earlier, strain, followed, too_large) = Default::default();
         let (platform, window, time) = (platform.clone(), Window::new(time.tick_hz), time.clone());
         Self {
             seed,
@@ -58,8 +60,9 @@ impl Relief {
             is_strained: false,
             strained_at_s,
             earlier,
-            has_followed,
-            was_too_large,
+            strain,
+            followed,
+            too_large,
         }
     }
 
@@ -85,7 +88,9 @@ impl Relief {
         self.window.advance();
         self.messages_hz =
             self.window.add(&mut self.sums[1], (load.deliveries + load.world.updates()) as f64);
-        let is_strained = self.window.add(&mut self.sums[0], fast.strained_share() * tick_s) > STRAINED_SHARE;
+        let (share, strain) = fast.strain().unzip();
+        self.strain = strain.or(self.strain);
+        let is_strained = self.window.add(&mut self.sums[0], share.unwrap_or(0.0) * tick_s) > STRAINED_SHARE;
         let was_strained = std::mem::replace(&mut self.is_strained, is_strained);
         self.strained_at_s = if is_strained { now_s } else { self.strained_at_s };
         if is_strained
@@ -96,11 +101,12 @@ impl Relief {
             let mut packets = Box::new(PacketNetwork::new(self.seed, &self.platform, &self.time, now_s));
             std::mem::swap(packets.groups_mut(), &mut fast.groups);
             self.earlier += ByteLedger { lost: before.lost + before.queued, queued: 0.0, ..before };
-            (self.packets, self.has_followed) = (Some(packets), true);
+            (self.packets, self.followed) = (Some(packets), self.followed.or(self.strain));
         }
         let Some(packets) = &mut self.packets else {
-            self.was_too_large |=
-                was_strained && is_strained && load.world.tick() >= self.time.warmup_ticks();
+            if was_strained && is_strained && load.world.tick() >= self.time.warmup_ticks() {
+                self.too_large = self.too_large.or(self.strain);
+            }
             fast.record(load, report, readings);
             return usage;
         };
@@ -126,7 +132,8 @@ impl Relief {
         ledger
     }
 
-    pub(super) fn notes(&self) -> impl Iterator<Item = &'static str> {
-        [self.has_followed.then_some(FOLLOWED), self.was_too_large.then_some(TOO_LARGE)].into_iter().flatten()
+    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
+        let note = |(strain, then): (Option<Strain>, &str)| Some(format!("{}, {then}", strain?.in_words()));
+        [(self.followed, FOLLOWED), (self.too_large, TOO_LARGE)].into_iter().filter_map(note)
     }
 }

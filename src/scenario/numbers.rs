@@ -16,7 +16,7 @@ impl Scenario {
     pub(crate) fn number(&self, key: &str) -> Option<Number> {
         let root = Node::parse(&self.to_ron().ok()?).ok()?;
         let node = key.split('.').try_fold(&root, |node, step| Some(&node.items[node.position(step)?]))?;
-        Some(Number { value: node.word.parse().ok()?, is_whole: !node.word.contains(['.', 'e']) })
+        Some(Number { value: node.word.parse().ok()?, is_whole: self.with_numbers([(key, 1.5)]).is_err() })
     }
 
     /// Whether a name is a key. It need not hold under this scenario's variants, but it begins with one of its fields.

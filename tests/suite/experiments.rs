@@ -1,5 +1,6 @@
 //! Sweeps, capacity searches and checks.
 
+mod calibration;
 mod capacity;
 mod check;
 mod drift;
@@ -7,6 +8,7 @@ mod files;
 mod gate;
 #[cfg(target_os = "linux")]
 mod memory;
+mod sample;
 #[cfg(unix)]
 mod slurm;
 mod sweep;

@@ -4,6 +4,7 @@ mod accounts;
 mod areas;
 mod conservation;
 mod crowds;
+mod loops;
 mod ns3;
 mod packets;
 mod queues;

@@ -31,11 +31,14 @@ impl<'a> Layout<'a> {
         if let Some(layout) = Self::of_json(sheet) {
             return Ok(layout);
         }
-        let fits = |row: &Row| {
-            let labels: Vec<_> = row.cells.iter().map(|cell| Label::new(cell, "")).collect();
-            row.cells.len() > 1 && is_header(&labels)
-        };
-        for rows in splits(sheet) {
+        // Any wrong separator leaves one column, so that is tried last.
+        let lone = splits(sheet).into_iter().take(1).map(|rows| (rows, false));
+        for (rows, is_split) in splits(sheet).into_iter().map(|rows| (rows, true)).chain(lone) {
+            let fits = |row: &Row| {
+                let labels: Vec<_> = row.cells.iter().map(|cell| Label::new(cell, "")).collect();
+                let is_name = || !row.is_comment() && !row.cell(0).contains([',', ';', '|']);
+                (if is_split { row.cells.len() > 1 } else { is_name() }) && is_header(&labels)
+            };
             let opening = rows.opening();
             // A title or a comment may mention every name too, so the last such row above the data wins.
             let Some(first) = opening.iter().position(|row| row.values() < 2 && fits(row)) else { continue };

@@ -34,6 +34,7 @@ use std::sync::Arc;
 use super::groups::Groups;
 use super::ledger::ByteLedger;
 use super::load::{Load, Routes};
+use super::strain::Strain;
 use super::usage::Usage;
 use crate::hosting::Report;
 use crate::metrics::Readings;
@@ -113,9 +114,12 @@ impl FastNetwork {
         usage
     }
 
-    /// The share of the samples that met a queue which only the packet network gets right.
-    pub(super) fn strained_share(&self) -> f64 {
-        ratio(self.trips.iter().filter(|trip| trip.is_strained).count() as f64, self.trips.len() as f64)
+    /// The share of the samples that met something which only the packet network gets right, and what most of them met.
+    pub(super) fn strain(&self) -> Option<(f64, Strain)> {
+        let mut met: Vec<Strain> = self.trips.iter().filter_map(|trip| trip.strain).collect();
+        met.sort_unstable();
+        let commonest = met.chunk_by(|a, b| a == b).max_by_key(|run| run.len())?[0];
+        Some((ratio(met.len() as f64, self.trips.len() as f64), commonest))
     }
 
     /// Records the tick's delays, and answers its probes.

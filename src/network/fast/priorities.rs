@@ -14,12 +14,17 @@ use crate::world::Slot;
 /// Of a larger view, an even sample of this size stands for all.
 const MOST_CLAIMS: usize = 128;
 
+/// Where the entities that come into view take more of a budget than this, their bursts decide who waits.
+const CALM_SHARE: f64 = 0.2;
+
 /// One client's.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Threshold {
     /// It moves between two values, and is at the higher for a share of the time.
     between: [f64; 2],
     high_share: f64,
+    /// No steady state describes it.
+    pub is_rough: bool,
 }
 
 /// How one entity is sent to one client, in ticks.
@@ -47,7 +52,7 @@ impl Cycle {
 
     pub(super) fn threshold(&self, views: &Views<'_>, client: Slot) -> Threshold {
         let Some(mut budget_bytes) = self.settings().budget_bytes else { return Threshold::default() };
-        let (least_bytes, mut wanted_bytes) = (budget_bytes / 100.0, 0.0);
+        let (whole_bytes, mut wanted_bytes) = (budget_bytes, 0.0);
         for (count, &Chances { kind, entering, changing }) in
             views.counts(client as usize).into_iter().zip(&self.chances)
         {
@@ -57,12 +62,17 @@ impl Cycle {
         if wanted_bytes <= budget_bytes {
             return Threshold::default();
         }
-        let mut view = views.list(client);
+        let (is_rough, mut view) = (
+            budget_bytes
+                < (1.0 - CALM_SHARE) * whole_bytes,
+            views.list(client),
+        );
         view.retain(|entity| self.chances[entity.kind].changing > 0.0);
         let claims = view.iter().step_by(view.len().div_ceil(MOST_CLAIMS).max(1));
         let claims: Vec<(usize, f64)> =
             claims.map(|&it| (it.kind, 1.0 / self.weight(views, client, it))).collect();
-        let budget_bytes = budget_bytes.max(least_bytes) * ratio(claims.len() as f64, view.len() as f64);
+        let budget_bytes =
+            budget_bytes.max(whole_bytes / 100.0) * ratio(claims.len() as f64, view.len() as f64);
         let bytes = |kind: usize| self.chances[kind].kind.delta_bytes;
         let spent = |threshold: f64| {
             claims
@@ -82,6 +92,7 @@ impl Cycle {
             }
         }
         Threshold {
+            is_rough,
             between: [low, high],
             high_share: ratio(ends[0] - budget_bytes, ends[0] - ends[1]).clamp(0.0, 1.0),
         }

@@ -8,6 +8,7 @@ use super::trip::{Cargo, Stop, Walk};
 use crate::interest::Entity;
 use crate::network::freshness::Freshness;
 use crate::network::load::{Load, Part};
+use crate::network::strain::Strain;
 use crate::platform::LoopState;
 use crate::random::{Purpose, exponential};
 use crate::stats::ratio;
@@ -25,11 +26,23 @@ impl Walk<'_> {
     /// Waits for the first snapshot that holds a player's input, or a later one, and goes with that.
     pub(super) fn ride_snapshot(&mut self, from: &Stop, cycle: &Cycle, [sender, receiver]: [Slot; 2]) {
         let (views, pair) = (&self.load.views, (receiver, Entity { kind: 0, slot: sender }));
-        let rhythm = cycle.draw_rhythm(cycle.threshold(views, receiver), views, pair, self.random);
+        let threshold = cycle.threshold(views, receiver);
+        let rhythm = cycle.draw_rhythm(threshold, views, pair, self.random);
+        self.meet(Strain::Budget, threshold.is_rough);
+        self.meet(
+            Strain::Thinning,
+            self.load.traffic.is_thinned && cycle.settings().state == LoopState::Relayed,
+        );
         let (is_held, within): (bool, f64) =
             (self.random.random::<f64>() * rhythm.mean < rhythm.least, self.random.random());
-        self.spend(Part::TickWait, within * cycle.period_s * if is_held { rhythm.least } else { 1.0 });
+        let held = if is_held { (within * rhythm.least).min(within + self.stay(cycle, 0)) } else { within };
+        self.spend(Part::TickWait, held * cycle.period_s);
         self.make_snapshot(from, cycle, receiver);
+    }
+
+    /// The ticks for which an entity stays in view, or has been there. Nothing waits for longer.
+    fn stay(&mut self, cycle: &Cycle, kind: usize) -> f64 {
+        exponential(self.random) / cycle.chances[kind].entering.max(1e-12)
     }
 
     /// From the end of a tick's reading.
@@ -114,12 +127,14 @@ impl FastNetwork {
                 let mut walk = Walk::new(self, load, random);
                 walk.make_snapshot(&stop, cycle, client);
                 let is_relayed = entity.kind == 0 && cycle.settings().state == LoopState::Relayed;
+                let stay = walk.stay(cycle, entity.kind);
                 let ((up_s, taken), trip) =
                     (if is_relayed { walk.input_to(entity.slot, &stop) } else { (0.0, 1.0) }, walk.trip);
                 // The states that were lost since the last one that came.
                 let lost =
                     (exponential(random) / -libm::log(1.0 - trip.survival.clamp(1e-9, 1.0 - 1e-12))).floor();
                 let since = random.random::<f64>() * if is_relayed { rhythm.least } else { rhythm.mean };
+                let since = since.min(since.fract() + stay);
                 let told_s =
                     (trip.delay_s() + up_s + (since + lost * rhythm.mean) * cycle.period_s).min(OLDEST_S);
                 let silence = if cycle.is_poisson { exponential(random) } else { random.random() };

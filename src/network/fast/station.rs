@@ -223,8 +223,10 @@ impl<'a> Station<'a> {
 
     /// `feed_hz` is the packets that a player gets who hears as much as its mean one.
     fn add_acks(&mut self, feed_hz: f64, messages_hz: [f64; 4], memory: &Memory) {
-        let (Self { model, rates, extras, remote, made, cycle, .. }, [_, by_host, by_player]) =
-            (self, memory.mix.factors.map(f64::from));
+        let Self { model, rates, extras, remote, made, cycle, .. } = self;
+        // A loop sends to each client as often, however much it hears.
+        let [_, by_host, by_player] =
+            if cycle.is_some() { [1.0; 3] } else { memory.mix.factors.map(f64::from) };
         let (wire, packets) = (&model.wire, model.wire.update_packets);
         let up_hz = ratio(rates.updates_in * packets, *remote);
         let [to_players, from_players] = match cycle {

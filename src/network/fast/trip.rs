@@ -11,6 +11,7 @@ use super::wire::Batching;
 use crate::hosting::{HostId, HostKind, Machine, Path};
 use crate::network::load::Load;
 use crate::network::load::Part;
+use crate::network::strain::Strain;
 use crate::platform::Site;
 use crate::random::{Stream, normal};
 use crate::stats::ratio;
@@ -23,12 +24,11 @@ const STRAINED_LOAD: f64 = 0.9;
 pub(super) struct Trip {
     pub(super) parts_s: [f64; 7],
     pub survival: f64,
-    /// TCP held it up or soon will, or its sender's own uplink is nearly full.
-    pub is_strained: bool,
+    pub strain: Option<Strain>,
 }
 
 impl Trip {
-    pub(super) const START: Self = Self { parts_s: [0.0; 7], survival: 1.0, is_strained: false };
+    pub(super) const START: Self = Self { parts_s: [0.0; 7], survival: 1.0, strain: None };
     const LOST: Self = Self { survival: 0.0, ..Self::START };
 
     pub(super) fn delay_s(&self) -> f64 {
@@ -164,9 +164,11 @@ impl<'a> Walk<'a> {
             self.network.model.window.per_s(stop.memory.offered[way])
                 > STRAINED_LOAD * stop.station.host.machine.capacity[way]
         };
-        self.trip.is_strained |= self.network.model.wire.tcp.is_some()
-            && ((usize::from(stop.station.cycle.is_some())..3).any(is_busy)
-                || stop.memory.up.end_s + stop.memory.down.end_s > 0.0);
+        let is_full = || {
+            (usize::from(stop.station.cycle.is_some())..3).any(is_busy)
+                || stop.memory.up.end_s + stop.memory.down.end_s > 0.0
+        };
+        self.meet(Strain::Tcp, self.network.model.wire.tcp.is_some() && is_full());
         stop.sender = match stop.job {
             Some(_) if is_last && stop.station.batching().is_some() => jobs.aggregate(id, self.random),
             job => job,
@@ -176,7 +178,12 @@ impl<'a> Walk<'a> {
 
     pub(super) fn spend(&mut self, part: Part, seconds: f64) {
         self.trip.parts_s[part as usize] += seconds;
-        self.trip.is_strained |= matches!(part, Part::Retransmission) && seconds > 0.0;
+        self.meet(Strain::Tcp, matches!(part, Part::Retransmission) && seconds > 0.0);
+    }
+
+    #[inline]
+    pub(super) fn meet(&mut self, strain: Strain, is_met: bool) {
+        self.trip.strain = self.trip.strain.or(is_met.then_some(strain));
     }
 
     /// Waits in a queue, as part of its main stream if the packet has a place in a train.
@@ -208,7 +215,7 @@ impl<'a> Walk<'a> {
             ));
         }
         self.turned_away |= wait_s > link_s;
-        self.trip.is_strained |= self.network.model.wire.tcp.is_some() && queue.load > STRAINED_LOAD;
+        self.meet(Strain::Tcp, self.network.model.wire.tcp.is_some() && queue.load > STRAINED_LOAD);
         self.spend(part, bytes * queue.unit_s);
         self.spare_rate = self.spare_rate.min((1.0 - queue.load).max(1.0 / (users + 1.0)) / queue.unit_s);
     }
@@ -349,7 +356,7 @@ impl<'a> Walk<'a> {
         let (place, bytes) = self.unpack(cargo);
         self.begin_leg();
         let (queue, backlog) = (players.uplink(model, machine), &players.up[usize::from(machine.class)]);
-        self.trip.is_strained |= queue.load > STRAINED_LOAD;
+        self.meet(Strain::PlayerUplink, queue.load > STRAINED_LOAD);
         self.link(Part::Uplink, (&queue, backlog), (machine.buffer_bytes, 1.0), place, bytes);
         let propagation_s = self.cross(site, to.station.site, None, bytes);
         self.enter_host(to, place, bytes);

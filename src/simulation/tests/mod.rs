@@ -1,4 +1,5 @@
 //! Tests that look between the stages of a tick.
 
+mod entities;
 mod short_cuts;
 mod toy;

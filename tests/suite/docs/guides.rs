@@ -6,14 +6,16 @@ use std::process::Command;
 use super::root;
 use crate::cli::sandbox::Sandbox;
 
-/// Saves each `ron` block that begins with a file's name, and runs each `hexpeer` line of the `sh` blocks.
+/// Saves each `ron` or `csv` block that begins with a file's name, and runs each `hexpeer` line of the `sh` blocks.
 fn follow(guide: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("examples/policy.py", &fs::read_to_string(root().join("examples/policy.py")).unwrap());
     let text = fs::read_to_string(root().join("docs/guides").join(guide)).unwrap();
     let has_python = Command::new("python3").arg("--version").output().is_ok();
     for block in text.split("```").skip(1).step_by(2) {
-        if let Some((file, _)) = block.strip_prefix("ron\n// ").and_then(|rest| rest.split_once('\n')) {
+        if let Some((file, _)) =
+            ["ron\n// ", "csv\n# "].iter().find_map(|start| block.strip_prefix(start)?.split_once('\n'))
+        {
             sandbox.write(file, &block["ron\n".len()..]);
         }
         let script = block.strip_prefix("sh\n").unwrap_or_default().replace("\\\n", " ");
@@ -51,4 +53,11 @@ fn benchmarking_a_policy() {
 fn gating_a_curve() {
     let sandbox = follow("gate.md");
     assert!(sandbox.read("out/heavier/check.md").contains("server_out_bytes_per_s"));
+}
+
+#[test]
+fn going_from_a_load_test_to_a_capacity() {
+    let limit = follow("calibrate.md").json("out/limit/capacity.json");
+    let [low, high] = [0, 1].map(|end| limit["range"][end].as_u64().unwrap());
+    assert!((low..high).contains(&limit["players"].as_u64().unwrap()) && high < 2 * low, "{limit}");
 }

@@ -32,6 +32,9 @@ fn a_users_file_with_a_results_name_is_never_replaced_or_removed() {
             "scenario.ron",
             "timing.json",
             "replay.json",
+            "hosts.csv",
+            "areas.csv",
+            "sensitivity.csv",
         ]
         .map(String::from),
     );
