@@ -24,8 +24,16 @@ MADE_UP = """(
     network: (forwarding: Loop()),
 )"""
 # Each trial's true value lies within a factor of three of these.
-COSTS = {"tick_us": 500, "input_us": 15, "entity_us": 3, "client_us": 15, "sent_us": 0.5, "packet_us": 15, "byte_ns": 3}
-SIZES = {"snapshot_bytes": 12, "delta_bytes": 20, "full_bytes": 80}
+COSTS: dict[str, float] = {
+    "tick_us": 500,
+    "input_us": 15,
+    "entity_us": 3,
+    "client_us": 15,
+    "sent_us": 0.5,
+    "packet_us": 15,
+    "byte_ns": 3,
+}
+SIZES: dict[str, float] = {"snapshot_bytes": 12, "delta_bytes": 20, "full_bytes": 80}
 
 Row = dict[str, str]
 
@@ -88,8 +96,8 @@ def trial(binary: str, draw: random.Random, scratch: Path) -> list[list[tuple[bo
         value = float(row[metric]) * math.exp(draw.gauss(0, 0.05))
         return min(value, 1) if metric.endswith("_share") else value
 
-    for name, part in [("tests.csv", rows[:-2]), ("planned.csv", rows[-2:])]:
-        lines = [[*(row[key] for key in KEYS), *(str(measure(row, it)) for it in METRICS)] for row in part]
+    for name, some in [("tests.csv", rows[:-2]), ("planned.csv", rows[-2:])]:
+        lines = [[*(row[key] for key in KEYS), *(str(measure(row, it)) for it in METRICS)] for row in some]
         (scratch / name).write_text("\n".join(",".join(line) for line in [KEYS + METRICS, *lines]), encoding="utf-8")
     tables = [scratch / "tests.csv", "--predict", scratch / "planned.csv"]
     hexpeer(binary, "calibrate", scratch / "game.ron", *map(str, tables), "--out", scratch / "fit")

@@ -178,7 +178,9 @@ def run_case(binary: str, seed: int, number: int, folder: Path, seeds: int, has_
     found = verdict["metrics"]
     if any("followed every packet" in note for note in verdict["notes"]):
         transport += " by packets"
-    errors = {metric: 100 * (each["error"] or 0) for metric, each in found.items() if each["verdict"]}
+    errors: dict[str, float] = {
+        metric: 100.0 * (each["error"] or 0) for metric, each in found.items() if each["verdict"]
+    }
     differing = [f"{metric} {errors[metric]:+.0f}" for metric in errors if found[metric]["verdict"] == "differs"]
     words += [
         transport,

@@ -24,7 +24,7 @@ const MOST_PLAYERS: usize = 200_000;
 
 const FOLLOWED: &str =
     "so for that time the fast network followed every packet, as network.model=Packets does";
-const TOO_LARGE: &str = "and the run is too large for the fast network to follow packets, so its delay and loss may be off severalfold; use network.model=Packets";
+const TOO_LARGE: &str = "and the run is too large for the fast network to follow packets, so its delay and loss may be far off; use network.model=Packets";
 
 pub(super) struct Relief {
     seed: u64,

@@ -6,6 +6,8 @@ pub(super) enum Strain {
     Tcp,
     /// It depends on that player's own messages.
     PlayerUplink,
+    /// What one host's burst leaves room for decides what the next one gets.
+    Bursts,
     /// Who waits depends on the bursts in each view.
     Budget,
     /// The reports that are left come at no known rhythm.
@@ -17,6 +19,7 @@ impl Strain {
         match self {
             Self::Tcp => "TCP met full queues or lossy links",
             Self::PlayerUplink => "players' uplinks were full",
+            Self::Bursts => "hosts that batch and copy to each other were overloaded",
             Self::Budget => "what came into view took much of the snapshots' budget",
             Self::Thinning => "an overload rule thinned out the reports that a loop relays",
         }

@@ -62,11 +62,7 @@ impl Cycle {
         if wanted_bytes <= budget_bytes {
             return Threshold::default();
         }
-        let (is_rough, mut view) = (
-            budget_bytes
-                < (1.0 - CALM_SHARE) * whole_bytes,
-            views.list(client),
-        );
+        let (is_rough, mut view) = (budget_bytes < (1.0 - CALM_SHARE) * whole_bytes, views.list(client));
         view.retain(|entity| self.chances[entity.kind].changing > 0.0);
         let claims = view.iter().step_by(view.len().div_ceil(MOST_CLAIMS).max(1));
         let claims: Vec<(usize, f64)> =

@@ -160,15 +160,16 @@ impl<'a> Walk<'a> {
             !is_direct,
             self.random,
         );
-        let is_busy = |way: usize| {
-            self.network.model.window.per_s(stop.memory.offered[way])
-                > STRAINED_LOAD * stop.station.host.machine.capacity[way]
+        let is_above = |load: f64| {
+            let offered = |way: usize| self.network.model.window.per_s(stop.memory.offered[way]);
+            (usize::from(stop.station.cycle.is_some())..3)
+                .any(|way| offered(way) > load * stop.station.host.machine.capacity[way])
         };
-        let is_full = || {
-            (usize::from(stop.station.cycle.is_some())..3).any(is_busy)
-                || stop.memory.up.end_s + stop.memory.down.end_s > 0.0
-        };
-        self.meet(Strain::Tcp, self.network.model.wire.tcp.is_some() && is_full());
+        let is_full = || is_above(STRAINED_LOAD) || stop.memory.up.end_s + stop.memory.down.end_s > 0.0;
+        let is_tcp = self.network.model.wire.tcp.is_some() && is_full();
+        let is_chained = stop.station.batching().is_some() && (depth > 0 || !is_last) && is_above(1.0);
+        self.meet(Strain::Tcp, is_tcp);
+        self.meet(Strain::Bursts, is_chained);
         stop.sender = match stop.job {
             Some(_) if is_last && stop.station.batching().is_some() => jobs.aggregate(id, self.random),
             job => job,
