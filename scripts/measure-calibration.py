@@ -32,6 +32,7 @@ COSTS: dict[str, float] = {
     "sent_us": 0.5,
     "packet_us": 15,
     "byte_ns": 3,
+    "variation": 0.15,
 }
 SIZES: dict[str, float] = {"snapshot_bytes": 12, "delta_bytes": 20, "full_bytes": 80}
 

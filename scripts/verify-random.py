@@ -125,7 +125,7 @@ def draw_loop(draw: random.Random) -> tuple[str, str, str]:
     entities = draw.choice(
         ["", "(amount: PerPlayer(1))", "(amount: PerPlayer(2), rate_hz: 2, cost_us: 5, importance: 0.5)"]
     )
-    settings = f"tick_hz: {rate_hz}, state: {state}, budget_bytes: {budget}"
+    settings = f"tick_hz: {rate_hz}, state: {state}, budget_bytes: {budget}, cost: (variation: {draw.choice([0, 0.3])})"
     return f"Loop({settings})", f"entities: [{entities}]", f"{settings}; {entities}"
 
 

@@ -109,4 +109,6 @@ pub(crate) struct Report {
     pub loaded: Vec<(PlayerId, f64)>,
     /// Each loop that works: its host, the work of its last tick and that tick's period, in seconds.
     pub loops: Vec<(HostId, [f64; 2])>,
+    /// The share of its time that the busiest of those works.
+    pub loop_cpu_share: Option<f64>,
 }

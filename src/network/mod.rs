@@ -30,6 +30,7 @@ use std::sync::Arc;
 
 use crate::hosting::{Bytes, HostReport, Report, grow};
 use crate::metrics::catalogue::network::*;
+use crate::metrics::catalogue::server_loop::SERVER_CPU_SHARE;
 use crate::metrics::{Group, GroupId, Limit, Readings};
 use crate::platform::Platform;
 use crate::world::{TimeSettings, UpdateSettings};
@@ -98,12 +99,18 @@ impl Network {
         report.answers.clear();
         report.loaded.clear();
         report.loops.clear();
+        report.loop_cpu_share = None;
         let usage = match &mut self.model {
             Model::Fast(fast, relief) => relief.carry(fast, load, routes, report, readings),
             Model::Packets(packets) => packets.carry(load, routes, report, readings),
         };
         report.overloaded_players = usage.hosts.overloaded_players + usage.overloaded_clients;
         usage.record(readings);
+        report
+            .loop_cpu_share
+            .or(usage.hosts.server_cpu_share())
+            .into_iter()
+            .for_each(|share| readings.ratio(SERVER_CPU_SHARE, share, 1.0));
         record_bytes(&report.bytes, readings);
         readings.ratio(LOSS_SHARE, report.lost, report.lost + report.arrived);
         if load.world.tick() >= self.warmup_ticks {

@@ -3,7 +3,7 @@
 use super::limit::Peaks;
 use crate::hosting::{Host, HostKind, HostReport, Resources, higher};
 use crate::metrics::catalogue::network::*;
-use crate::metrics::catalogue::server_loop::SERVER_CPU_SHARE;
+
 use crate::metrics::{Metric, Readings};
 
 const BY_RESOURCE: [[Metric; 3]; 2] = [
@@ -70,6 +70,10 @@ impl HostUsage {
         self.used = std::array::from_fn(|at| self.used[at] + other.used[at]);
     }
 
+    pub(super) fn server_cpu_share(&self) -> Option<f64> {
+        (self.game_peaks[0].is_some() || self.peaks[0] != [0.0; 3]).then(|| self.peaks[0][0].min(1.0))
+    }
+
     fn record(&self, readings: &mut Readings) {
         self.peaks.as_flattened().iter().for_each(|&peak| readings.peak(UTILISATION_PEAK, peak));
         for (metrics, peaks) in BY_RESOURCE.into_iter().zip(self.game_peaks) {
@@ -78,9 +82,7 @@ impl HostUsage {
                 .zip(peaks.into_iter().flatten())
                 .for_each(|(metric, peak)| readings.ratio(metric, peak, 1.0));
         }
-        if self.game_peaks[0].is_some() || self.peaks[0] != [0.0; 3] {
-            readings.ratio(SERVER_CPU_SHARE, self.peaks[0][0].min(1.0), 1.0);
-        }
+
         // Hosts weigh as much as they have of the resource that is scarcest on the busiest.
         let (peak, scarce) = (self.busiest.busiest(), self.busiest.scarcest());
         if peak > 0.0 {

@@ -52,6 +52,8 @@ pub struct LoopCosts {
     pub packet_us: f64,
     /// Sending one byte.
     pub byte_ns: f64,
+    /// How much the work of a tick varies by chance, as from garbage collection: its standard deviation over its mean.
+    pub variation: f64,
     /// The part of an input's cost that falls between ticks, as in an event loop, and so is not in a tick's time.
     pub between_share: f64,
     /// The part of all snapshots' cost that is paid before the first leaves: 1 if they are sent together at the end.
@@ -94,6 +96,7 @@ impl Default for LoopCosts {
             sent_us: 0.1,
             packet_us: 5.0,
             byte_ns: 1.0,
+            variation: 0.0,
             between_share: 0.0,
             early_share: 0.0,
             parallel_share: 0.0,
@@ -134,6 +137,19 @@ impl Loop {
 }
 
 impl LoopCosts {
+    pub(crate) const MOST_VARIATION: f64 = 10.0;
+
+    /// A tick's simulation and snapshots are multiplied by a lognormal factor of mean 1. This is its logarithm's deviation.
+    pub(crate) fn sigma(&self) -> f64 {
+        libm::log1p(self.variation * self.variation).sqrt()
+    }
+
+    /// That factor, for a draw from the standard normal law.
+    pub(crate) fn factor(&self, normal: f64) -> f64 {
+        let sigma = self.sigma();
+        libm::exp(sigma * (normal - sigma / 2.0))
+    }
+
     fn validate(&self) -> Checked {
         let Self { tick_us, input_us, entity_us, client_us, sent_us, packet_us, byte_ns, .. } = *self;
         let names = ["tick_us", "input_us", "entity_us", "client_us", "sent_us", "packet_us", "byte_ns"];
@@ -142,6 +158,7 @@ impl LoopCosts {
         {
             within(name, cost, 0.0, 1e7)?;
         }
+        within("variation", self.variation, 0.0, Self::MOST_VARIATION)?;
         share("between_share", self.between_share)?;
         share("early_share", self.early_share)?;
         share("parallel_share", self.parallel_share)?;

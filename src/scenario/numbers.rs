@@ -51,7 +51,12 @@ impl Scenario {
             .collect();
         let twin = |nth: usize| {
             plain.with_numbers(known.iter().map(|&(key, Number { value, is_whole }, factors)| {
-                let value = (value * factors[nth]).min(if key.ends_with("_share") { 1.0 } else { f64::MAX });
+                let most = match key {
+                    _ if key.ends_with("_share") => 1.0,
+                    _ if key.ends_with("cost.variation") => crate::platform::LoopCosts::MOST_VARIATION,
+                    _ => f64::MAX,
+                };
+                let value = (value * factors[nth]).min(most);
                 (key, if is_whole { value.round().max(1.0) } else { value })
             }))
         };

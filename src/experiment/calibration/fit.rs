@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DVector, Dyn, Owned};
 use rayon::prelude::*;
 
 use super::stand_in::{Question, StandIn};
-use super::unknowns::{PRIOR_SPREAD, values};
+use super::unknowns::values;
 use crate::metrics::Metric;
 use crate::metrics::catalogue::server_loop::SERVER_CPU_SHARE;
 use crate::random::{Purpose, Stream, normal};
@@ -117,7 +117,10 @@ impl<'a> Fit<'a> {
             all.push(slowness / deviations[errors.len()]);
         }
         all.extend(
-            places.iter().zip(self.question.unknowns).map(|(place, it)| (place - it.start) / PRIOR_SPREAD),
+            places
+                .iter()
+                .zip(self.question.unknowns)
+                .map(|(place, it)| (place - it.start) / it.prior_spread()),
         );
         all.into()
     }

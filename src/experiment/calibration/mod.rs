@@ -162,7 +162,8 @@ fn paired<'a>(stand_ins: &'a [StandIn], tests: &'a Tests) -> Vec<Test<'a>> {
         .collect()
 }
 
-/// A setting at the end of its range, of which the figures tell nothing, stays there.
+/// A setting at the end of its range, of which the figures tell nothing, stays there. A tick's variation shows only
+/// under load, so it is always kept.
 fn drop_idle(unknowns: &mut Vec<Unknown>, tests: &Tests) -> Done {
     let (question, starts) = (
         Question { unknowns, metrics: &tests.metrics },
@@ -181,7 +182,9 @@ fn drop_idle(unknowns: &mut Vec<Unknown>, tests: &Tests) -> Done {
     }
     let mut is_felt = is_felt.into_iter();
     unknowns.retain(|it| {
-        is_felt.next() == Some(true) || (it.value(it.start) - it.given).abs() <= 1e-9 * it.given
+        is_felt.next() == Some(true)
+            || it.is_variation()
+            || (it.value(it.start) - it.given).abs() <= 1e-9 * it.given
     });
     Ok(())
 }

@@ -21,7 +21,7 @@ const SLOWER: f64 = 1.15;
 
 /// The metrics of the closed form, each with its place in [`closed_form`]'s result. From `DELAYS` on they are delays.
 const KNOWN: [(Metric, usize); 12] = [
-    (SERVER_CPU_SHARE, 0),
+    (SERVER_CPU_SHARE, 4),
     (UTILISATION_SERVER_CPU, 0),
     (SERVER_TICK_MS_MEAN, 1),
     (SERVER_TICK_MS_P99, 1),
@@ -29,13 +29,13 @@ const KNOWN: [(Metric, usize); 12] = [
     (SERVER_OUT_BYTES_PER_S, 3),
     (HOST_OUT_BYTES_PER_S, 3),
     (PLAYER_IN_BYTES_PER_S, 3),
-    (DELAY_MEAN_MS, 4),
-    (DELAY_P50_MS, 4),
-    (DELAY_P95_MS, 5),
-    (DELAY_P99_MS, 6),
+    (DELAY_MEAN_MS, 5),
+    (DELAY_P50_MS, 5),
+    (DELAY_P95_MS, 6),
+    (DELAY_P99_MS, 7),
 ];
-const DELAYS: usize = 4;
-type Form = [f64; 7];
+const DELAYS: usize = 5;
+type Form = [f64; 8];
 
 /// What is fitted, and to what.
 #[derive(Clone, Copy)]
@@ -62,6 +62,11 @@ pub(super) struct StandIn {
     form: Form,
     /// By unknown and then for slowness: each metric's, where the closed form does not know it.
     slopes: Vec<Vec<f64>>,
+}
+
+/// A CPU's share, which goes on rising far beyond full load so that a fit can find its way back.
+fn beyond_full(share: f64, utilisation: f64) -> f64 {
+    share + (utilisation - 2.0).max(0.0)
 }
 
 fn place(metric: Metric) -> Option<usize> {
@@ -97,7 +102,7 @@ impl Question<'_> {
         let value = |metric: Metric| summary.metric(metric.name());
         let uncapped = |&metric: &Metric| match metric {
             SERVER_CPU_SHARE => {
-                [value(metric), value(UTILISATION_SERVER_CPU)].into_iter().flatten().reduce(f64::max)
+                Some(beyond_full(value(metric)?, value(UTILISATION_SERVER_CPU).unwrap_or(0.0)))
             }
             _ => value(metric),
         };
@@ -177,29 +182,20 @@ fn some_of(settings: &Loop, workloads: &[Workload]) -> Vec<Workload> {
     all.iter().step_by(all.len().div_ceil(LOOPS).max(1)).map(|it| it.1.condensed()).collect()
 }
 
-/// The busiest CPU's load, the tick's work and rate, the bytes, and the mean, p95 and p99 of the delay in the loop.
-fn closed_form(settings: &Loop, loops: &[Workload], slowness: f64) -> Form {
+/// The busiest CPU's load, the tick's work and rate, the bytes, that CPU's share, and the mean, p95 and p99 of the delay in
+/// the loop. The last two are slow to find, so they are 0 unless `has_tail`.
+fn closed_form(settings: &Loop, loops: &[Workload], slowness: f64, has_tail: bool) -> Form {
     let (clients, mut form) = (loops.iter().map(|it| it.clients).sum::<f64>(), Form::default());
     for load in loops {
         let (cycle, share) = (Cycle::slowed(settings, load, slowness), load.clients / clients);
-        // The wait for the tick and the place among the snapshots are both uniform.
-        let (long_s, short_s) = (cycle.period_s.max(cycle.sending_s), cycle.period_s.min(cycle.sending_s));
-        let quantile_s = |above: f64| match 2.0 * long_s * above < short_s {
-            true => long_s + short_s - (2.0 * long_s * short_s * above).sqrt(),
-            false => short_s / 2.0 + long_s * (1.0 - above),
-        };
-        let [mean, p95, p99] = [0.5, 0.05, 0.01].map(|above| 1e3 * (cycle.lead_s + quantile_s(above)));
-        let own = [
-            0.0,
-            share * cycle.work_s,
-            share / cycle.period_s,
-            cycle.bytes_per_s(),
-            share * mean,
-            share * p95,
-            share * p99,
-        ];
+        let (mean_s, tail_s) =
+            if has_tail { cycle.delays_s([0.05, 0.01]) } else { (cycle.delays_s([]).0, [0.0; 2]) };
+        let [mean, p95, p99] = [mean_s, tail_s[0], tail_s[1]].map(|delay_s| 1e3 * share * delay_s);
+        let own =
+            [0.0, share * cycle.work_s, share / cycle.period_s, cycle.bytes_per_s(), 0.0, mean, p95, p99];
         form = std::array::from_fn(|at| form[at] + own[at]);
         form[0] = form[0].max(cycle.utilisation);
+        form[4] = form[4].max(beyond_full(cycle.cpu_share, cycle.utilisation));
     }
     form
 }
@@ -210,7 +206,9 @@ impl StandIn {
         for (unknown, &value) in question.unknowns.iter().zip(values) {
             unknown.field.into_iter().for_each(|field| *field(&mut settings) = value);
         }
-        let forms = self.outcome.moments.iter().map(|loops| closed_form(&settings, loops, slowness));
+        let has_tail = question.metrics.iter().any(|&metric| place(metric) > Some(DELAYS));
+        let forms =
+            self.outcome.moments.iter().map(|loops| closed_form(&settings, loops, slowness, has_tail));
         forms.fold(Form::default(), |mean, form| {
             std::array::from_fn(|at| mean[at] + form[at] / self.outcome.moments.len() as f64)
         })

@@ -3,17 +3,19 @@
 use libm::{exp, log};
 
 use crate::experiment::error::{Done, refuse};
-use crate::network::Loop;
+use crate::network::{Loop, LoopCosts};
 use crate::scenario::Scenario;
 
 /// Before the data, a cost or a size is known to a factor of 20 either way: one standard deviation of its logarithm.
-pub(super) const PRIOR_SPREAD: f64 = 3.0;
+const PRIOR_SPREAD: f64 = 3.0;
+/// A tick's variation has no unit to be wrong about, and is known to a factor of three.
+const VARIATION_SPREAD: f64 = 1.1;
 const LARGEST: f64 = 1e6;
 
 type Field = fn(&mut Loop) -> &mut f64;
 
 /// A loop's costs and sizes, each with the value to start from if the scenario has 0.
-const OF_LOOP: [(&str, Field, f64); 13] = [
+const OF_LOOP: [(&str, Field, f64); 14] = [
     ("cost.tick_us", |it| &mut it.cost.tick_us, 200.0),
     ("cost.input_us", |it| &mut it.cost.input_us, 5.0),
     ("cost.entity_us", |it| &mut it.cost.entity_us, 2.0),
@@ -21,6 +23,7 @@ const OF_LOOP: [(&str, Field, f64); 13] = [
     ("cost.sent_us", |it| &mut it.cost.sent_us, 0.1),
     ("cost.packet_us", |it| &mut it.cost.packet_us, 5.0),
     ("cost.byte_ns", |it| &mut it.cost.byte_ns, 1.0),
+    ("cost.variation", |it| &mut it.cost.variation, 0.2),
     ("cost.between_share", |it| &mut it.cost.between_share, 0.5),
     ("cost.early_share", |it| &mut it.cost.early_share, 0.5),
     ("sizes.snapshot_bytes", |it| &mut it.sizes.snapshot_bytes, 8.0),
@@ -96,9 +99,21 @@ impl Unknown {
         }
     }
 
+    pub(super) fn is_variation(&self) -> bool {
+        self.key.ends_with("cost.variation")
+    }
+
+    pub(super) fn prior_spread(&self) -> f64 {
+        if self.is_variation() { VARIATION_SPREAD } else { PRIOR_SPREAD }
+    }
+
     /// The fit moves freely along a logarithm or, for a share, a log-odds.
     pub(super) fn value(&self, place: f64) -> f64 {
-        if self.is_share { 1.0 / (1.0 + exp(-place)) } else { exp(place).min(LARGEST) }
+        if self.is_share {
+            1.0 / (1.0 + exp(-place))
+        } else {
+            exp(place).min(if self.is_variation() { LoopCosts::MOST_VARIATION } else { LARGEST })
+        }
     }
 
     /// As a scenario is to have it.

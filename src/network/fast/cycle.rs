@@ -1,5 +1,6 @@
 //! One server's loop in closed form: how long its tick takes, and what it sends.
 
+use super::stalls;
 use crate::platform::{Framing, Loop, LoopState};
 use crate::stats::ratio;
 use crate::world::KINDS;
@@ -61,7 +62,10 @@ pub(super) struct Chances {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Cycle {
+    /// On average. A single one is the longer of the aim and `full_s` times a factor by chance.
     pub(crate) period_s: f64,
+    pub(super) full_s: f64,
+    pub(super) factors: Vec<[f64; 2]>,
     /// The work of a tick, and its standard deviation.
     pub(crate) work_s: f64,
     pub(super) spread_s: f64,
@@ -70,6 +74,8 @@ pub(crate) struct Cycle {
     pub(crate) sending_s: f64,
     /// The share of its CPU that it would take at the rate that it aims for.
     pub(crate) utilisation: f64,
+    /// The share that it does take.
+    pub(crate) cpu_share: f64,
     pub(super) clients: f64,
     /// The mean client's.
     pub(super) mean: Snapshot,
@@ -123,6 +129,9 @@ impl Cycle {
         let simulating_s = cost.simulating_s(load.clients + load.entities[0], load.entities[1]) * slowness;
         let mut cycle = Self {
             period_s: aim_s,
+            full_s: 0.0,
+            factors: stalls::factors(cost.sigma()),
+            cpu_share: 0.0,
             work_s: 0.0,
             spread_s: 0.0,
             lead_s: 0.0,
@@ -137,18 +146,29 @@ impl Cycle {
             blur_share: load.blur_share,
         };
         // A longer tick has more inputs to read and more changes to send, which lengthens it again.
-        let mut snapshots_s = 0.0;
+        let (mut snapshots_s, mut is_full, sigma) = (0.0, false, cost.sigma());
         for _ in 0..200 {
             cycle.fill(load);
             let Snapshot { states, packets, wire_bytes, .. } = cycle.mean;
             snapshots_s =
                 load.clients * (cost.making_s(1.0, states) + cost.sending_s(packets, wire_bytes)) * slowness;
             let own_s = simulating_s + snapshots_s;
-            let period_s = (own_s / (1.0 - taken).max(1e-12)).min(own_s + Loop::MOST_READING_S).max(aim_s);
+            let full_s = (own_s / (1.0 - taken).max(1e-12)).min(own_s + Loop::MOST_READING_S);
+            // What is read between ticks can wait for a short one.
+            let read_s = (reading * (1.0 - cost.between_share) * cycle.period_s).min(Loop::MOST_READING_S);
+            let late_s = if sigma > 0.0 {
+                read_s + stalls::moment(1.0, [aim_s - read_s, own_s], sigma)
+            } else {
+                aim_s
+            };
+            let period_s = late_s.max(full_s);
+            (is_full, cycle.full_s) =
+                (full_s >= period_s, stalls::full_s([aim_s, period_s], [own_s, full_s], sigma));
             if (period_s - std::mem::replace(&mut cycle.period_s, period_s)).abs() <= 1e-9 * period_s {
                 break;
             }
         }
+
         let read_s = (taken * cycle.period_s).min(Loop::MOST_READING_S)
             * ratio(reading, taken)
             * (1.0 - cost.between_share);
@@ -156,6 +176,8 @@ impl Cycle {
         (cycle.lead_s, cycle.sending_s) =
             (simulating_s + cost.early_share * snapshots_s, (1.0 - cost.early_share) * snapshots_s);
         cycle.utilisation = taken + (simulating_s + snapshots_s) / aim_s;
+        cycle.cpu_share =
+            if is_full { 1.0 } else { (taken + (simulating_s + snapshots_s) / cycle.period_s).min(1.0) };
         cycle.spread_s = cycle.spread_s(load, read_s);
         cycle
     }
@@ -173,21 +195,29 @@ impl Cycle {
 
     /// Works out the snapshots for the present period.
     fn fill(&mut self, load: &Workload) {
-        let (period_s, Loop { state, sizes, .. }) = (self.period_s, self.settings);
-        let chances = |kind: Kind| Chances {
-            kind,
-            entering: (kind.entering_hz * period_s).min(1.0),
-            changing: (kind.rate_hz * period_s).min(1.0),
+        let (Loop { state, sizes, .. }, mut all) = (self.settings, std::mem::take(&mut self.chances));
+        let periods = self.periods();
+        let mean = |of: &dyn Fn(f64) -> f64| {
+            periods.clone().map(|[chance, period_s]| chance * of(period_s)).sum::<f64>().min(1.0)
         };
-        self.chances.clear();
-        self.chances.extend(load.kinds.iter().copied().map(chances));
-        let players = &mut self.chances[0];
+        let within = |rate_hz: f64| mean(&|period_s| (rate_hz * period_s).min(1.0));
+        all.clear();
+        all.extend(load.kinds.iter().map(|&kind| Chances {
+            kind,
+            entering: within(kind.entering_hz),
+            changing: within(kind.rate_hz),
+        }));
+        let players = &mut all[0];
         (players.kind.delta_bytes, players.kind.full_bytes) = (sizes.delta_bytes, sizes.full_bytes);
         players.changing = match state {
             LoopState::Simulated => 1.0,
-            LoopState::Relayed if load.is_poisson => -libm::expm1(-players.kind.rate_hz * period_s),
+            LoopState::Relayed if load.is_poisson => {
+                mean(&|period_s| -libm::expm1(-players.kind.rate_hz * period_s))
+            }
             LoopState::Relayed => players.changing,
         };
+        drop(periods);
+        self.chances = all;
         let each = ratio(1.0, load.views.len() as f64);
         self.mean =
             load.views.iter().map(|view| self.snapshot(view)).fold(Snapshot::default(), |sum, it| Snapshot {

@@ -191,9 +191,17 @@ impl FastNetwork {
             // A pair on either side keeps the mean exact.
             let (weight, off_s) =
                 (loop_weight(cycle.clients), (cycle.spread_s * normal(&mut random)).abs().min(cycle.work_s));
-            [-off_s, off_s]
-                .iter()
-                .for_each(|off_s| readings.sample(SERVER_TICK_MS_MEAN, 1e3 * (cycle.work_s + off_s), weight));
+            for &[chance, factor] in &cycle.factors {
+                let work_s = cycle.work_s + (factor - 1.0) * (cycle.lead_s + cycle.sending_s);
+                for off_s in [-off_s, off_s] {
+                    readings.sample(
+                        SERVER_TICK_MS_MEAN,
+                        1e3 * (work_s + off_s * work_s / cycle.work_s.max(1e-300)),
+                        weight * chance,
+                    );
+                }
+            }
+            report.loop_cpu_share = Some(cycle.cpu_share.max(report.loop_cpu_share.unwrap_or(0.0)));
             readings.ratio(SERVER_TICK_HZ_MEAN, weight / cycle.period_s, weight);
             readings.ratio(VIEW_SIZE_MEAN, 0.0, cycle.clients);
             report.loops.push((id, [cycle.work_s, cycle.period_s]));

@@ -22,6 +22,7 @@ mod recovery;
 mod services;
 mod shared;
 mod snapshots;
+mod stalls;
 mod station;
 mod transfers;
 mod trip;

@@ -36,8 +36,14 @@ impl Walk<'_> {
         let (is_held, within): (bool, f64) =
             (self.random.random::<f64>() * rhythm.mean < rhythm.least, self.random.random());
         let held = if is_held { (within * rhythm.least).min(within + self.stay(cycle, 0)) } else { within };
-        self.spend(Part::TickWait, held * cycle.period_s);
+        let wait_s = self.span_s(cycle, held);
+        self.spend(Part::TickWait, wait_s);
         self.make_snapshot(from, cycle, receiver);
+    }
+
+    /// The time from a random moment to the end of this many ticks, of which the first is a part.
+    fn span_s(&mut self, cycle: &Cycle, ticks: f64) -> f64 {
+        ticks.fract() * cycle.draw_period_s(self.random) + ticks.trunc() * cycle.period_s
     }
 
     /// The ticks for which an entity stays in view, or has been there. Nothing waits for longer.
@@ -47,8 +53,8 @@ impl Walk<'_> {
 
     /// From the end of a tick's reading.
     fn make_snapshot(&mut self, from: &Stop, cycle: &Cycle, client: Slot) {
-        let place = self.random.random();
-        self.spend(Part::Cpu, cycle.lead_s + place * cycle.sending_s);
+        let (place, factor): (f64, _) = (self.random.random(), cycle.draw_factor(self.random));
+        self.spend(Part::Cpu, factor * (cycle.lead_s + place * cycle.sending_s));
         self.send_snapshot(from, cycle, client as usize, place);
     }
 
@@ -135,8 +141,11 @@ impl FastNetwork {
                     (exponential(random) / -libm::log(1.0 - trip.survival.clamp(1e-9, 1.0 - 1e-12))).floor();
                 let since = random.random::<f64>() * if is_relayed { rhythm.least } else { rhythm.mean };
                 let since = since.min(since.fract() + stay);
-                let told_s =
-                    (trip.delay_s() + up_s + (since + lost * rhythm.mean) * cycle.period_s).min(OLDEST_S);
+                let told_s = (trip.delay_s()
+                    + up_s
+                    + since.fract() * cycle.draw_period_s(random)
+                    + (since.trunc() + lost * rhythm.mean) * cycle.period_s)
+                    .min(OLDEST_S);
                 let silence = if cycle.is_poisson { exponential(random) } else { random.random() };
                 let age_s = (told_s
                     + if is_relayed { ratio(silence, cycle.chances[0].kind.rate_hz) } else { 0.0 })

@@ -16,9 +16,11 @@ use crate::metrics::catalogue::server_loop::*;
 use crate::network::freshness::{Freshness, loop_weight};
 use crate::network::load::Load;
 use crate::platform::Loop;
-use crate::random::unit;
+use crate::random::{normal, unit};
 use crate::world::Slot;
 
+/// What is left of the past after one more tick.
+const KEPT: f64 = 0.95;
 /// Less reading than this is rounding.
 const LEAST_S: f64 = 1e-9;
 
@@ -43,8 +45,13 @@ struct Server {
     last: [f64; 2],
     /// The time from its reading to its first snapshot, and from there to its last.
     sending: [f64; 2],
+    /// The factor by which chance lengthened those.
+    factor: f64,
+    /// With the past fading: its ticks, their periods, and the time that it slept.
+    recent: [f64; 3],
     /// Until when its ticks' work has been counted as demand.
     charged_s: f64,
+    cpu_share: f64,
     /// The ticks since the last record.
     turns: Vec<[f64; 2]>,
 }
@@ -168,6 +175,7 @@ impl PacketNetwork {
         let [between_s, mut inputs_s] = std::mem::take(&mut server.owed_s);
         let idle_s = if server.reading.is_none() { now_s - server.idle_s } else { 0.0 };
         let [began_s, own_s] = server.reading.get_or_insert([now_s, 0.0]);
+        server.recent[2] += (idle_s - between_s).max(0.0);
         let owed_s = (between_s - idle_s).max(0.0) + inputs_s;
         let done_s = owed_s.min(*began_s + Loop::MOST_READING_S - now_s);
         if done_s > LEAST_S {
@@ -177,21 +185,32 @@ impl PacketNetwork {
         }
         let ([began_s, read_s], aim_s) = ([*began_s, *own_s], 1.0 / settings.tick_hz);
         let since_s = server.read_s.replace(now_s).map_or(aim_s, |last_s| now_s - last_s);
-        let sending = self.send_snapshots(&settings, host, since_s);
+        let factor =
+            if settings.cost.variation > 0.0 { settings.cost.factor(normal(&mut self.random)) } else { 1.0 };
+        let sending = self.send_snapshots(&settings, host, since_s, factor);
         let Some(server) = self.loops.servers.get_mut(&host) else { return };
         (server.reading, server.sending, server.idle_s) = (None, sending, now_s + sending[0] + sending[1]);
         server.due_s = server.idle_s.max(began_s + aim_s);
         server.last = [read_s + sending[0] + sending[1], server.due_s - began_s];
-        server.turns.push(server.last);
+        // A tick counts for the usual period, since long ticks would otherwise count for more.
+        let [ticks, periods_s, slept_s] = server.recent;
+        let usual_s =
+            if settings.cost.variation > 0.0 && ticks > 0.0 { periods_s / ticks } else { server.last[1] };
+        server.turns.push([server.last[0], usual_s]);
+        server.cpu_share =
+            if ticks > 0.0 { 1.0 - slept_s / periods_s } else { (server.last[0] / server.last[1]).min(1.0) };
+        let slept_s = if ticks > 0.0 { slept_s } else { 0.0 };
+        (server.recent, server.factor) =
+            ([ticks * KEPT + 1.0, periods_s * KEPT + server.last[1], slept_s * KEPT], factor);
         self.calendar.add(server.due_s, Event::Turn(host));
     }
 
     /// Simulates, and makes a snapshot for each client, in a random order. Gives the time until the first leaves, and
     /// from then until the last does.
-    fn send_snapshots(&mut self, settings: &Loop, host: StationId, since_s: f64) -> [f64; 2] {
+    fn send_snapshots(&mut self, settings: &Loop, host: StationId, since_s: f64, factor: f64) -> [f64; 2] {
         let Some(server) = self.loops.servers.get_mut(&host) else { return [0.0; 2] };
         let (now_s, cost, slowness) =
-            (self.calendar.now_s(), &settings.cost, self.stations[host].cpu.slowness);
+            (self.calendar.now_s(), &settings.cost, self.stations[host].cpu.slowness * factor);
         let (room, header) =
             (self.platform.framing.most_payload_bytes as f64, self.platform.framing.header_bytes as f64);
         let other_bytes = settings.sizes.other_bytes_per_s * since_s.min(Loop::LONGEST_S);
@@ -306,8 +325,9 @@ impl PacketNetwork {
             }
             let span_s =
                 self.calendar.until_s() - std::mem::replace(&mut server.charged_s, self.calendar.until_s());
-            station.cpu.demand_s +=
-                (server.sending[0] + server.sending[1]) * settings.tick_hz * span_s / station.cpu.slowness;
+            station.cpu.demand_s += (server.sending[0] + server.sending[1]) * settings.tick_hz * span_s
+                / (station.cpu.slowness * server.factor);
+            report.loop_cpu_share = Some(server.cpu_share.max(report.loop_cpu_share.unwrap_or(0.0)));
             readings.ratio(SERVER_TICK_HZ_MEAN, weight * server.turns.len() as f64 / self.tick_s, weight);
             for [work_s, period_s] in server.turns.drain(..) {
                 readings.sample(SERVER_TICK_MS_MEAN, work_s * 1e3, weight * period_s / self.tick_s);

@@ -44,6 +44,31 @@ fn a_tick_that_overruns_stretches_and_loses_nothing() {
 }
 
 #[test]
+fn ticks_that_vary_lose_rate_before_the_cpu_is_full() {
+    // 40 ms of work in a period of 50, times a lognormal factor of mean 1 and deviation 1. By numerical integration:
+    let (mut period_ms, mut square) = (0.0, 0.0);
+    for z in (-800..800).map(|step| f64::from(step) / 100.0) {
+        let (sigma, chance) =
+            (2_f64.ln().sqrt(), (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt() / 100.0);
+        let took_ms = (40.0 * (sigma * z - sigma * sigma / 2.0).exp()).max(50.0);
+        (period_ms, square) = (period_ms + chance * took_ms, square + chance * took_ms * took_ms);
+    }
+    let costs = "Loop(cost: (tick_us: 40000, variation: 1, input_us: 0, entity_us: 0, client_us: 0, sent_us: 0, packet_us: 0, byte_ns: 0))";
+    let long = [
+        ("time", "(duration_s: 600, warmup_s: 5, tick_hz: 1)"),
+        ("players.count", "10"),
+        ("network.samples_per_tick", "100"),
+    ];
+    for summary in both(&[&[("network.forwarding", costs), INPUTS], &long[..]].concat()) {
+        assert_near(&summary, "server_tick_hz_mean", 1e3 / period_ms, 0.015);
+        assert_near(&summary, "server_cpu_share", 40.0 / period_ms, 0.03);
+        assert_near(&summary, "server_tick_ms_mean", 40.0, 0.03);
+        assert_near(&summary, "server_tick_ms_p99", 196.2, 0.08);
+        assert_near(&summary, "delay_mean_ms", 30.0 + square / period_ms / 2.0 + 40.0, 0.04);
+    }
+}
+
+#[test]
 fn a_relaying_loop_sends_only_what_was_reported_and_only_the_newest() {
     let relayed = ("network.forwarding.state", "Relayed");
     for (send, states_hz) in [("Periodic(rate_hz: 5)", 5.0), ("Periodic(rate_hz: 40)", 20.0)] {
