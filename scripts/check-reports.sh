@@ -20,6 +20,12 @@ curve=(default "${small[@]}" --set hardware.server.up_mbps=3 --vary 'architectur
 # If this name were ever taken for markup, it would log an error.
 hexpeer run "${small[@]}" --set players.count=1000 --set 'name="</script><script>console.error(1)</script>"' --out "$out/run"
 hexpeer report "$out/run"
+crash=(--set players.count=600 --set time.duration_s=30 --set hardware.server.up_mbps=1.5
+    --set 'hosting.failures=[At(host: 1, fail_s: 12.3, recover_s: 20)]')
+hexpeer run "${crash[@]}" --set 'architecture=Zoned(servers: Fixed(4))' --out "$out/crash"
+hexpeer run "${crash[@]}" --set 'architecture=Mirrored(servers: Fixed(3))' --out "$out/mirrors"
+hexpeer run "${small[@]}" --set players.count=600 --set architecture=SimMud --out "$out/overlay"
+for run in crash mirrors overlay; do hexpeer report "$out/$run"; done
 hexpeer sweep "${curve[@]}" --out "$out/sweep"
 hexpeer sweep "${curve[@]}" --shard 1/3 --out "$out/unfinished"
 hexpeer sweep "${curve[@]}" --set updates.payload_bytes=200 --out "$out/check"
@@ -29,4 +35,4 @@ hexpeer compare suite/flash-crowd --set players.count=1000 --set hardware.server
 hexpeer capacity default "${small[@]}" --set architecture=ClientServer --set hardware.server.up_mbps=3 \
     --require 'delay_p99_ms<=150' --out "$out/capacity"
 
-python3 scripts/reports/check.py --damage "$@" "$out"/{run,sweep,unfinished,check,comparison,capacity}/report.html
+python3 scripts/reports/check.py --damage "$@" "$out"/{run,crash,mirrors,overlay,sweep,unfinished,check,comparison,capacity}/report.html

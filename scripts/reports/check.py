@@ -14,18 +14,11 @@ from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 from browser import BrowserError, Tab, chromium
+from reading import chart_faults, every, first, map_faults, width_faults
 
 LAPTOP, PHONE = (1366, 800), (390, 844)
 # The kinds of report that must have a replay, with their numbers of maps.
 MAPS = {"run": 1, "comparison": 2}
-
-
-def first(selector: str) -> str:
-    return f"document.querySelector({selector!r})"
-
-
-def every(selector: str) -> str:
-    return f"[...document.querySelectorAll({selector!r})]"
 
 
 def complaints(tab: Tab, page: Path) -> Iterator[str]:
@@ -95,6 +88,11 @@ def faults(tab: Tab, page: Path, shots: Path | None = None) -> tuple[list[str], 
             found.append(f"it is wider than a {name}")
         if shots:
             tab.photograph(shots / f"{page.parent.name}-{name}.png")
+        tab.value(f"{every('details')}.forEach((folded) => folded.open = true)")
+        own = [*chart_faults(tab), *(width_faults(tab) if size == PHONE else [])]
+        own += map_faults(tab) if tab.value(f"{every('canvas')}.length") else []
+        found += [f"on a {name}, {fault}" for fault in own]
+        tab.value(f"{every('details')}.forEach((folded) => folded.open = false)")
     maps = tab.value(f"{every('canvas')}.length")
     if maps != MAPS.get(tab.value("document.body.dataset.kind"), 0):
         found.append(f"it has {maps} maps")
@@ -125,6 +123,9 @@ def missed_damage(tab: Tab, page: Path) -> Iterator[str]:
             ("console error", html + "<script>undefined.field</script>"),
             ("network request", unguarded + image),
             ("the slider", html.replace("slider.oninput", "slider.ignored")),
+            ("overlaps", html + "<style>figure text { font-size: 90px }</style>"),
+            ("wider than a phone", html.replace("max-width: 700px", "max-width: 1px")),
+            ("do not step", html.replace('find(".back").onclick', "slider.ignored")),
             ("does not sort", html.replace("x - y", "y - x")),
         ]:
             copy = Path(folder, "report.html")

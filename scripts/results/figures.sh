@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 sweep=${1:-results/scalability}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-mkdir -p docs/figures "$work/sweep"
+mkdir -p docs/figures 
 
 # Players pour into three towns, and the super-peers' regions split around them.
 "$HEXPEER" run default --set players.count=2500 --set 'players.population=Ramp(from_share: 0.3, over_s: 30)' \
@@ -21,6 +21,4 @@ if [ ! -f "$sweep/runs.csv" ]; then
     echo "error: $sweep has no runs.csv; make it with: hexpeer sweep experiments/scalability --out $sweep" >&2
     exit 2
 fi
-cp "$sweep/experiment.json" "$sweep/runs.csv" "$work/sweep"
-"$HEXPEER" report "$work/sweep" >/dev/null
-cp "$work/sweep/charts/delay_p99_ms.svg" docs/figures/scalability.svg
+"$HEXPEER" plot "$sweep" --x players.count --y delay_p99_ms --width-mm 120 --out docs/figures/scalability.svg --overwrite

@@ -119,6 +119,17 @@ impl Footprint {
     }
 }
 
+/// What an architecture divides its players into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    OneServer,
+    Zones,
+    Mirrors,
+    Shards,
+    Regions,
+    Peers,
+}
+
 /// An architecture's settings.
 pub(crate) trait Blueprint {
     /// `most_players` is unknown for a trace until it has been read.
@@ -130,6 +141,10 @@ pub(crate) trait Blueprint {
     /// Every player is its own host, so interest must be a radius, and there is no other host to fail.
     fn is_serverless(&self) -> bool {
         false
+    }
+
+    fn layout(&self) -> Layout {
+        if self.is_serverless() { Layout::Peers } else { Layout::Regions }
     }
 
     /// Whether dedicated servers host all its players.

@@ -74,6 +74,7 @@ pub fn run(args: Args) -> Outcome {
     let baseline = args.baseline.as_deref().map(|folder| tolerant(Results::load(folder)?)).transpose()?;
     let mut verdict = Verdict::reach(&checked, baseline.as_ref())?;
     verdict.notes.extend(args.tolerance.iter().map(|text| format!("checked with --tolerance {text}")));
+    verdict.tolerances.clone_from(&args.tolerance);
     print(&verdict);
     verdict.save(&args.folder, baseline.as_ref())?;
     hooks::write_report(&args.folder)?;

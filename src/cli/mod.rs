@@ -13,6 +13,7 @@ mod inspect;
 mod list;
 mod merge;
 mod options;
+mod plot;
 mod programs;
 mod progress;
 mod report;
@@ -62,6 +63,8 @@ enum Command {
     Calibrate(calibrate::Args),
     /// Turn a result folder into one HTML page, and its charts into SVG files
     Report(report::Args),
+    /// Draw a sweep's metric as a figure or a table for a paper
+    Plot(plot::Args),
     /// Join the folders of a sweep's shards
     Merge(merge::Args),
     #[command(hide = true)]
@@ -97,6 +100,7 @@ pub fn main() -> ExitCode {
         Command::Verify(args) => verify::run(args),
         Command::Calibrate(args) => calibrate::run(args),
         Command::Report(args) => report::run(args),
+        Command::Plot(args) => plot::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Work(args) => work::run(args),
         Command::List(args) => list::run(args),

@@ -7,7 +7,7 @@ use hexpeer::experiment::{
     CustomPolicy, ExperimentError, HostTables, Observer, Pool, PositionsWriter, Recording, Remarks,
     ReplayRecorder, Runner, TickRow, Timing, shell_word,
 };
-use hexpeer::metrics::{Limit, Standard, Summary};
+use hexpeer::metrics::{Bottleneck, Limit, Standard, Summary};
 use hexpeer::scenario::Draft;
 use hexpeer::simulation::Simulation;
 use hexpeer::stats::rounded;
@@ -224,6 +224,11 @@ fn print(summary: &Summary, timing: &Timing) {
         ));
     }
     rows.extend(summary.limit.iter().map(|limit| vec!["Limit".into(), describe(limit, summary)]));
+    if let Some(worst) = Bottleneck::worst(&summary.bottlenecks) {
+        let (load, settings) = (rounded(worst.utilisation * 100.0), worst.settings.join(", "));
+        let host = worst.host.map(|id| format!(" on host {id}")).unwrap_or_default();
+        rows.push(vec!["Worst".into(), format!("{} at {load}%{host}; raise {settings}", worst.resource)]);
+    }
     let (per_s, things) = match timing.packets {
         Some(packets) => (packets as f64 / timing.loop_s.max(1e-9), "packets"),
         None => (timing.player_ticks_per_s, "player-ticks"),

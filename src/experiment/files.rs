@@ -18,6 +18,7 @@ pub(crate) const CALIBRATION: &str = "calibration.json";
 pub(super) const FIT: &str = "fit.csv";
 pub(super) const PREDICTIONS: &str = "predictions.csv";
 pub(super) const SENSITIVITY: &str = "sensitivity.csv";
+pub(super) const DIFFERENCES: &str = "differences.csv";
 pub(super) const HOSTS: &str = "hosts.csv";
 pub(super) const AREAS: &str = "areas.csv";
 pub(super) const LEADERBOARD: [&str; 3] = ["leaderboard.csv", "workloads.csv", "decision_times.csv"];
@@ -33,7 +34,7 @@ pub(crate) const REPORT: [&str; 2] = ["report.html", "charts"];
 /// What is made from a sweep's tables, and must not outlive them.
 pub(super) fn derived() -> Vec<&'static str> {
     [
-        &[CAPACITY, VERIFICATION, SENSITIVITY, BASELINE_COPY, GROUPS, PROVENANCE][..],
+        &[CAPACITY, VERIFICATION, SENSITIVITY, DIFFERENCES, BASELINE_COPY, GROUPS, PROVENANCE][..],
         &LEADERBOARD,
         &VERDICT,
         &REPORT,

@@ -45,6 +45,7 @@ pub(super) fn ensure_room(folder: &Path, manifest: &Manifest) -> Done {
         folder,
         &[&[MANIFEST, PROVENANCE, RUNS, files::POINTS, files::GROUPS, files::REPORT[0]], own].concat(),
     )?;
+    ensure_ours(folder, &[files::DIFFERENCES][..manifest.has_differences().into()])?;
     let fault = if is_ours(&folder.join(files::SUMMARY)) {
         "a single run"
     } else if is_ours(&folder.join(files::CALIBRATION)) {
@@ -131,6 +132,11 @@ fn publish(folder: &Path, manifest: &Manifest, add: &dyn Fn(&Edition) -> Done) -
         if manifest.is_sampled() && tally.missing == 0 {
             let sensitivities = Sensitivity::of(&Results::of_runs(folder, manifest));
             edition.write(files::SENSITIVITY, |out| Sensitivity::write(&sensitivities, out))?;
+        }
+        if manifest.has_differences() && tally.missing == 0 {
+            edition.write(files::DIFFERENCES, |out| {
+                super::differences::write(&Results::of_runs(folder, manifest), out)
+            })?;
         }
         add(&edition)?;
         edition.publish(&files::derived()).map(|()| tally)

@@ -180,6 +180,15 @@ impl PointResult {
         Estimate::of(&self.finished().map(|run| run.metric(metric)).collect::<Option<Vec<_>>>()?)
     }
 
+    /// Its 95% interval, as far as the metric can reach: none is below 0, and no share above 1.
+    pub fn interval(&self, metric: &str) -> Option<(f64, f64)> {
+        let (estimate, most) =
+            (self.estimate(metric)?, if metric.ends_with("_share") { 1.0 } else { f64::MAX });
+        estimate
+            .interval()
+            .map(|(low, high)| (low.max(estimate.mean.min(0.0)), high.min(estimate.mean.max(most))))
+    }
+
     /// The mean alone.
     pub fn mean(&self, metric: &str) -> Option<f64> {
         self.estimate(metric).map(|estimate| estimate.mean)

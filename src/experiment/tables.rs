@@ -124,9 +124,9 @@ fn run_row(run: &RunResult, standard: &Standard) -> Vec<String> {
 
 fn point_row(point: &PointResult, standard: &Standard) -> Vec<String> {
     let mut row = vec![point.finished().count().to_string()];
-    for estimate in Metric::all().map(|metric| point.estimate(metric.name())) {
-        let (low, high) = estimate.and_then(|estimate| estimate.interval()).unzip();
-        row.extend([estimate.map(|estimate| estimate.mean), low, high].map(figure));
+    for metric in Metric::all().map(Metric::name) {
+        let (low, high) = point.interval(metric).unzip();
+        row.extend([point.mean(metric), low, high].map(figure));
     }
     let Remarks { notes, drifting, .. } = point.remarks();
     let breaches = if row[0] == "0" { Vec::new() } else { point.breaches(standard) };

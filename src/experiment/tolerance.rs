@@ -56,6 +56,20 @@ impl Tolerances {
         names.any(|name| [1.0, 1e12].into_iter().any(|at| width(self, name, at) > width(other, name, at)))
     }
 
+    /// Each metric that has its own, and then `all`, with the tolerance as it is typed.
+    pub fn listed(&self) -> Vec<(String, String)> {
+        let typed = |tolerance: Option<&Tolerance>| match tolerance
+            .copied()
+            .unwrap_or(Tolerance::Share(DEFAULT_SHARE))
+        {
+            Tolerance::Share(share) => format!("{}%", crate::stats::rounded(100.0 * share)),
+            Tolerance::Amount(amount) => amount.to_string(),
+            Tolerance::Off => "off".into(),
+        };
+        let names = self.0.keys().map(String::as_str).filter(|name| *name != "all").chain(["all"]);
+        names.map(|name| (name.into(), typed(self.0.get(name)))).collect()
+    }
+
     pub(super) fn names(&self, metric: &str) -> bool {
         self.0.contains_key(metric)
     }

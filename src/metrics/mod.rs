@@ -1,5 +1,6 @@
 //! What a run measures: the catalogue of metrics, one tick's readings, and their summary.
 
+mod bottleneck;
 pub(crate) mod catalogue;
 mod drift;
 mod group;
@@ -9,6 +10,7 @@ mod standard;
 mod summary;
 mod totals;
 
+pub use bottleneck::Bottleneck;
 pub(crate) use drift::Drift;
 pub use drift::Settling;
 pub use group::{Group, GroupId};

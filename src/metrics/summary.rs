@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Group, GroupId, Settling, Value};
+use super::{Bottleneck, Group, GroupId, Settling, Value};
 
 /// The results of a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct Summary {
     /// The resource that saturated first or, if none did, came nearest to it.
     #[serde(default)]
     pub limit: Option<Limit>,
+    /// Every kind of resource that passed full load, in the order in which they did.
+    #[serde(default)]
+    pub bottlenecks: Vec<Bottleneck>,
     /// The metrics by which the run fails its players, under the default [`Standard`](super::Standard).
     #[serde(default)]
     pub shortfalls: Vec<String>,

@@ -17,11 +17,13 @@ const NAMES: [&str; 10] = [
 ];
 
 /// The highest utilisation of each kind of resource.
-pub(super) type Peaks = [f64; NAMES.len()];
+pub(crate) type Peaks = [f64; NAMES.len()];
 
 #[derive(Debug, Default)]
 pub(super) struct Watch {
     peaks: Peaks,
+    /// Those of the last tick.
+    pub latest: Peaks,
     /// The first resource to go above 1, and when.
     saturated: Option<(usize, f64)>,
 }
@@ -32,6 +34,7 @@ fn highest(peaks: &Peaks) -> usize {
 
 impl Watch {
     pub(super) fn observe(&mut self, time_s: f64, peaks: Peaks) {
+        self.latest = peaks;
         let busiest = highest(&peaks);
         if peaks[busiest] > 1.0 {
             self.saturated.get_or_insert((busiest, time_s));

@@ -123,6 +123,12 @@ impl Network {
         &self.report
     }
 
+    /// After the warm-up, the last tick's highest load on the CPU, uplink and downlink of servers and then of peers, and on
+    /// the uplink and downlink of players and then of areas.
+    pub(crate) fn latest_peaks(&self) -> limit::Peaks {
+        self.watch.latest
+    }
+
     /// The resource that saturated first after the warm-up or, if none did, came nearest to it.
     pub(crate) fn limit(&self) -> Option<Limit> {
         self.watch.limit()

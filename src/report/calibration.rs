@@ -40,6 +40,7 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
             settings(&calibration),
             inputs(Provenance::load(folder)?),
         ],
+        ..Page::default()
     })
 }
 

@@ -1,40 +1,51 @@
 //! The report of a capacity search.
 
+use super::Done;
 use super::chart::{GREY, Rule, Stroke};
 use super::page::{Page, Section};
 use super::plots::Plots;
 use super::table::{Cell, Table};
 use super::tone::Tone;
 use super::words::{self, NONE, Quantity};
-use super::{Done, sweep};
-use crate::experiment::{Capacity, Requirement, Results, Trial};
+use crate::experiment::{Capacity, PointResult, Requirement, Results, Trial};
 use crate::stats::rounded;
 
 pub(super) fn page(results: &Results) -> Done<Page> {
     let capacity = Capacity::load(&results.folder)?;
     let players = capacity.players.map(|players| players as f64);
     let mut plots = Plots::new(results, []);
-    // The search judges every seed, so a line through the means need not cross where it stopped.
-    plots.is_annotated = false;
+    let is_overlay = results.points.iter().any(words::is_overlay);
+    (plots.is_annotated, plots.is_by_worst_seed) = (false, true);
     plots.upright =
         players.map(|at| Rule::new(format!("Passes at {}", rounded(at)), at, GREY, Stroke::Dotted));
     let mut sections = plots.sections()?;
     let required = words::listed(capacity.require.iter().map(words::requirement));
-    let trials =
-        Table::new(["Players", "Outcome", "Busiest resource", "Its peak"], capacity.trials.iter().map(row));
+    let titles = ["Players", "Outcome", "Busiest resource"]
+        .into_iter()
+        .chain(plots.metrics.iter().map(|name| Quantity(name).title()));
+    let with_figures = |(trial, point): (&Trial, &PointResult)| {
+        let figures =
+            plots.metrics.iter().map(|name| Cell::ranged(Quantity(name), plots.figure(point, name)));
+        row(trial, is_overlay).into_iter().chain(figures).collect()
+    };
+    let trials = Table::new(titles, capacity.trials.iter().zip(&results.points).map(with_figures));
     sections.push(
         Section::new(
             "Counts tried",
-            format!("A count passes if every seed tried keeps {required}, where these apply."),
+            format!("A count passes if every seed tried keeps {required}, where these apply. Each figure is the worst seed’s, over the range of all."),
         )
         .with(trials),
     );
-    sections.push(sweep::points(results, &plots.metrics));
+
     let lead = capacity.finding.split_inclusive(". ").next().unwrap_or_default().trim_end();
     let above = capacity.first_failure();
     let at_least = if capacity.limited_by.is_none() { "≥ " } else { "" };
     let limit = |name: &str| {
-        if Quantity(name).title() == name { words::resource(name) } else { Quantity(name).phrase() }
+        if Quantity(name).title() == name {
+            words::resource(name, is_overlay)
+        } else {
+            Quantity(name).phrase()
+        }
     };
     Ok(Page {
         kind: "Capacity",
@@ -73,13 +84,13 @@ fn faults(trial: &Trial) -> String {
         format!("{} {found} (required: {})", quantity.phrase(), words::limit(bound))
     };
     format!(
-        "At {} players, {}.",
+        "At {} players, for the worst seed, {}.",
         rounded(trial.players as f64),
         words::listed(trial.broken.iter().map(fault))
     )
 }
 
-fn row(trial: &Trial) -> Vec<Cell> {
+fn row(trial: &Trial, is_overlay: bool) -> Vec<Cell> {
     let fault = |(bound, _): &(Requirement, Option<f64>)| Quantity(bound.metric.name()).phrase();
     let outcome = match trial.passed() {
         true => "passes".into(),
@@ -89,10 +100,16 @@ fn row(trial: &Trial) -> Vec<Cell> {
         Cell::number(Some(trial.players as f64), rounded),
         Cell::text(outcome).detail(trial.tally()).toned(Tone::good_if(trial.passed())),
         Cell::text(
-            trial.limit.as_ref().map_or_else(|| NONE.into(), |limit| words::resource(&limit.resource)),
+            trial
+                .limit
+                .as_ref()
+                .map_or_else(|| NONE.into(), |limit| words::resource(&limit.resource, is_overlay)),
+        )
+        .detail(
+            trial
+                .limit
+                .as_ref()
+                .map(|limit| format!("at {}", Quantity("utilisation_peak").show(limit.utilisation))),
         ),
-        Cell::number(trial.limit.as_ref().map(|limit| limit.utilisation), |it| {
-            Quantity("utilisation_peak").show(it)
-        }),
     ]
 }

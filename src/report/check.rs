@@ -7,7 +7,7 @@ use super::tone::Tone;
 use super::words::counted;
 use super::{Done, sweep};
 use crate::experiment::check::{Finding, Outcome, Verdict};
-use crate::experiment::{BASELINE_COPY, Results, Status};
+use crate::experiment::{BASELINE_COPY, Results, Status, shell_word};
 use crate::metrics::Metric;
 use crate::stats::rounded;
 
@@ -38,6 +38,7 @@ pub(super) fn page(results: &Results) -> Done<Page> {
             cause.rows.into_iter().map(|row| row.map(|text| Cell::text(text.replace("->", "→"))).into());
         sections.push(Section::new(cause.heading, "").with(Table::new(["What", "Found", "Where"], rows)));
     }
+    sections.extend(baseline.as_ref().map(|baseline| terms(&verdict, results, baseline)));
     sections.extend(plots.sections()?);
     for (outcome, title) in Outcome::ALL {
         let row =
@@ -46,6 +47,14 @@ pub(super) fn page(results: &Results) -> Done<Page> {
         sections.push(Section::new(format!("{title}, one by one"), "").with(table).folded());
     }
     sections.push(sweep::points(results, &plots.metrics));
+    let options = verdict.tolerances.iter().map(|it| format!(" --tolerance {}", shell_word(it)));
+    let against = if verdict.has_baseline { format!(" --baseline {BASELINE_COPY}") } else { String::new() };
+    let mut again = Section::new(
+        "Check it again",
+        "Give the command in this folder, which keeps a copy of any baseline.",
+    );
+    again.listings.push(("", format!("hexpeer check .{against}{}", options.collect::<String>())));
+    sections.push(again);
     let count = |(outcome, title)| (title, rounded(verdict.with(outcome).count() as f64));
     let is_whole =
         results.points.iter().flat_map(|point| &point.runs).all(|run| run.status == Status::Finished);
@@ -65,13 +74,43 @@ pub(super) fn page(results: &Results) -> Done<Page> {
     })
 }
 
+/// The baseline, and how far each metric might move from it.
+fn terms(verdict: &Verdict, results: &Results, baseline: &Results) -> Section {
+    let (old, runs) = (&baseline.manifest, baseline.points.iter().map(|point| point.runs.len()).sum());
+    let name = verdict.baseline.as_ref().map(|name| format!(" in “{name}”")).unwrap_or_default();
+    let build = old.provenance.as_ref().map(|it| format!(", made by {}", it.build())).unwrap_or_default();
+    let text = format!(
+        "The baseline{name} has {} and {} of model version {}{build}. A metric fails if it is worse by more than the stricter of its two tolerances, \
+         and the noise of the seeds. One given for this check replaces both.",
+        counted(baseline.points.len(), "point", "points"),
+        counted(runs, "run", "runs"),
+        old.model_version
+    );
+    let typed = verdict
+        .tolerances
+        .iter()
+        .map(|it| it.split_once('=').unwrap_or(("all", it)))
+        .map(|(name, amount)| (name.into(), amount.into()));
+    let sources = [
+        ("This check", typed.collect()),
+        ("The experiment", results.manifest.tolerances.listed()),
+        ("The baseline", old.tolerances.listed()),
+    ];
+    let rows = sources.into_iter().flat_map(|(source, listed): (_, Vec<(String, String)>)| {
+        listed.into_iter().map(move |(metric, amount)| [metric, amount, source.into()].map(Cell::text).into())
+    });
+    Section::new("Baseline and tolerances", text).with(Table::new(["Metric", "Tolerance", "Set by"], rows))
+}
+
 /// The metric that a finding is about: its subject is one, or a bound on one, or its growth or crossing.
 fn metric(finding: &Finding) -> Option<Metric> {
     finding.subject.split([' ', '<', '>']).find_map(Metric::named)
 }
 
 fn finding(verdict: &Verdict, results: &Results) -> Vec<String> {
-    let Some(first) = verdict.with(Outcome::Failed).next() else {
+    let Some(first) =
+        verdict.with(Outcome::Failed).reduce(|worst, it| if it.size > worst.size { it } else { worst })
+    else {
         let reasons = [
             verdict
                 .has_baseline
@@ -88,6 +127,6 @@ fn finding(verdict: &Verdict, results: &Results) -> Vec<String> {
         if first.cause.is_empty() { String::new() } else { format!(", after the change to {}", first.cause) };
     vec![
         format!("The check failed, on {failures}{cause}."),
-        format!("The first is {} for {}: {}.", first.subject, first.place, first.detail.replace("->", "→")),
+        format!("The worst is {} for {}: {}.", first.subject, first.place, first.detail.replace("->", "→")),
     ]
 }

@@ -9,6 +9,7 @@ use super::tone::Tone;
 
 use super::table::{Cell, Table};
 use super::words::{self, Quantity, counted};
+use crate::architecture::Layout;
 use crate::experiment::compare::{Leaderboard, Standing, Workload};
 use crate::experiment::{REPLAY, Replay, Results, run_dir};
 use crate::stats::{Estimate, rounded};
@@ -122,9 +123,9 @@ fn leaderboard(board: &Leaderboard) -> Section {
     let titles = scores.iter().map(|name| Quantity(name).title());
     let titles = ["Policy"].into_iter().chain(titles).chain(["Service", "Deciding, each tick"]);
     let text = format!(
-        "Means over seeds and workloads; less is better. Under each is its difference from {}, with the paired 95% interval: \
+        "{} Means over seeds and workloads; less is better. Under each is its difference from {}, with the paired 95% interval: \
          blue is surely better and orange surely worse. Click a heading to sort.",
-        board.baseline
+        board.scored_from, board.baseline
     );
     Section::new("Leaderboard", text).with(Table::new(titles, board.overall.iter().map(row)))
 }
@@ -167,11 +168,11 @@ fn trade_offs(board: &Leaderboard) -> Done<Section> {
     for metric in [RANKED, "delay_p99_ms"] {
         let quantity = Quantity(metric);
         let label = format!("Difference ({})", quantity.unit_of_change());
-        let x = Axis { label, is_signed: true, ..Axis::of(quantity) };
+        let x = Axis { label, is_signed: true, may_narrow: false, ..Axis::of(quantity) };
         let rows = Axis::categories(rivals.iter().map(|it| it.policy.clone()).collect());
         let mut chart = Chart::new(format!("{}, less the baseline’s", quantity.title()), x, rows);
-        let estimates = rivals.iter().map(|it| it.difference(metric));
-        let has_intervals = estimates.clone().flatten().any(|it| it.half_width.is_some());
+        let estimates = rivals.iter().map(|it| it.difference(metric).map(|it| (it.mean, it.interval())));
+        let has_intervals = estimates.clone().flatten().any(|it| it.1.is_some());
         let label = if has_intervals { "Mean, paired 95% interval" } else { "One seed" };
         chart.series.push(Series::rows(label, Style::nth_markers(0), estimates));
         chart.uprights.push(Rule::new(&board.baseline, 0.0, BLACK, Stroke::Dashed));
@@ -211,6 +212,10 @@ fn workloads(board: &Leaderboard) -> Section {
 
 /// The first seed's replays, as many as fit: each workload's best policy and the baseline, and then the runners-up.
 fn replays(results: &Results, board: &Leaderboard) -> Done<Section> {
+    let layout = results
+        .manifest
+        .scenario(&results.folder, 0)?
+        .map_or(Layout::Regions, |it| it.architecture.blueprint().layout());
     let mut wanted = Vec::new();
     for ((at, workload), points) in
         board.workloads.iter().enumerate().zip(results.points.chunks(board.overall.len()))
@@ -227,7 +232,7 @@ fn replays(results: &Results, board: &Leaderboard) -> Done<Section> {
         }
     }
     wanted.sort_by_key(|(order, ..)| *order);
-    let (mut player, mut shown, mut bytes) = (Player { panes: 2, ..Player::default() }, Vec::new(), 0);
+    let (mut player, mut shown, mut bytes) = (Player::new(2, layout), Vec::new(), 0);
     for &((_, workload, _), policy, ref folder, size) in &wanted {
         bytes += size;
         if bytes > MOST_REPLAY_BYTES {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::chart::Ranged;
 use super::words::Quantity;
-use crate::experiment::{PointResult, Results};
+use crate::experiment::{PointResult, Requirement, Results};
 use crate::stats::{growth_exponent, rounded};
 
 pub(super) const PLAYERS: &str = "players.count";
@@ -34,14 +35,14 @@ pub(super) struct Fit {
 }
 
 impl<'a> Curves<'a> {
-    /// Along the players if they vary, or else the number that takes most values. `None` if no number varies.
+    /// Along the number that takes most values, which in a tie is the players. `None` if no number varies.
     pub fn of(results: &'a Results) -> Option<Self> {
         let columns = results.manifest.columns().filter(|column| *column != "seed");
         let candidates = columns.filter_map(|column| {
             let curves = results.curves(column);
             let points = &curves.first()?.points;
             let is_axis = points.iter().all(|(x, _)| x.is_finite()) && points.first()?.0 < points.last()?.0;
-            is_axis.then_some(((column == PLAYERS, points.len()), column, curves))
+            is_axis.then_some(((points.len(), column == PLAYERS), column, curves))
         });
         let (_, along, curves) = candidates.max_by_key(|(merit, ..)| *merit)?;
         let names = Names::of(results);
@@ -61,6 +62,11 @@ impl<'a> Curves<'a> {
     }
 }
 
+/// A metric's mean over seeds, with its 95% interval.
+pub(super) fn mean(point: &PointResult, metric: &str) -> Option<Ranged> {
+    Some((point.mean(metric)?, point.interval(metric)))
+}
+
 pub(super) fn has_results(point: &PointResult) -> bool {
     point.finished().next().is_some()
 }
@@ -68,6 +74,24 @@ pub(super) fn has_results(point: &PointResult) -> bool {
 impl Curve<'_> {
     pub fn name(&self) -> String {
         name(&self.words)
+    }
+
+    /// Where it first crosses a bound for sure: after the last point whose whole interval is on the first point's side,
+    /// and by the first whose whole interval is on the other. An end is `None` where no point is that sure.
+    pub fn bracket(&self, bound: &Requirement) -> Option<[Option<f64>; 2]> {
+        let name = bound.metric.name();
+        let meets = |point: &PointResult| bound.is_met_by(point.mean(name));
+        let start = meets(self.points.first()?.1);
+        let (before, after) = self.points.split_at(self.points.iter().position(|it| meets(it.1) != start)?);
+        let is_sure = |it: &&(f64, &PointResult), side: bool| {
+            it.1.interval(name).map_or(meets(it.1) == side, |(low, high)| {
+                [low, high].iter().all(|&end| bound.is_met_by(Some(end)) == side)
+            })
+        };
+        Some(
+            [before.iter().rfind(|it| is_sure(it, start)), after.iter().find(|it| is_sure(it, !start))]
+                .map(|it| it.map(|it| it.0)),
+        )
     }
 
     /// `None` unless the metric is above 0 at every point.

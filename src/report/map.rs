@@ -1,7 +1,8 @@
 //! One frame of a replay as a chart, for print.
 
 use super::chart::{Axis, BLACK, Chart, Marker, Point, REGION_COLOURS, Series, Stroke, Style};
-use super::words::counted;
+use super::words::{self, counted};
+use crate::architecture::Layout;
 use crate::experiment::{Frame, Replay, Sign};
 use crate::hex::{Cell, HexGrid, SQRT_3};
 use crate::stats::rounded;
@@ -10,18 +11,20 @@ use crate::stats::rounded;
 const DENSITY_COLOURS: [u32; 5] = [0xfde725, 0x5ec962, 0x21918c, 0x3b528b, 0x440154];
 
 /// The frame after the warm-up with the busiest host: its regions or, if they are too small to draw, its density.
-pub(super) fn chart(replay: &Replay) -> Option<Chart> {
+pub(super) fn chart(replay: &Replay, layout: Layout) -> Option<Chart> {
     let frame = replay.frames.iter().max_by_key(|frame| (!frame.is_warmup, frame.peak_percent))?;
     let (grid, [width_m, height_m]) = (replay.tiles()?, replay.size_m);
-    let title = format!(
-        "{} in {} at {} s",
-        counted(frame.players, "player", "players"),
-        counted(frame.region_count, "region", "regions"),
-        rounded(frame.time_s)
-    );
+    let (part, has_places) = (words::part(layout), words::has_places(layout));
+    let parts = if has_places {
+        format!(" in {}", counted(frame.region_count, part, &format!("{part}s")))
+    } else {
+        String::new()
+    };
+    let title =
+        format!("{}{parts} at {} s", counted(frame.players, "player", "players"), rounded(frame.time_s));
     let (x, y) = (Axis::new("x (m)").between(0.0, width_m), Axis::new("y (m)").between(0.0, height_m));
     let mut chart = Chart { aspect: Some((height_m / width_m).clamp(0.25, 2.0)), ..Chart::new(title, x, y) };
-    if frame.region_count > (2 * frame.tiles.len()).max(40) {
+    if !has_places || frame.region_count > (2 * frame.tiles.len()).max(40) {
         chart.title += ": players in each hexagon";
         chart.series = density(&grid, frame);
         return Some(chart);
@@ -30,6 +33,7 @@ pub(super) fn chart(replay: &Replay) -> Option<Chart> {
     for (sign, label, marker) in [
         (Sign::Peer, "Super-peer", Marker::Dot),
         (Sign::Split, "Just split off", Marker::Ring),
+        (Sign::Merge, "Just merged", Marker::Diamond),
         (Sign::Failure, "Host lost or replaced", Marker::Cross),
     ] {
         let marks = frame.marks.iter().filter(|mark| mark.0 == sign);
@@ -59,7 +63,7 @@ fn density(grid: &HexGrid, frame: &Frame) -> Vec<Series> {
 
 fn regions(grid: &HexGrid, frame: &Frame) -> Vec<Series> {
     let mut fills = REGION_COLOURS.map(|it| Series::new("", Style::line(it, Stroke::None), Vec::new()));
-    let mut borders = Series::new("Region’s border", Style::line(0x333333, Stroke::Solid), Vec::new());
+    let mut borders = Series::new("Border", Style::line(0x333333, Stroke::Solid), Vec::new());
     for &(tile, _, region, ..) in &frame.tiles {
         fills[region as usize % REGION_COLOURS.len()].shapes.push(hexagon(grid, tile));
         let is_foreign = |other: &u32| {

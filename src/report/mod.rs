@@ -9,7 +9,11 @@ mod chart;
 mod check;
 mod comparison;
 mod curves;
+mod diagnosis;
+mod differences;
+mod figure;
 mod map;
+mod over_time;
 mod page;
 mod plots;
 mod run;
@@ -22,6 +26,8 @@ mod verify;
 mod words;
 
 use std::path::{Path, PathBuf};
+
+pub use figure::Plot;
 
 use crate::experiment::{CALIBRATION, ExperimentError, Kind, REPORT, Results, is_foreign};
 

@@ -10,6 +10,8 @@ use serde::Serialize;
 use super::Done;
 use super::chart::{Chart, REGION_COLOURS};
 use super::table::Table;
+use super::words;
+use crate::architecture::Layout;
 use crate::experiment::{Edition, ExperimentError, REPORT, Replay, chart_signature, is_foreign};
 use crate::text::printable;
 
@@ -21,10 +23,24 @@ pub(super) struct Page {
     /// A paragraph each; the first leads.
     pub finding: Vec<String>,
     pub tone: Tone,
+    /// Further paragraphs of the finding, each with what shows it.
+    pub claims: Vec<Claim>,
     pub notes: Vec<String>,
     /// Headline figures, each with its name.
     pub figures: Vec<(&'static str, String)>,
+    /// What the headline delays leave out.
+    pub delay_caveat: String,
     pub sections: Vec<Section>,
+}
+
+#[derive(Default, Serialize)]
+pub(super) struct Claim {
+    pub text: String,
+    /// A [`Figure`]'s name.
+    pub chart: &'static str,
+    /// A moment of the replay, and a place in it.
+    pub time_s: Option<f64>,
+    pub at_m: Option<[f64; 2]>,
 }
 
 #[derive(Default, Serialize)]
@@ -45,12 +61,17 @@ pub(super) struct Figure {
     pub name: String,
     pub title: String,
     pub svg: String,
+    /// In JSON.
+    pub tips: String,
 }
 
 /// Maps on one time slider.
 #[derive(Default, Serialize)]
 pub(super) struct Player {
     pub panes: usize,
+    /// What the players of one host are called, and whether they are a place.
+    pub part: &'static str,
+    pub has_places: bool,
     pub workloads: Vec<String>,
     pub replays: Vec<Embedded>,
 }
@@ -61,6 +82,12 @@ pub(super) struct Embedded {
     pub label: String,
     /// Numbers and fixed words only, so it is safe inside a script element.
     pub json: String,
+}
+
+impl Player {
+    pub fn new(panes: usize, layout: Layout) -> Self {
+        Self { panes, part: words::part(layout), has_places: words::has_places(layout), ..Self::default() }
+    }
 }
 
 impl Embedded {
@@ -77,10 +104,12 @@ impl Section {
     /// Adds a chart, unless it has nothing to show.
     pub fn draw(&mut self, name: impl Into<String>, chart: &Chart) -> Done<()> {
         if !chart.is_empty() {
+            let (svg, tips) = chart.svg().map_err(failed)?;
             self.figures.push(Figure {
                 name: name.into(),
                 title: chart.title.clone(),
-                svg: chart.svg().map_err(failed)?,
+                svg,
+                tips: serde_json::to_string(&tips).map_err(failed)?,
             });
         }
         Ok(())
@@ -108,6 +137,12 @@ pub(super) fn failed(error: impl ToString) -> ExperimentError {
 impl Page {
     pub fn write(mut self, folder: &Path) -> Done<PathBuf> {
         self.sections.retain(|section| !section.is_empty());
+        let is_drawn = |name: &str| self.sections.iter().flat_map(|it| &it.figures).any(|it| it.name == name);
+        let has_replay = self.sections.iter().any(|it| it.player.is_some());
+        for claim in &mut self.claims {
+            (claim.chart, claim.time_s) =
+                (if is_drawn(claim.chart) { claim.chart } else { "" }, claim.time_s.filter(|_| has_replay));
+        }
         let html = self.html().map_err(failed)?;
         let (edition, [page, charts]) = (Edition::begin(folder)?, REPORT);
         edition.write(page, |out| out.write_all(printable(&html).as_bytes()))?;
@@ -125,14 +160,15 @@ impl Page {
 
     fn html(&self) -> Result<String, minijinja::Error> {
         let context = context! {
-            page => Serde(self),
-            version => env!("CARGO_PKG_VERSION"),
-            region_colours => REGION_COLOURS.map(|colour| format!("#{colour:06x}")).join(" "),
-            style => include_str!("assets/style.css"),
-            table_script => include_str!("assets/table.js"),
-            save_script => include_str!("assets/save.js"),
-            replay_script => include_str!("assets/replay.js"),
-        };
+                    page => Serde(self),
+                    version => env!("CARGO_PKG_VERSION"),
+                    region_colours => REGION_COLOURS.map(|colour| format!("#{colour:06x}")).join(" "),
+                    style => include_str!("assets/style.css"),
+                    table_script => include_str!("assets/table.js"),
+                    tips_script => include_str!("assets/tips.js"),
+        save_script => include_str!("assets/save.js"),
+                    replay_script => include_str!("assets/replay.js"),
+                };
         Environment::new().render_named_str("report.html", include_str!("assets/page.html"), context)
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Done;
-use super::chart::{Axis, BLACK, COLOURS, Chart, GREY, Marker, Point, Rule, Series, Stroke, Style};
+use super::chart::{Axis, BLACK, COLOURS, Chart, GREY, Marker, Point, Ranged, Rule, Series, Stroke, Style};
 use super::curves::{self, Curve, Curves, Names, PLAYERS};
 use super::page::Section;
 
 use super::words::{self, Quantity};
 use crate::experiment::{PointResult, Requirement, Results};
-use crate::metrics::{Metric, Standard};
+use crate::metrics::{Metric, Standard, Worse};
 
 /// Charted for every sweep, after the metrics that it has requirements on.
 pub(super) const USUAL: [&str; 8] = [
@@ -27,8 +27,6 @@ const MOST_PANELS: usize = 6;
 const MOST_ROWS: usize = 30;
 /// Markers on more points than this would hide the line.
 const MOST_MARKERS: usize = 30;
-/// The most nodes that the thesis could simulate with OPNET.
-const OPNET_NODES: f64 = 1000.0;
 
 /// What to draw of a sweep.
 pub(super) struct Plots<'a> {
@@ -39,6 +37,8 @@ pub(super) struct Plots<'a> {
     pub upright: Option<Rule>,
     /// Whether to ring where curves cross a bound, and to name their exponents.
     pub is_annotated: bool,
+    /// Whether a point is its worst seed, within the range of all, as a capacity search judges it.
+    pub is_by_worst_seed: bool,
     baseline: BTreeMap<BTreeMap<&'a str, &'a String>, &'a PointResult>,
     /// The labels of points, each with a metric that failed a check there.
     pub failures: BTreeSet<(&'a [String], &'a str)>,
@@ -56,10 +56,11 @@ impl<'a> Plots<'a> {
         let wanted =
             first.into_iter().chain(required).map(Metric::name).chain(USUAL.into_iter().filter(is_news));
         let (curves, mut seen) = (Curves::of(results), BTreeSet::new());
-        let opnet = Rule::new("OPNET’s 1,000-node limit", OPNET_NODES, GREY, Stroke::Dotted);
+
         Self {
             results,
-            upright: curves.as_ref().filter(|curves| curves.along.0 == PLAYERS).map(|_| opnet),
+            upright: None,
+            is_by_worst_seed: false,
             curves,
             metrics: wanted.filter(|name| seen.insert(*name)).collect(),
             is_annotated: true,
@@ -76,6 +77,20 @@ impl<'a> Plots<'a> {
 
     fn earlier(&self, point: &'a PointResult) -> Option<&'a PointResult> {
         self.baseline.get(&self.results.manifest.columns().zip(&point.labels).collect()).copied()
+    }
+
+    pub fn figure(&self, point: &PointResult, metric: &str) -> Option<Ranged> {
+        if !self.is_by_worst_seed {
+            return curves::mean(point, metric);
+        }
+        let values: Vec<f64> = point.finished().map(|run| run.metric(metric)).collect::<Option<_>>()?;
+        let (low, high) =
+            (values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?);
+        let is_low_worse = self
+            .bounds(metric)
+            .next()
+            .map_or(Metric::named(metric)?.worse() == Worse::Lower, |bound| !bound.is_upper);
+        Some((if is_low_worse { low } else { high }, Some((low, high))))
     }
 
     pub fn sections(&self) -> Done<Vec<Section>> {
@@ -112,7 +127,8 @@ impl<'a> Plots<'a> {
     fn caption(&self, intervals: &str) -> String {
         let points = || self.results.points.iter();
         let mut text = match points().any(|point| point.finished().count() > 1) {
-            true => format!(
+            true if self.is_by_worst_seed => "Each point is the worst of the seeds tried there, which is what passes or fails. Bands span the seeds.".into(),
+true => format!(
                 "Points are means over seeds. {intervals} are 95% intervals, which narrow quickly with more seeds."
             ),
             false => "Each point is one run; intervals need two seeds or more.".into(),
@@ -146,7 +162,9 @@ impl<'a> Plots<'a> {
         let title = format!("{} by {by}", quantity.title());
         let mut chart = Chart::new(title, Axis::of(along).log(), y);
         (chart.levels, chart.uprights) = (self.rules(metric), self.upright.iter().cloned().collect());
-        let mean = |point: Option<&PointResult>| point.and_then(|it| it.mean(metric)).unwrap_or(f64::NAN);
+        let mean = |point: Option<&PointResult>| {
+            point.and_then(|it| self.figure(it, metric)).map_or(f64::NAN, |it| it.0)
+        };
         let mut earlier = Vec::new();
         for (nth, curve) in panel.iter().enumerate() {
             let mut style = Style { stroke: Stroke::Solid, ..Style::nth_markers(nth) };
@@ -155,7 +173,7 @@ impl<'a> Plots<'a> {
             let mut series = Series::new(curves::name(&curve.words[shared..]), style, points);
             let interval = |&(x, point): &(f64, &PointResult)| {
                 let (low, high) =
-                    point.estimate(metric).and_then(|it| it.interval()).unwrap_or((f64::NAN, f64::NAN));
+                    self.figure(point, metric).and_then(|it| it.1).unwrap_or((f64::NAN, f64::NAN));
                 (x, low, high)
             };
             series.band = curve.points.iter().map(interval).collect();
@@ -195,13 +213,28 @@ impl<'a> Plots<'a> {
             }
         }
         let is_log = chart.is_log();
-        let mut crossings = Vec::new();
+        let mut crossings =
+            Series::new("Crosses the requirement, somewhere along its bar", Style::RING, Vec::new());
         for (series, curve) in chart.series.iter_mut().zip(panel) {
             let fit = curve.fit(metric).filter(|fit| fit.is_close && is_log == (true, true));
             series.label.extend(fit.map(|fit| format!(", exponent {}", words::exponent(fit.exponent))));
-            crossings.extend(self.bounds(metric).filter_map(|bound| crossing(&series.points, bound, is_log)));
+            for bound in self.bounds(metric) {
+                let Some((at, [low, high])) =
+                    crossing(&series.points, bound, is_log).zip(curve.bracket(bound))
+                else {
+                    continue;
+                };
+                crossings.points.push(at);
+                crossings.whiskers.push(
+                    [
+                        low.unwrap_or(curve.points[0].0),
+                        high.unwrap_or(curve.points[curve.points.len() - 1].0),
+                    ]
+                    .map(|x| (x, at.1)),
+                );
+            }
         }
-        chart.mark("Crosses the requirement", Style::RING, crossings);
+        chart.series.extend(Some(crossings).filter(|it| !it.points.is_empty()));
     }
 
     fn rows(&self, metric: &str) -> Chart {
@@ -217,14 +250,14 @@ impl<'a> Plots<'a> {
         chart.uprights = self.rules(metric);
         let mut label = "";
         if !self.baseline.is_empty() {
-            let estimates = points.iter().map(|point| self.earlier(point)?.estimate(metric));
+            let estimates = points.iter().map(|point| curves::mean(self.earlier(point)?, metric));
             chart.series.push(Series::rows("Baseline", Style::markers(0x999999, Marker::Diamond), estimates));
             label = "This sweep";
         }
         chart.series.push(Series::rows(
             label,
             Style::nth_markers(0),
-            points.iter().map(|it| it.estimate(metric)),
+            points.iter().map(|it| curves::mean(it, metric)),
         ));
         let failed =
             (0..).zip(points).filter(|(_, point)| self.failures.contains(&(&point.labels[..], metric)));
@@ -237,7 +270,7 @@ impl<'a> Plots<'a> {
     }
 }
 
-fn falls_short(point: &PointResult) -> bool {
+pub(super) fn falls_short(point: &PointResult) -> bool {
     !point.shortfalls(&Standard::default()).is_empty()
 }
 

@@ -3,45 +3,17 @@
 use std::fs;
 use std::path::Path;
 
-use super::chart::{Axis, BLACK, COLOURS, Chart, GREY, Marker, Rule, Series, Stroke, Style};
+use super::chart::{Axis, COLOURS, Chart, GREY, Rule, Series, Stroke, Style};
+use super::diagnosis::Diagnosis;
 use super::page::{Embedded, Page, Player, Section};
 use super::table::{Cell, Table};
-use super::timeline::Timeline;
-use super::tone::Tone;
-use super::words::{self, NONE, Quantity};
-use super::{Done, again, map};
-use crate::architecture::Failure;
+use super::words::{NONE, Quantity};
+use super::{Done, again, map, over_time};
+use crate::architecture::Layout;
 use crate::experiment::{ExperimentError, Provenance, Remarks, Replay, read_versioned};
-use crate::metrics::{Group, GroupId, Limit, Metric, Standard, Summary};
+use crate::metrics::{Group, GroupId, Metric, Summary};
 use crate::scenario::Scenario;
 use crate::stats::rounded;
-use crate::world::Event;
-
-/// More events than this would hide the curves.
-const MOST_EVENTS: usize = 24;
-
-/// How a point of a chart stands for its ticks.
-#[derive(Clone, Copy, PartialEq)]
-enum Over {
-    Mean,
-    Peak,
-    PerSecond,
-}
-
-/// A chart's file, title and axis, and its metrics with their labels.
-type Plot = (&'static str, &'static str, &'static str, Over, &'static [(&'static str, &'static str)]);
-
-#[rustfmt::skip]
-const PLOTS: &[Plot] = &[
-    ("delay", "Delay", "Delay (ms)", Over::Mean, &[("delay_p50_ms", "Median"), ("delay_p95_ms", "p95"), ("delay_p99_ms", "p99")]),
-    ("utilisation", "The busiest host", "Utilisation (%)", Over::Peak, &[("utilisation_peak", "Busiest host"), ("utilisation_bound", "Best possible")]),
-    ("service", "Service", "Share (%)", Over::Mean, &[("loss_share", "Deliveries lost"), ("waiting_share", "Players queued"), ("withheld_share", "Updates withheld"), ("overloaded_share", "Players overloaded"), ("unserved_share", "Players unserved"), ("hidden_share", "Pairs hidden")]),
-    ("traffic", "Traffic", "Traffic (B/s)", Over::Mean, &[("host_out_bytes_per_s", "From all hosts"), ("server_out_bytes_per_s", "From servers"), ("player_in_bytes_per_s", "To players"), ("host_to_host_bytes_per_s", "Between hosts")]),
-    ("players", "Players", "Players", Over::Mean, &[("players_mean", "Online")]),
-    ("hosts", "Hosts", "Hosts", Over::Mean, &[("hosts_mean", "In use")]),
-    ("handoffs", "Handoffs", "Handoffs (1/s)", Over::PerSecond, &[("handoffs_walked", "Walked"), ("handoffs_moved", "Moved")]),
-    ("regions", "Changes to regions", "Changes (1/s)", Over::PerSecond, &[("splits", "Splits"), ("merges", "Merges"), ("failovers", "Failovers")]),
-];
 
 const DELAY_PARTS: [(&str, &str); 7] = [
     ("delay_propagation_ms", "Propagation"),
@@ -77,7 +49,10 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
             summary.metric(name).map_or_else(|| NONE.into(), |it| Quantity(name).show(it)),
         )
     };
-    let (finding, tone) = finding(&summary, scenario.time.warmup_s);
+    let layout = scenario.architecture.blueprint().layout();
+    let (claims, tone) =
+        Diagnosis { summary: &summary, replay: replay.as_ref(), layout, warmup_s: scenario.time.warmup_s }
+            .claims();
     let mut page = Page {
         kind: "Run",
         title: if scenario.name.trim().is_empty() {
@@ -86,17 +61,23 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
             scenario.name.clone()
         },
         subtitle: subtitle(&scenario, &summary),
-        finding,
+        finding: Vec::new(),
+        claims,
+        delay_caveat: delay_caveat(&summary),
         tone,
         notes: Remarks::of(&summary).lines().iter().map(|note| scenario.without_folders(note)).collect(),
-        figures: headline.map(figure).into(),
+        figures: headline
+            .into_iter()
+            .filter(|name| layout != Layout::Peers || *name != "hosts_mean")
+            .map(figure)
+            .collect(),
         sections: Vec::new(),
     };
     let mut still = Section::new("The map for print", "The replay’s frame with the busiest host.").folded();
     if let Some(replay) = &replay {
-        let player = Player { panes: 1, replays: vec![Embedded::new(0, "", replay)?], ..Player::default() };
+        let player = Player { replays: vec![Embedded::new(0, "", replay)?], ..Player::new(1, layout) };
         page.sections.push(Section { player: Some(player), ..Section::new("Replay", "") });
-        map::chart(replay).iter().try_for_each(|chart| still.draw("map", chart))?;
+        map::chart(replay, layout).iter().try_for_each(|chart| still.draw("map", chart))?;
     } else {
         page.notes.push(
             "This run has no replay.json, so the map and the distribution of delay are left out.".into(),
@@ -117,8 +98,12 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
         again.listings.clear();
     }
     again.listings.push(("The resolved scenario", text));
+    if summary.ticks > 1 {
+        page.sections.push(over_time::section(folder, &summary, &scenario, &page.delay_caveat)?);
+    } else {
+        page.notes.push("A run of one tick has nothing to chart over time.".into());
+    }
     page.sections.extend([
-        over_time(folder, &summary, &scenario)?,
         delays(&summary, replay.as_ref())?,
         groups(&summary),
         again,
@@ -126,6 +111,13 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
         metrics(&summary),
     ]);
     Ok(page)
+}
+
+/// Empty unless much is missing from the delays.
+fn delay_caveat(summary: &Summary) -> String {
+    let share =
+        summary.metric("served_share").unwrap_or(1.0) * (1.0 - summary.metric("hidden_share").unwrap_or(0.0));
+    if share < 0.95 { format!("measured on {}% of the play", rounded(100.0 * share)) } else { String::new() }
 }
 
 fn subtitle(scenario: &Scenario, summary: &Summary) -> String {
@@ -144,129 +136,6 @@ fn subtitle(scenario: &Scenario, summary: &Summary) -> String {
         scenario.architecture.name(),
         scenario.seed
     )
-}
-
-fn finding(summary: &Summary, warmup_s: f64) -> (Vec<String>, Tone) {
-    let percent = |share: f64| rounded(share * 100.0);
-    let falls_short = !Standard::default().shortfalls(|name| summary.metric(name)).is_empty();
-    let mut lead = match &summary.limit {
-        Some(Limit { resource, utilisation, saturated_at_s: Some(time_s), .. }) => {
-            let when = match *time_s {
-                0.0 => "from the start".into(),
-                time_s if time_s <= warmup_s + 1e-6 => format!("by {} s", rounded(time_s)),
-                time_s => format!("at {} s", rounded(time_s)),
-            };
-            let (resource, load) = (words::resource(resource), percent(*utilisation));
-            format!(
-                "This set-up is limited by {resource}, which was saturated {when} and peaked at {load}% of capacity."
-            )
-        }
-        Some(Limit { resource, utilisation, .. }) if falls_short => format!(
-            "The busiest resource is {}, which peaked at {}% of capacity.",
-            words::resource(resource),
-            percent(*utilisation)
-        ),
-        None if falls_short => "Nothing carried any load.".into(),
-        Some(Limit { resource, utilisation, .. }) => format!(
-            "Nothing saturated: the nearest limit is {}, which peaked at {}% of capacity.",
-            words::resource(resource),
-            percent(*utilisation)
-        ),
-        None => "Nothing saturated, since nothing carried any load.".into(),
-    };
-    if warmup_s > 0.0 && summary.limit.is_some() {
-        lead.insert_str(lead.len() - 1, " after the warm-up");
-    }
-    let is_saturated = summary.limit.as_ref().is_some_and(|limit| limit.saturated_at_s.is_some());
-    if summary.metric("deliveries") == Some(0.0) && !falls_short {
-        lead += " No update had anybody to hear it.";
-    }
-    let service = Standard::service_in_words(|name| summary.metric(name)).map(|service| match falls_short {
-        true => format!("It fails its players: {service}. Delays cover only the deliveries that arrived."),
-        false => format!("Its players have {service}."),
-    });
-    let mut lines: Vec<_> = [lead].into_iter().chain(service).collect();
-    if falls_short && !is_saturated {
-        lines.reverse();
-    }
-    (lines, Tone::good_if(!is_saturated && !falls_short))
-}
-
-/// The first saturation, the scenario's events and its set failures. Those of a kind share a legend entry.
-fn events(summary: &Summary, scenario: &Scenario) -> Vec<Rule> {
-    let event = |event: &Event| {
-        let (label, marker) = match event {
-            Event::Gather(_) => ("Gather", Marker::Circle),
-            Event::Disperse(_) => ("Disperse", Marker::Diamond),
-            Event::LoginWave(_) => ("Login wave", Marker::Triangle),
-            Event::Disconnect(_) => ("Disconnect", Marker::Square),
-        };
-        Rule::event(label, event.at_s(), 0x332288, marker)
-    };
-    let outage = |failure: &Failure| match failure {
-        Failure::At(at) => [
-            Some(Rule::event("Host fails", at.fail_s, GREY, Marker::Cross)),
-            at.recover_s.map(|at_s| Rule::event("Host recovers", at_s, GREY, Marker::Circle)),
-        ],
-        Failure::Script(_) | Failure::Random(_) => [None, None],
-    };
-    let saturated = summary.limit.as_ref().and_then(|limit| limit.saturated_at_s);
-    (saturated.map(|at_s| Rule::event("Saturated", at_s, 0xcc3311, Marker::Diamond)).into_iter())
-        .chain(scenario.events.iter().map(event))
-        .chain(scenario.hosting.failures.iter().flat_map(outage).flatten())
-        .filter(|rule| rule.at < scenario.time.duration_s)
-        .collect()
-}
-
-fn over_time(folder: &Path, summary: &Summary, scenario: &Scenario) -> Done<Section> {
-    let timeline =
-        Timeline::read(folder, summary.ticks, PLOTS.iter().flat_map(|plot| plot.4).map(|line| line.0))?;
-    let mut text = match timeline.ticks_per_point {
-        1 => "Each point is one tick.".into(),
-        ticks => format!("Each point is the mean of {ticks} ticks; for utilisation, the highest of them."),
-    };
-    text += " Delay and loss come from a sample of each tick’s deliveries.";
-    let mut events = events(summary, scenario);
-    if events.len() > MOST_EVENTS {
-        events.truncate(MOST_EVENTS);
-        text += &format!(" Only the first {MOST_EVENTS} events are marked.");
-    }
-    let mut section = Section::new("Over time", text);
-    for &(file, title, unit, over, lines) in PLOTS {
-        let y =
-            Axis { factor: Quantity(lines[0].0).unit().1, prefers_log: file == "delay", ..Axis::new(unit) };
-        let mut chart = Chart::new(title, Axis::new("Time (s)").between(0.0, scenario.time.duration_s), y);
-        chart.uprights.clone_from(&events);
-        chart.warmup = Some(scenario.time.warmup_s).filter(|end_s| *end_s > 0.0);
-        for (&(metric, label), colour) in lines.iter().zip(COLOURS) {
-            let points = match over {
-                Over::Mean => timeline.means(metric, 1.0),
-                Over::Peak => timeline.peaks(metric),
-                Over::PerSecond => timeline.means(metric, scenario.time.tick_hz),
-            };
-            // A chart's first line stays even if it is zero throughout, since that is news too.
-            let is_shown = |&(_, value): &(f64, f64)| {
-                value > 0.0 || (value == 0.0 && metric == lines[0].0 && file != "regions")
-            };
-            if points.iter().any(is_shown) {
-                // Dashes let an equal line show through.
-                let is_close =
-                    |(a, b): (&(f64, f64), &(f64, f64))| (a.1 - b.1).abs() <= 0.03 * a.1 || a.1.is_nan();
-                let covers = chart
-                    .series
-                    .iter()
-                    .filter(|other| other.points.iter().zip(&points).all(is_close))
-                    .count();
-                let stroke = [Stroke::Solid, Stroke::Dashed, Stroke::Dotted][covers.min(2)];
-                chart.series.push(Series::new(label, Style::line(colour, stroke), points));
-            }
-        }
-        if over == Over::Peak {
-            chart.levels.push(Rule::new("Capacity", 1.0, BLACK, Stroke::Dashed));
-        }
-        section.draw(file, &chart)?;
-    }
-    Ok(section)
 }
 
 fn delays(summary: &Summary, replay: Option<&Replay>) -> Done<Section> {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::curves::{Curve, Curves, PLAYERS, has_results};
+use super::curves::{self, Curve, Curves, PLAYERS, has_results};
 use super::page::{Page, Section};
 use super::plots::Plots;
 use super::table::{Cell, Table};
 use super::tone::Tone;
 use super::words::{self, NONE, Quantity, counted};
-use super::{Done, again};
+use super::{Done, again, differences};
 use crate::experiment::{PointResult, Requirement, Results, Status};
 use crate::metrics::Standard;
 use crate::metrics::catalogue::network::UTILISATION_PEAK;
@@ -32,6 +32,7 @@ pub(super) fn page(results: &Results) -> Done<Page> {
     if let Some(curves) = &plots.curves {
         page.sections.extend([reach(curves, &judge), growth(curves, &plots.metrics)]);
     }
+    page.sections.extend(differences::sections(results, &plots.metrics));
     page.sections.push(points(results, &plots.metrics));
     Ok(page)
 }
@@ -63,6 +64,14 @@ impl Judge {
         ))
     }
 
+    /// That of the requirement which a curve crosses first.
+    fn bracket(&self, curve: &Curve<'_>) -> Option<[Option<f64>; 2]> {
+        let start = self.fault(curve.points.first()?.1).is_none();
+        let pair = curve.points.windows(2).find(|pair| self.fault(pair[1].1).is_none() != start)?;
+        let (bound, _) = *pair[usize::from(start)].1.breaches(&self.standard).first()?;
+        curve.bracket(&bound).filter(|_| self.standard.own().contains(&bound))
+    }
+
     /// Where a curve passes, and where it first stops doing so.
     fn sentence(&self, curves: &Curves<'_>, curve: &Curve<'_>) -> Option<String> {
         let passes = |(_, point): &(f64, &PointResult)| self.fault(point).is_none();
@@ -91,7 +100,21 @@ impl Judge {
         };
         let again = if is_good { "passes" } else { "fails" };
         text.extend(stretches.get(2).map(|third| format!(", but {again} again at {}", start(third))));
+        let tight = stretches.get(1).map(|next| [first[first.len() - 1].0, next[0].0].map(Some));
+        let wider = self.bracket(curve).filter(|ends| Some(*ends) != tight);
+        text.extend(wider.map(|ends| {
+            format!("; allowing for the seeds, the limit lies {}", between(ends, |x| curves.place(x)))
+        }));
         Some(format!("{} {text}.", curve.name()))
+    }
+}
+
+fn between(ends: [Option<f64>; 2], place: impl Fn(f64) -> String) -> String {
+    match ends.map(|end| end.map(&place)) {
+        [Some(low), Some(high)] => format!("between {low} and {high}"),
+        [Some(low), None] => format!("anywhere above {low}"),
+        [None, Some(high)] => format!("anywhere below {high}"),
+        [None, None] => "anywhere".into(),
     }
 }
 
@@ -99,8 +122,13 @@ impl Judge {
 fn busiest(point: &PointResult) -> Option<String> {
     let resources = point.finished().map(|run| run.limited_by.as_str()).filter(|it| !it.is_empty());
     let resources: BTreeSet<_> = resources.collect();
-    (!resources.is_empty())
-        .then(|| resources.into_iter().map(words::resource).collect::<Vec<_>>().join(" or "))
+    (!resources.is_empty()).then(|| {
+        resources
+            .into_iter()
+            .map(|name| words::resource(name, words::is_overlay(point)))
+            .collect::<Vec<_>>()
+            .join(" or ")
+    })
 }
 
 fn finding(results: &Results, curves: Option<&Curves<'_>>, judge: &Judge) -> (Vec<String>, Tone) {
@@ -145,14 +173,16 @@ fn reach(curves: &Curves<'_>, judge: &Judge) -> Section {
             Cell::text(curve.name()),
             Cell::number(passing.last().map(|(x, _)| *x), show),
             Cell::number(failed.map(|(x, _)| *x), show),
+            Cell::text(judge.bracket(curve).map_or_else(|| NONE.into(), |ends| between(ends, show))),
             Cell::text(failed.and_then(|(_, point)| judge.fault(point)).unwrap_or_else(|| NONE.into())),
             Cell::text(failed.and_then(|(_, point)| busiest(point)).unwrap_or_else(|| NONE.into())),
         ]
     };
-    let titles = ["Set-up", "Passes up to", "First fails at", "What fails", "Busiest resource"];
+    let titles =
+        ["Set-up", "Passes up to", "First fails at", "The limit lies", "What fails", "Busiest resource"];
     let text = format!(
-        "In {}, judged by the mean over seeds, and for service by every seed. The true limit lies between the two values; a ring on a chart shows \
-         only where the line between them crosses the bound.",
+        "In {}, judged by the mean over seeds, and for service by every seed. The limit lies between the nearest points whose 95% intervals \
+         are clear of the bound; a ring on a chart shows only where the line between two means crosses it.",
         curves.along.phrase()
     );
     Section::new("How far each goes", text).with(Table::new(titles, curves.all.iter().map(row)))
@@ -189,7 +219,7 @@ pub(super) fn points(results: &Results, metrics: &[&str]) -> Section {
         let figure = |&metric: &&str| {
             let fails = has_results(point)
                 && point.breaches(&standard).iter().any(|(it, _)| it.metric.name() == metric);
-            Cell::estimate(Quantity(metric), point.estimate(metric)).toned(if fails {
+            Cell::ranged(Quantity(metric), curves::mean(point, metric)).toned(if fails {
                 Tone::Bad
             } else {
                 Tone::Plain

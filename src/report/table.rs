@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
+use super::chart::Ranged;
 use super::tone::Tone;
 use super::words::{NONE, Quantity};
-use crate::stats::Estimate;
 
 /// Longer tables make a page slow, and are better read from the CSV files.
 const MOST_ROWS: usize = 200;
@@ -66,9 +66,11 @@ impl Cell {
         Self { value, ..Self::text(value.map_or_else(|| NONE.into(), show)) }
     }
 
-    pub fn estimate(quantity: Quantity<'_>, estimate: Option<Estimate>) -> Self {
-        let cell = Self::number(estimate.map(|it| it.mean), |mean| quantity.show(mean));
-        cell.detail(estimate.and_then(|it| it.half_width).map(|half| format!("± {}", quantity.show(half))))
+    pub fn ranged(quantity: Quantity<'_>, ranged: Option<Ranged>) -> Self {
+        let (show, interval) =
+            (|value| quantity.show(value), ranged.and_then(|it| it.1).filter(|(low, high)| low < high));
+        Self::number(ranged.map(|it| it.0), show)
+            .detail(interval.map(|(low, high)| format!("{} to {}", show(low), show(high))))
     }
 
     /// What a delay figure leaves out.

@@ -28,7 +28,7 @@ pub(super) fn page(results: &Results) -> Done<Page> {
         Axis::categories(titles),
     );
     for (nth, point) in results.points.iter().enumerate() {
-        let estimates = delays.iter().map(|name| point.estimate(name));
+        let estimates = delays.iter().map(|name| super::curves::mean(point, name));
         chart.series.push(Series::rows(&point.labels[0], Style::nth_markers(nth), estimates));
     }
     let mut others =

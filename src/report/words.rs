@@ -1,6 +1,7 @@
 //! Metrics, units and resources as a reader would say them.
 
-use crate::experiment::Requirement;
+use crate::architecture::Layout;
+use crate::experiment::{PointResult, Requirement};
 use crate::stats::{Estimate, rounded};
 
 /// Stands for a metric that has no meaning.
@@ -46,6 +47,7 @@ const TITLES: &[(&str, &str)] = &[
     ("staleness_mean_ms", "Staleness"),
     ("seen_error_mean_m", "Seen error"),
     ("recovery_s", "Recovery time"),
+    ("cost_usd", "Cost (USD)"),
     ("players.count", "Players"),
 ];
 
@@ -56,6 +58,7 @@ const UNITS: &[(&str, &str, f64)] = &[
     ("_bytes", "B", 1.0),
     ("_share", "%", 100.0),
     ("_mps", "m/s", 1.0),
+    ("_mbps", "Mbit/s", 1.0),
     ("_ms", "ms", 1.0),
     ("_hz", "Hz", 1.0),
     ("_m", "m", 1.0),
@@ -137,12 +140,12 @@ impl<'a> Quantity<'a> {
 }
 
 /// A figure in thousands, millions and so on, with the SI prefix.
-pub(super) fn with_prefix(value: f64) -> (String, &'static str) {
+fn with_prefix(value: f64) -> (String, &'static str) {
     let (size, prefix) = prefix_for(value);
     (rounded(value / size), prefix)
 }
 
-fn prefix_for(value: f64) -> (f64, &'static str) {
+pub(super) fn prefix_for(value: f64) -> (f64, &'static str) {
     let prefixes = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
     prefixes.into_iter().find(|(size, _)| value.abs() >= size * 0.9995).unwrap_or((1.0, ""))
 }
@@ -169,9 +172,36 @@ pub(super) fn listed(items: impl IntoIterator<Item = String>) -> String {
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
 
-/// A name such as `super_peer_cpu` in words.
-pub(super) fn resource(name: &str) -> String {
-    name.replace("super_peer", "super-peer").replace("cpu", "CPU").replace('_', " ")
+/// A name such as `super_peer_cpu` in words. In an overlay every peer hosts, and none is super.
+pub(super) fn resource(name: &str, is_overlay: bool) -> String {
+    name.replace("super_peer", if is_overlay { "peer" } else { "super-peer" })
+        .replace("cpu", "CPU")
+        .replace('_', " ")
+}
+
+pub(super) fn is_overlay(point: &PointResult) -> bool {
+    point.finished().any(|run| run.metric("overlay_upkeep_bytes_per_s").is_some())
+}
+
+/// What an architecture calls the players of one host.
+pub(super) fn part(layout: Layout) -> &'static str {
+    match layout {
+        Layout::OneServer => "server",
+        Layout::Zones => "zone",
+        Layout::Mirrors => "mirror",
+        Layout::Shards => "shard",
+        Layout::Regions => "region",
+        Layout::Peers => "peer",
+    }
+}
+
+/// Whether those are places on the map.
+pub(super) fn has_places(layout: Layout) -> bool {
+    matches!(layout, Layout::Zones | Layout::Regions)
+}
+
+pub(super) fn p_value(p: f64) -> String {
+    if p < 0.001 { "p < 0.001".into() } else { format!("p = {}", rounded(p)) }
 }
 
 /// A count with its noun.

@@ -1,5 +1,6 @@
 //! A run: the tick, and what can be seen of it.
 
+mod diagnosis;
 mod error;
 mod memory;
 mod observe;
@@ -54,6 +55,7 @@ pub struct Simulation {
     totals: Totals,
     drift: Drift,
     outlook: Outlook,
+    diagnosis: diagnosis::Diagnosis,
     state_hash: u64,
     notes: Vec<String>,
     plugged_in: Vec<String>,
@@ -235,5 +237,10 @@ impl Simulation {
             self.totals.add(readings);
         }
         self.drift.add(readings);
+        if self.ticks_done >= self.warmup_ticks {
+            let mut diagnosis = std::mem::take(&mut self.diagnosis);
+            diagnosis.observe(self);
+            self.diagnosis = diagnosis;
+        }
     }
 }

@@ -116,6 +116,11 @@ impl Simulation {
         Some(self.network.report().hosts.get(host as usize)?.busiest())
     }
 
+    /// The resources that have filled so far.
+    pub(crate) fn bottlenecks(&self) -> Vec<crate::metrics::Bottleneck> {
+        self.diagnosis.bottlenecks()
+    }
+
     /// What each working loop had to do in the last tick, under the fast network.
     pub(crate) fn workloads(&self) -> &[Workload] {
         self.network.workloads()
@@ -192,6 +197,7 @@ impl Simulation {
             world_hash: format!("{:016x}", self.world.hash()),
             state_hash: format!("{:016x}", fold(fold(self.state_hash, self.world.hash()), seating)),
             limit: self.network.limit(),
+            bottlenecks: self.diagnosis.bottlenecks(),
             notes: [self.notes.clone(), self.network.notes()].concat(),
             plugged_in: self.plugged_in.clone(),
             metrics: Metric::all().map(|metric| (metric.name().to_owned(), value(metric))).collect(),

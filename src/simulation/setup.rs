@@ -165,6 +165,7 @@ impl SimulationBuilder<'_> {
 
         Ok(Simulation {
             outbox: Outbox::default(),
+            diagnosis: super::diagnosis::Diagnosis::new(scenario),
             entities,
             sight_m,
             world,

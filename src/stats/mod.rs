@@ -8,7 +8,7 @@ mod rounded;
 mod trend;
 
 pub use estimate::Estimate;
-pub(crate) use estimate::student_t;
+pub(crate) use estimate::{holm, student_t};
 pub(crate) use fit::growth_exponent;
 pub use histogram::Histogram;
 pub(crate) use indices::Expansion;

@@ -1,5 +1,7 @@
 //! What reports say. scripts/check-reports.sh tries their controls in a browser.
 
+mod diagnosis;
+mod paper;
 mod replay;
 
 use std::fs;
@@ -40,7 +42,7 @@ fn a_run_leads_with_what_broke_and_when_and_each_chart_is_a_file() {
     sandbox.ok(&format!("run small.ron --set hardware.server.up_mbps={up_mbps} {wave} --out r"));
     sandbox.ok("report r");
     let html = page(&sandbox, "r");
-    assert_has(&html, &["limited by server uplink, which was saturated at 1.1 s"]);
+    assert_has(&html, &["The server uplink saturated at 1.1 s"]);
     assert_has(&sandbox.read("r/charts/delay.svg"), &["Time (s)", "Delay (ms)", "p99", "Login wave"]);
     let files = charts(&sandbox, "r");
     for chart in ["traffic", "players", "hosts", "delay-distribution", "delay-breakdown", "map"] {
@@ -70,7 +72,7 @@ fn a_sweep_gives_the_exponent_and_the_crossing_of_a_known_law() {
     assert_has(&sandbox.ok(&format!("sweep small.ron {flags} --seeds 2 --out s")), &["s/report.html"]);
     assert_has(&page(&sandbox, "s"), &["passes up to 200 players and fails at 400 players", "3,192,000"]);
     let chart = sandbox.read("s/charts/deliveries.svg");
-    assert_has(&chart, &["exponent 2.01", "Required: ≤ 1,000,000", "Crosses", "OPNET", "Players, log scale"]);
+    assert_has(&chart, &["exponent 2.01", "Required: ≤ 1,000,000", "Crosses", "Players, log scale"]);
 }
 
 #[test]

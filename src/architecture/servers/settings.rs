@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::design::{Design, Sharing};
 use super::pool::Pool;
 use super::{DatabaseTier, Instancing, Migration, Overload, ProxyTier, ServerChoice, ServerPrices, Servers};
-use crate::architecture::deployment::Blueprint;
+use crate::architecture::deployment::{Blueprint, Layout};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
 use crate::validate::{Checked, under, within};
@@ -219,6 +219,15 @@ impl<Settings: Pooled> Blueprint for Settings {
 
     fn default_policy(&self) -> Option<Policy> {
         self.policy()
+    }
+
+    fn layout(&self) -> Layout {
+        match self.design().sharing {
+            Sharing::Zones(_) if self.policy().is_none() => Layout::OneServer,
+            Sharing::Zones(_) => Layout::Zones,
+            Sharing::Mirrors => Layout::Mirrors,
+            Sharing::Shards => Layout::Shards,
+        }
     }
 
     fn is_pool(&self) -> bool {

@@ -21,9 +21,9 @@ pub struct Trial {
     /// Those of them that met every bound.
     #[serde(default)]
     pub seeds_passed: u64,
-    /// Each bound that a seed broke, with that seed's value. Empty if the count passed.
+    /// Each bound that a seed broke, with the worst seed's value. Empty if the count passed.
     pub broken: Vec<Breach>,
-    /// The busiest resource of the first seed that failed, or else of the first seed.
+    /// The busiest resource of the seed at which that was fullest.
     pub limit: Option<Limit>,
     /// Nobody was near enough to hear anybody, and only null metrics failed.
     pub too_sparse: bool,
@@ -33,9 +33,17 @@ impl Trial {
     pub(super) fn judge(players: u64, summaries: &[Summary], standard: &Standard) -> Self {
         let breaches: Vec<_> =
             summaries.iter().map(|summary| standard.breaches(|name| summary.metric(name))).collect();
-        let first =
-            |bound: &Requirement| breaches.iter().flatten().find(|(broken, _)| broken == bound).copied();
-        let broken: Vec<_> = standard.bounds().filter_map(first).collect();
+        let worst = |bound: &Requirement| {
+            let harm =
+                |(_, value): &&Breach| value.map_or(f64::MAX, |it| if bound.is_upper { it } else { -it });
+            breaches
+                .iter()
+                .flatten()
+                .filter(|(broken, _)| broken == bound)
+                .max_by(|a, b| harm(a).total_cmp(&harm(b)))
+                .copied()
+        };
+        let broken: Vec<_> = standard.bounds().filter_map(worst).collect();
         let failed = breaches.iter().position(|it| !it.is_empty()).map(|at| &summaries[at]);
         let is_silent = |it: &Summary| {
             it.metric(DELIVERIES.name()) == Some(0.0) && it.metric(SERVED_SHARE.name()).is_none()
@@ -45,7 +53,10 @@ impl Trial {
             seeds: summaries.len() as u64,
             seeds_passed: breaches.iter().filter(|it| it.is_empty()).count() as u64,
             too_sparse: failed.is_some_and(is_silent) && broken.iter().all(|(_, value)| value.is_none()),
-            limit: failed.or(summaries.first()).and_then(|summary| summary.limit.clone()),
+            limit: summaries
+                .iter()
+                .filter_map(|it| it.limit.clone())
+                .max_by(|a, b| a.utilisation.total_cmp(&b.utilisation)),
             broken,
         }
     }

@@ -87,6 +87,12 @@ pub struct Verdict {
     pub passed: bool,
     /// Whether there was a baseline. If so, a saved verdict has its tables beside it, in `checked-against`.
     pub has_baseline: bool,
+    /// The name of its folder.
+    #[serde(default)]
+    pub baseline: Option<String>,
+    /// Those that were given for this check alone, each as `METRIC=AMOUNT`.
+    #[serde(default)]
+    pub tolerances: Vec<String>,
     /// The settings that differ from the baseline's, at any point.
     #[serde(default)]
     pub settings: Vec<Difference>,
@@ -106,6 +112,8 @@ impl Verdict {
             name: results.manifest.name.clone(),
             passed: false,
             has_baseline: baseline.is_some(),
+            baseline: baseline.and_then(|it| Some(it.folder.file_name()?.to_string_lossy().into())),
+            tolerances: Vec::new(),
             settings: Vec::new(),
             notes: results.remarks().lines(),
             findings: unfinished(results),

@@ -18,6 +18,8 @@ use crate::stats::Estimate;
 pub struct Leaderboard {
     /// The policy that differences are taken from.
     pub baseline: String,
+    /// The warm-up that the figures leave out, in a sentence.
+    pub scored_from: String,
     /// Over all workloads, each with the same weight. Those that harm players least come first.
     pub overall: Vec<Standing>,
     /// What tells the workloads apart: the experiment's other varied keys.
@@ -196,8 +198,22 @@ impl Leaderboard {
             labels: row[0].labels[..last].to_vec(),
             standings: standings(&[row]),
         };
+        let scenarios = (0..results.points.len())
+            .step_by(policies.len().max(1))
+            .map(|at| results.manifest.scenario(&results.folder, at));
+        let mut warmups_s: Vec<f64> = scenarios.filter_map(|it| Some(it.ok()??.time.warmup_s)).collect();
+        warmups_s.sort_by(f64::total_cmp);
+        let scored_from = match warmups_s[..] {
+            [] => "Each workload's warm-up is left out.".into(),
+            [.., 0.0] => "There is no warm-up: every figure counts from the start.".into(),
+            [least, .., most] if least < most => {
+                format!("The figures leave out each workload's warm-up, of {least} to {most} s.")
+            }
+            [.., all] => format!("The figures leave out a warm-up of {all} s."),
+        };
         Ok(Self {
             baseline: policies[baseline].to_owned(),
+            scored_from,
             overall: standings(&rows),
             workloads: rows.iter().map(workload).collect(),
             columns,

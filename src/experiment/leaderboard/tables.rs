@@ -110,6 +110,7 @@ impl fmt::Display for Leaderboard {
             out,
             "\n* On the Pareto front of overloaded share, host-to-host traffic and moved handoffs."
         )?;
+        writeln!(out, "{}", self.scored_from)?;
         write!(
             out,
             "Less baseline: the paired 95% interval of overloaded share less {}'s, given two seeds or more.",

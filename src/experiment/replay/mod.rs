@@ -44,9 +44,14 @@ pub(crate) struct Frame {
     /// Splits and failovers since the frame before, all of them counted.
     pub splits: u64,
     pub failovers: u64,
+    #[serde(default)]
+    pub merges: u64,
+    /// The dedicated servers that are down, if there are few enough to watch.
+    #[serde(default)]
+    pub down: Vec<RegionId>,
     /// Those with players, in rising order.
     pub tiles: Vec<Tile>,
-    /// Those that are some tile's main region, in rising order.
+    /// Those that are some tile's main region or, if they are few, all; in rising order.
     pub regions: Vec<Region>,
     pub marks: Vec<Mark>,
     /// There was more to mark than a map can show.
@@ -60,17 +65,27 @@ pub(crate) type Tile = (Cell, u32, RegionId, u8, u32);
 /// A region's id, its players, its host's utilisation in percent, and the player that hosts it if one does.
 pub(crate) type Region = (RegionId, u32, u32, Option<u32>);
 
-/// What is marked, for which region, and where, in thousandths of the world's width and height.
-pub(crate) type Mark = (Sign, RegionId, u16, u16);
+/// What is marked, for which region, where in thousandths of the world's width and height, and when. It is kept with
+/// the next frame. Release 0.1.0 kept no time.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Mark(
+    pub Sign,
+    pub RegionId,
+    pub u16,
+    pub u16,
+    #[serde(default, skip_serializing_if = "Option::is_none")] pub Option<f64>,
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Sign {
     /// A super-peer.
     Peer,
-    /// A region that a split has made since the frame before.
+    /// A region that a split has made.
     Split,
-    /// A region whose host is down, or has been down or replaced since the frame before.
+    /// A region that has been merged into another.
+    Merge,
+    /// A region whose host has failed.
     Failure,
 }
 

@@ -10,6 +10,5 @@ pub(crate) use edition::Edition;
 pub(super) use ownership::{SCENARIO_SIGNATURE, ensure_ours, is_ours, is_result_name};
 pub(crate) use ownership::{chart_signature, is_foreign};
 
-pub(super) use partial::{
-    clear_abandoned, discard, partial_folder, sync_files, write_atomically, write_json,
-};
+pub(crate) use partial::write_atomically;
+pub(super) use partial::{clear_abandoned, discard, partial_folder, sync_files, write_json};

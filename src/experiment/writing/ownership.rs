@@ -19,6 +19,7 @@ const SIGNATURES: &[(&str, &[&str])] = &[
     ("check.md", &["\n\nThe check passed: ", "\n\nThe check FAILED: "]),
     ("check.xml", &["\" errors=\"0\">\n<testsuite name=\""]),
     ("decision_times.csv", &["policy,decision_ms_per_tick"]),
+    ("differences.csv", &["metric,along,against,same_players,"]),
     ("experiment.json", &["\n  \"model_version\": "]),
     ("fit.csv", &["_error,largest_error\n"]),
     ("groups.csv", &["seed,group,samples,delay_mean_ms,"]),

@@ -57,7 +57,7 @@ impl View {
         let mut old =
             std::mem::replace(&mut self.watched, Vec::with_capacity(listed.len())).into_iter().peekable();
         let gone = |watched: Watched| {
-            (!watched.waiting.is_empty()).then(|| Watched { is_in_view: false, ..watched })
+            (!watched.waiting.is_empty()).then_some(Watched { is_in_view: false, ..watched })
         };
         for (key, entity) in listed {
             self.watched.extend(std::iter::from_fn(|| old.next_if(|it| it.key < key)).filter_map(gone));

@@ -14,3 +14,9 @@ for (const heading of document.querySelectorAll("th")) {
     body.append(...[...body.rows].sort(compare));
   });
 }
+
+// On a phone a row becomes a card, whose cells need their headings.
+for (const table of document.querySelectorAll("table")) {
+  const titles = [...table.tHead.rows[0].cells].map((heading) => heading.textContent);
+  for (const cell of table.querySelectorAll("td")) cell.dataset.title = titles[cell.cellIndex];
+}

@@ -9,12 +9,14 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::labels::{self, Area};
 use super::legend::{self, KEY_WIDTH};
 use super::scale::Scale;
-use super::{Chart, GREY, Marker, Point, Series, Stroke, Style, is_finite};
+use super::{Chart, GREY, Marker, Point, Series, Stroke, Style, Tips, is_finite};
 
 const TITLE: i32 = 29;
 const PLOT_HEIGHT: i32 = 420;
 const BELOW_PLOT: i32 = 88;
 const RIGHT_OF_PLOT: i32 = 36;
+/// In print, text has 8 points.
+const PRINT_PER_MM: f64 = TEXT as f64 / 8.0 * 72.0 / 25.4;
 const SHADE: Style = Style { colour: 0xdde2e8, stroke: Stroke::None, marker: Some(Marker::Square) };
 
 type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -31,10 +33,18 @@ fn font(size: i32) -> TextStyle<'static> {
 }
 
 impl Chart {
-    pub fn svg(&self) -> Drawn<String> {
+    pub fn svg(&self) -> Drawn<(String, Tips)> {
         let mut svg = String::new();
-        self.draw(&mut svg)?;
-        Ok(svg)
+        let (tips, [width, height]) = self.draw(&mut svg)?;
+        if self.print_mm.is_some() {
+            let [wide, high] = [width, height].map(|pixels| f64::from(pixels) / PRINT_PER_MM);
+            svg = svg.replacen(
+                &format!("width=\"{width}\" height=\"{height}\""),
+                &format!("width=\"{wide:.2}mm\" height=\"{high:.2}mm\""),
+                1,
+            );
+        }
+        Ok((svg, tips))
     }
 
     fn scales(&self) -> (Scale, Scale) {
@@ -51,28 +61,38 @@ impl Chart {
         (x.is_log, y.is_log)
     }
 
-    fn draw(&self, svg: &mut String) -> Drawn {
-        let (x, mut y) = self.scales();
-        y.ticks.iter_mut().for_each(|(_, label)| *label = wrapped(label, WIDTH / 2 - 40, TEXT, 1).concat());
+    fn draw(&self, svg: &mut String) -> Drawn<(Tips, [i32; 2])> {
+        let pixels = |mm: f64| (mm * PRINT_PER_MM).round() as i32;
+        let width = self.print_mm.map_or(WIDTH, |(wide, _)| pixels(wide));
+        let (mut x, mut y) = self.scales();
+        y.ticks.iter_mut().for_each(|(_, label)| *label = wrapped(label, width / 2 - 40, TEXT, 1).concat());
         let widest = y.ticks.iter().map(|(_, label)| text_width(label, TEXT)).max().unwrap_or(0);
         let left = if self.y.names.is_empty() { widest.max(60) + 62 } else { widest + 24 };
+        x.thin(width - 8 - left - RIGHT_OF_PLOT, |label| text_width(label, TEXT) + 12);
         let plot_height = match (self.aspect, self.y.names.len() as i32) {
-            (Some(aspect), _) => (f64::from(WIDTH - 8 - left - RIGHT_OF_PLOT) * aspect) as i32,
+            (Some(aspect), _) => (f64::from(width - 8 - left - RIGHT_OF_PLOT) * aspect) as i32,
+            (None, 0) if self.print_mm.is_some() => (width / 2).min(2 * PLOT_HEIGHT),
             (None, 0) => PLOT_HEIGHT,
             (None, rows) => (rows * 40).max(PLOT_HEIGHT / 2),
         };
-        let title = wrapped(&self.title, (WIDTH - 48) * 9 / 10, TITLE, 3);
-        let top = 32 + 36 * title.len() as i32;
+        let mut title = wrapped(&self.title, (width - 48) * 9 / 10, TITLE, 3);
+        title.retain(|line| !line.is_empty());
+        let top = if title.is_empty() { 20 } else { 32 + 36 * title.len() as i32 };
         let rules = self.levels.iter().chain(&self.uprights).map(|rule| (rule.label.as_str(), rule.style));
         let (legend, legend_height) = legend::lay_out(
             (self.series.iter().map(|series| (series.label.as_str(), series.style)))
                 .chain(self.warmup.map(|_| ("Warm-up", SHADE)))
                 .chain(rules),
+            width,
         );
+        let rest = top + BELOW_PLOT + 18 + legend_height.max(0);
+        let plot_height =
+            self.print_mm.and_then(|it| it.1).map_or(plot_height, |high| (pixels(high) - rest).max(100));
+        y.thin(plot_height, |_| TEXT + 2);
         let legend_top = top + plot_height + BELOW_PLOT + 18;
         let height = legend_top + legend_height.max(0);
 
-        let canvas = SVGBackend::with_string(svg, (WIDTH as u32, height as u32)).into_drawing_area();
+        let canvas = SVGBackend::with_string(svg, (width as u32, height as u32)).into_drawing_area();
         canvas.fill(&WHITE)?;
         let from_left = Pos::new(HPos::Left, VPos::Center);
         let mut bold = font(TITLE).pos(from_left);
@@ -87,11 +107,11 @@ impl Chart {
             .y_label_area_size(left)
             .build_cartesian_2d(x.clone(), y.clone())?;
         let described = |label: &str, scale: &Scale, room| {
-            let note = if scale.is_log { ", log scale" } else { "" };
+            let note = if scale.is_log && self.print_mm.is_none() { ", log scale" } else { "" };
             wrapped(&format!("{label}{note}"), room, TEXT, 1).concat()
         };
         plot.configure_mesh()
-            .x_desc(described(&self.x.label, &x, WIDTH - left))
+            .x_desc(described(&self.x.label, &x, width - left))
             .y_desc(described(&self.y.label, &y, plot_height + 140))
             .x_label_formatter(&|tick| x.label(*tick))
             .y_label_formatter(&|tick| y.label(*tick))
@@ -115,7 +135,7 @@ impl Chart {
             marker(&canvas, pixel(&ends[1]), rule.style)?;
         }
         let named =
-            |(at, name): &(Point, String)| (pixel(at), wrapped(name, WIDTH / 3, SMALL_TEXT, 1).concat());
+            |(at, name): &(Point, String)| (pixel(at), wrapped(name, width / 3, SMALL_TEXT, 1).concat());
         let names = labels::merged(self.names.iter().map(named));
         write_names(&canvas, &names, Area(pixel(&(x.low, y.high)), pixel(&(x.high, y.low))))?;
         self.series.iter().try_for_each(|series| outline(&canvas, series, &pixel))?;
@@ -127,7 +147,7 @@ impl Chart {
             }
             canvas.draw_text(&entry.text, &font(TEXT).pos(from_left), (x + KEY_WIDTH, y))?;
         }
-        canvas.present()
+        canvas.present().map(|()| (Tips::of(self, &pixel), [width, height]))
     }
 }
 
@@ -159,7 +179,8 @@ fn fill(canvas: &Canvas<'_>, series: &Series, pixel: &impl Fn(&Point) -> Pixel) 
 fn outline(canvas: &Canvas<'_>, series: &Series, pixel: &impl Fn(&Point) -> Pixel) -> Drawn {
     let colour = rgb(series.style.colour);
     series.whiskers.iter().try_for_each(|ends| {
-        canvas.draw(&PathElement::new(ends.each_ref().map(pixel), colour.stroke_width(2)))
+        let width = if series.style == Style::RING { 6 } else { 2 };
+        canvas.draw(&PathElement::new(ends.each_ref().map(pixel), colour.stroke_width(width)))
     })?;
     for stretch in series.points.split(|point| !is_finite(point)) {
         match stretch {
@@ -179,9 +200,10 @@ fn line(canvas: &Canvas<'_>, points: Vec<Pixel>, style: Style, width: u32) -> Dr
         _ if points.len() < 2 => Ok(()),
         Stroke::None => Ok(()),
         Stroke::Solid => canvas.draw(&PathElement::new(points, pen)),
-        Stroke::Dashed => dashed(canvas, &points, [16.0, 10.0], pen),
+        Stroke::Dashed => dashed(canvas, &points, &[16.0, 10.0], pen),
         Stroke::Faint => canvas.draw(&PathElement::new(points, rgb(style.colour).mix(0.4).stroke_width(2))),
-        Stroke::Dotted => dashed(canvas, &points, [5.0, 8.0], pen),
+        Stroke::Dotted => dashed(canvas, &points, &[5.0, 8.0], pen),
+        Stroke::DashDotted => dashed(canvas, &points, &[18.0, 7.0, 4.0, 7.0], pen),
     }
 }
 
@@ -203,15 +225,16 @@ fn marker(canvas: &Canvas<'_>, at @ (x, y): Pixel, style: Style) -> Drawn {
 }
 
 /// plotters' own dashes are measured with the platform's `hypotf`, so their pixels could differ between platforms.
-fn dashed(canvas: &Canvas<'_>, points: &[Pixel], [on, off]: [f64; 2], pen: ShapeStyle) -> Drawn {
-    let (mut dash, mut left) = (vec![points[0]], on);
+fn dashed(canvas: &Canvas<'_>, points: &[Pixel], lengths: &[f64], pen: ShapeStyle) -> Drawn {
+    let mut lengths = lengths.iter().copied().cycle();
+    let (mut dash, mut left) = (vec![points[0]], lengths.next().unwrap_or(f64::MAX));
     for (&(x, y), &end) in points.iter().zip(&points[1..]) {
         let (dx, dy) = (f64::from(end.0 - x), f64::from(end.1 - y));
         let (length, mut done) = ((dx * dx + dy * dy).sqrt(), 0.0);
         while length - done > left {
             done += left;
             dash.push((x + (dx * done / length).round() as i32, y + (dy * done / length).round() as i32));
-            left = if dash.len() > 1 { off } else { on };
+            left = lengths.next().unwrap_or(f64::MAX);
             if dash.len() > 1 {
                 canvas.draw(&PathElement::new(std::mem::take(&mut dash), pen))?;
             }

@@ -5,11 +5,15 @@ mod labels;
 mod legend;
 mod scale;
 mod text;
+mod tips;
+
+pub(super) use tips::Tips;
 
 use super::words::Quantity;
-use crate::stats::Estimate;
 
 pub(super) type Point = (f64, f64);
+/// A figure, and its interval if it has one.
+pub(super) type Ranged = (f64, Option<(f64, f64)>);
 
 /// Okabe and Ito's colours, which readers with any common colour blindness tell apart; wine replaces their yellow,
 /// which is faint on white.
@@ -30,6 +34,10 @@ pub(super) struct Axis {
     pub factor: f64,
     /// Logarithmic, if every value is above 0 and they span enough for that to help.
     pub prefers_log: bool,
+    /// Logarithmic however little they span.
+    pub insists_on_log: bool,
+    /// A linear axis need not reach 0, if its values all lie in its upper half.
+    pub may_narrow: bool,
     /// A logarithmic axis gives 0 a place of its own, a step below the least other value.
     pub has_zero: bool,
     /// Intervals may reach below 0 even if no value does.
@@ -49,7 +57,7 @@ impl Axis {
 
     pub fn of(quantity: Quantity<'_>) -> Self {
         let ceiling = quantity.0.ends_with("_share").then_some(1.0);
-        Self { factor: quantity.unit().1, ceiling, ..Self::new(quantity.axis_label()) }
+        Self { factor: quantity.unit().1, ceiling, may_narrow: true, ..Self::new(quantity.axis_label()) }
     }
 
     pub fn categories(names: Vec<String>) -> Self {
@@ -64,6 +72,11 @@ impl Axis {
         Self { has_zero: true, ..self.log() }
     }
 
+    /// A value on it, for a reader.
+    fn show(&self, value: f64) -> String {
+        self.names.get(value as usize).cloned().unwrap_or_else(|| crate::stats::rounded(value * self.factor))
+    }
+
     pub fn between(self, low: f64, high: f64) -> Self {
         Self { ends: Some((low, high)), ..self }
     }
@@ -76,6 +89,7 @@ pub(super) enum Stroke {
     Solid,
     Dashed,
     Dotted,
+    DashDotted,
     /// Thin and pale, to stay behind the data.
     Faint,
 }
@@ -139,13 +153,11 @@ impl Series {
     }
 
     /// A mean and its interval on each row of an axis of categories.
-    pub fn rows(label: &str, style: Style, estimates: impl Iterator<Item = Option<Estimate>>) -> Self {
+    pub fn rows(label: &str, style: Style, estimates: impl Iterator<Item = Option<Ranged>>) -> Self {
         let mut series = Self::new(label, style, Vec::new());
         for (row, estimate) in (0..).map(f64::from).zip(estimates) {
-            series.points.extend(estimate.map(|it| (it.mean, row)));
-            series
-                .whiskers
-                .extend(estimate.and_then(|it| it.interval()).map(|(low, high)| [(low, row), (high, row)]));
+            series.points.extend(estimate.map(|it| (it.0, row)));
+            series.whiskers.extend(estimate.and_then(|it| it.1).map(|(low, high)| [(low, row), (high, row)]));
         }
         series
     }
@@ -197,6 +209,8 @@ pub(super) struct Chart {
     pub warmup: Option<f64>,
     /// Written beside their points.
     pub names: Vec<(Point, String)>,
+    /// For print: the whole chart's width and, unless that is to follow from it, its height.
+    pub print_mm: Option<(f64, Option<f64>)>,
     /// The plot's height over its width, where that matters.
     pub aspect: Option<f64>,
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
 
 use super::Axis;
-use crate::report::words::with_prefix;
+use crate::report::words::prefix_for;
 
 #[derive(Clone, Debug)]
 pub(super) struct Scale {
@@ -18,33 +18,45 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    /// Covers every one of `values`, and `intervals` as far as is useful. A linear axis includes 0.
+    /// Covers every one of `values`, and `intervals` as far as is useful.  A logarithmic axis ends at ticks.
     pub fn fit(axis: &Axis, values: impl Iterator<Item = f64>, intervals: impl Iterator<Item = f64>) -> Self {
         let span = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
         let (zeros, others): (Vec<_>, Vec<_>) = values.partition(|value| axis.has_zero && *value == 0.0);
         let (least, most) = others.into_iter().fold((f64::INFINITY, f64::NEG_INFINITY), span);
-        let is_log = axis.prefers_log && least > 0.0 && most >= 3.0 * least;
+        let is_log = axis.prefers_log && least > 0.0 && (most >= 3.0 * least || axis.insists_on_log);
         let zero_at = (is_log && !zeros.is_empty()).then(|| least / libm::pow(most / least, 0.25));
         let intervals = intervals.map(|end| end.min(axis.ceiling.unwrap_or(end)));
+        let mut log_ticks = Vec::new();
         let (low, high) = axis.ends.unwrap_or_else(|| {
             if is_log {
                 let (low, high) =
                     intervals.map(|end| end.clamp(least / 3.0, most * 3.0)).fold((least, most), span);
-                let margin = libm::pow(high / low, 0.04);
-                (zero_at.unwrap_or(low) / margin, high * margin)
+                log_ticks = enclosing_ticks(low * axis.factor, high * axis.factor);
+                let [low, high] =
+                    [log_ticks[0], log_ticks[log_ticks.len() - 1]].map(|tick| tick / axis.factor);
+                let margin = libm::pow(high / low, 0.025);
+                (zero_at.unwrap_or(low).min(low) / margin, high * margin)
             } else {
                 let floor = if least < 0.0 || axis.is_signed { f64::NEG_INFINITY } else { 0.0 };
-                let (low, high) =
-                    intervals.map(|end| end.max(floor)).fold((least.min(0.0), most.max(0.0)), span);
-                if high > low { (low * 1.06, high * 1.06) } else { (0.0, 1.0 / axis.factor) }
+                let (low, high) = intervals.map(|end| end.max(floor)).fold((least, most), span);
+                let margin = (0.06 * (high - low)).max(1e-3 * high);
+                match (low.min(0.0), high.max(0.0)) {
+                    _ if axis.may_narrow && low > high / 2.0 && most > least => (low - margin, high + margin),
+                    (low, high) if high > low => (low * 1.06, high * 1.06),
+                    _ => (0.0, 1.0 / axis.factor),
+                }
             }
         });
         let ticks = if axis.names.is_empty() {
             let (low, high) = (low * axis.factor, high * axis.factor);
-            let ticks = if is_log { log_ticks(low, high) } else { linear_ticks(low, high) };
+            let ticks = if log_ticks.is_empty() { linear_ticks(low, high) } else { log_ticks };
             let label = |tick: f64| {
-                let (number, prefix) = with_prefix(tick);
-                if high < 1e4 { crate::stats::rounded(tick) } else { number + prefix }
+                let (size, prefix) = if high < 1e4 { (1.0, "") } else { prefix_for(tick) };
+                // A narrow axis needs more than three digits.
+                let exact: f64 = format!("{:.7e}", tick / size).parse().unwrap_or(tick);
+                let short = crate::stats::rounded(exact);
+                let is_enough = exact.fract() == 0.0 || short.parse() == Ok(exact);
+                format!("{}{prefix}", if is_enough { short } else { exact.to_string() })
             };
             let ticks = ticks.into_iter().map(|tick| (tick / axis.factor, label(tick)));
             let ticks = ticks.filter(|tick| zero_at.is_none_or(|zero| tick.0 > (zero * least).sqrt()));
@@ -62,6 +74,20 @@ impl Scale {
         ((stretch(value) - stretch(self.low)) / (stretch(self.high) - stretch(self.low))).clamp(0.0, 1.0)
     }
 
+    /// Drops the labels that would touch another on an axis of this length. The ends' stay.
+    pub fn thin(&mut self, length: i32, room: impl Fn(&str) -> i32) {
+        let spans: Vec<[f64; 2]> = self
+            .ticks
+            .iter()
+            .map(|(at, label)| [self.share(*at) * f64::from(length), f64::from(room(label)) / 2.0])
+            .collect();
+        let (mut kept, last) = (0, spans.len().saturating_sub(1));
+        let touches = |a: usize, b: usize| (spans[a][0] - spans[b][0]).abs() < spans[a][1] + spans[b][1];
+        for at in 1..last {
+            if touches(at, kept) || touches(at, last) { self.ticks[at].1.clear() } else { kept = at }
+        }
+    }
+
     pub fn label(&self, tick: f64) -> String {
         self.ticks.iter().find(|(at, _)| *at == tick).map(|(_, label)| label.clone()).unwrap_or_default()
     }
@@ -75,17 +101,26 @@ fn linear_ticks(low: f64, high: f64) -> Vec<f64> {
     (0..8).map(|at| (first + f64::from(at)) * step).filter(|tick| *tick <= high + step * 1e-9).collect()
 }
 
-fn log_ticks(low: f64, high: f64) -> Vec<f64> {
+/// Round numbers from one at or below `low` to one at or above `high`.
+fn enclosing_ticks(low: f64, high: f64) -> Vec<f64> {
     let decades = libm::log10(high / low);
-    let steps: &[f64] = match decades {
-        0.0..1.0 => &[1.0, 1.5, 2.0, 3.0, 5.0, 7.0],
-        1.0..2.7 => &[1.0, 2.0, 5.0],
-        _ => &[1.0],
+    let (power, fine) = (libm::log10(low).floor().max(-300.0) as i32, [1.0, 1.5, 2.0, 3.0, 5.0, 7.0]);
+    let round = |steps: &[f64]| {
+        let powers = power - 1..=libm::log10(high).ceil().min(300.0) as i32 + 1;
+        powers
+            .flat_map(|power| steps.iter().map(move |step| step * libm::exp10(power.into())))
+            .collect::<Vec<_>>()
     };
-    let powers = (libm::log10(low).floor() as i32..=libm::log10(high).ceil().min(400.0) as i32)
+    let ends = round(if decades < 1.0 { &fine } else { &[1.0, 2.0, 5.0] });
+    let first = ends.iter().copied().rfind(|tick| *tick <= low * (1.0 + 1e-9)).unwrap_or(low);
+    let last =
+        ends.iter().copied().find(|tick| *tick >= high * (1.0 - 1e-9) && *tick > first).unwrap_or(high);
+    let inner = if decades < 2.7 { ends } else { round(&[1.0]) };
+    let inner = inner
+        .into_iter()
+        .filter(|tick| *tick > first && *tick < last)
         .step_by((decades / 8.0).ceil().max(1.0) as usize);
-    let ticks = powers.flat_map(|power| steps.iter().map(move |step| step * libm::exp10(power.into())));
-    ticks.filter(|tick| (low..=high).contains(tick)).collect()
+    [first].into_iter().chain(inner).chain([last]).collect()
 }
 
 impl Ranged for Scale {
@@ -136,7 +171,12 @@ mod tests {
     #[test]
     fn ticks_are_round_and_a_log_axis_never_hides_a_zero() {
         assert_eq!(labels(Axis::new("").log(), &[100.0, 1e6]), "100 1k 10k 100k 1M");
-        assert_eq!(labels(Axis::new("").log(), &[20.0, 300.0]), "20 50 100 200");
+        assert_eq!(labels(Axis::new("").log(), &[20.0, 300.0]), "20 50 100 200 500");
+        assert_eq!(labels(Axis::new("").log(), &[125.0, 4e5]), "100 1k 10k 100k 500k");
+        assert_eq!(
+            labels(Axis { may_narrow: true, ..Axis::new("") }, &[99.52, 100.0]),
+            "99.5 99.6 99.7 99.8 99.9 100"
+        );
         assert_eq!(labels(Axis::new("").log(), &[0.0, 1e6]), "0 200k 400k 600k 800k 1M");
         let scale = Scale::fit(&Axis::new("").log_with_zero(), [0.0, 1.0, 1e4].into_iter(), [].into_iter());
         assert_eq!((&*scale.ticks[0].1, &*scale.ticks[1].1), ("0", "1"));

@@ -61,3 +61,9 @@ fn going_from_a_load_test_to_a_capacity() {
     let [low, high] = [0, 1].map(|end| limit["range"][end].as_u64().unwrap());
     assert!((low..high).contains(&limit["players"].as_u64().unwrap()) && high < 2 * low, "{limit}");
 }
+
+#[test]
+fn making_a_figure_for_a_paper() {
+    let sandbox = follow("paper.md");
+    assert!(sandbox.path("delay.pdf").is_file() && sandbox.read("gain.tex").contains("p $<$ 0.001"));
+}

@@ -55,7 +55,7 @@ fn a_long_run_and_a_big_world_are_thinned_and_the_run_is_unchanged() {
     sandbox.ok("run small.ron --set time.duration_s=200 --out long");
     let replay = sandbox.json("long/replay.json");
     let frames = list(&replay["frames"]);
-    assert!((50..=60).contains(&frames.len()));
+    assert!((40..=48).contains(&frames.len()));
     assert_eq!((number(&frames[0]["time_s"]), number(&frames[frames.len() - 1]["time_s"])), (0.0, 199.9));
 
     let big = "small.ron --set players.count=40k --set time.duration_s=0.2";
@@ -89,7 +89,11 @@ fn a_failure_is_marked_when_it_happens() {
     let sandbox = Sandbox::new();
     let failure = "--set hosting.failures=[At(host:2,fail_s:1.2)]";
     sandbox.ok(&format!("run small.ron {ZONED} {failure} --out r"));
-    assert_eq!(marked(&sandbox.json("r/replay.json"), "failure")[0], (1.9, vec![2.0]));
+    assert_eq!(marked(&sandbox.json("r/replay.json"), "failure")[..], [(1.2, vec![2.0])]);
+    let replay = sandbox.json("r/replay.json");
+    let down =
+        list(&replay["frames"]).iter().map(|frame| (number(&frame["time_s"]), list(&frame["down"]).len()));
+    assert_eq!(down.collect::<Vec<_>>(), [(0.0, 0), (1.0, 0), (1.2, 1), (1.9, 1)]);
 }
 
 #[test]
@@ -101,4 +105,20 @@ fn every_super_peer_and_split_is_marked() {
     let splits: usize = marked(&replay, "split").iter().map(|(_, regions)| regions.len()).sum();
     assert!(splits > 0 && metrics["splits"] == splits, "{splits} marks for {}", metrics["splits"]);
     assert_eq!(metrics["regions_final"], marked(&replay, "peer").last().unwrap().1.len());
+}
+
+#[test]
+fn each_merge_is_marked_with_the_time_of_its_tick() {
+    let sandbox = Sandbox::new();
+    let exodus =
+        "--set events=[Disconnect(at_s:1,share:0.8)] --set time.duration_s=40 --set players.count=200";
+    sandbox.ok(&format!("run small.ron --set architecture=Hybrid(region_capacity:30) {exodus} --out r"));
+    let (replay, mut expected) = (sandbox.json("r/replay.json"), Vec::new());
+    for tick in sandbox.table("r/ticks.csv") {
+        expected.extend(vec![tick["time_s"].parse::<f64>().unwrap(); tick["merges"].parse().unwrap_or(0)]);
+    }
+    let marks = list(&replay["frames"]).iter().flat_map(|frame| list(&frame["marks"]));
+    let mut times: Vec<f64> = marks.filter(|mark| mark[0] == "merge").map(|mark| number(&mark[4])).collect();
+    times.sort_by(f64::total_cmp);
+    assert!(!times.is_empty() && times == expected, "{times:?} for {expected:?}");
 }

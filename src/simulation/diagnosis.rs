@@ -1,0 +1,211 @@
+//! Finding which resources fill, where, and for whom. It looks at players only when a resource sets a new record.
+
+use std::collections::BTreeSet;
+
+use super::Simulation;
+use crate::architecture::Layout;
+use crate::hosting::{Assignment, Host, HostId, HostKind, HostReport, Placement};
+use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
+use crate::metrics::{Bottleneck, Value};
+use crate::scenario::Scenario;
+use crate::world::Slot;
+
+const RESOURCES: [&str; 3] = ["cpu", "uplink", "downlink"];
+const FIELDS: [&str; 3] = ["cpu_speed", "up_mbps", "down_mbps"];
+/// A load must pass the last record by this factor to be looked at again.
+const RECORD: f64 = 1.02;
+/// Fewer players held back than this pass the standard.
+const HELD_SHARE: f64 = 0.01;
+
+#[derive(Default)]
+pub(super) struct Diagnosis {
+    has_peers_only: bool,
+    has_super_peer_link: bool,
+    has_proxies: bool,
+    /// The areas that have a shared link.
+    shared: Vec<usize>,
+    /// Each with the load at which it was last looked at.
+    found: Vec<(Bottleneck, f64)>,
+}
+
+impl Diagnosis {
+    pub(super) fn new(scenario: &Scenario) -> Self {
+        let (blueprint, areas) = (scenario.architecture.blueprint(), &scenario.network.areas);
+        let has_peers_only = blueprint.layout() == Layout::Peers;
+        Self {
+            has_peers_only,
+            has_super_peer_link: scenario.hardware.super_peer.is_some() && !has_peers_only,
+            has_proxies: blueprint.has_proxies(),
+            shared: (0..areas.len()).filter(|&at| areas[at].shared_link.is_some()).collect(),
+            found: Vec::new(),
+        }
+    }
+
+    pub(super) fn bottlenecks(&self) -> Vec<Bottleneck> {
+        self.found.iter().map(|it| it.0.clone()).collect()
+    }
+
+    /// Call it after each tick past the warm-up.
+    pub(super) fn observe(&mut self, simulation: &Simulation) {
+        let share =
+            |metric| simulation.readings.value(metric).map(Value::as_f64).filter(|it| *it > HELD_SHARE);
+        let (peaks, online) = (simulation.network.latest_peaks(), simulation.world.len() as u64);
+        if peaks[..3].iter().any(|&load| load > 1.0) || share(WITHHELD_SHARE).is_some() {
+            self.servers(simulation, share(WITHHELD_SHARE));
+        }
+        for at in (0..3).filter(|at| peaks[3 + at] > 1.0) {
+            let whose = if self.has_peers_only { "peer" } else { "super_peer" };
+            let has_own_link = self.has_super_peer_link && at > 0;
+            self.note(simulation, format!("{whose}_{}", RESOURCES[at]), peaks[3 + at], || {
+                peers(simulation, at, has_own_link)
+            });
+        }
+        for at in (1..3).filter(|at| peaks[5 + at] > 1.0) {
+            self.note(simulation, format!("player_{}", RESOURCES[at]), peaks[5 + at], || {
+                links(simulation, at, peaks[5 + at])
+            });
+        }
+        for at in (1..3).filter(|at| peaks[7 + at] > 1.0) {
+            let settings = self
+                .shared
+                .iter()
+                .map(|area| format!("network.areas.{area}.shared_link.{}", FIELDS[at]))
+                .collect();
+            self.note(simulation, format!("shared_{}", RESOURCES[at]), peaks[7 + at], || Bottleneck {
+                settings,
+                ..Bottleneck::default()
+            });
+        }
+        if let Some(waiting) = share(WAITING_SHARE) {
+            let queued = (waiting * online as f64).round() as u64;
+            let settings = vec!["architecture.overload.players_per_server".into()];
+            let load = online as f64 / online.saturating_sub(queued).max(1) as f64;
+            self.note(simulation, "login_queue".into(), load, || Bottleneck {
+                players: [queued, 0],
+                settings,
+                ..Bottleneck::default()
+            });
+        }
+    }
+
+    fn note(
+        &mut self,
+        simulation: &Simulation,
+        resource: String,
+        load: f64,
+        look: impl FnOnce() -> Bottleneck,
+    ) {
+        let now_s = simulation.world.time_s();
+        let at = self.found.iter().position(|it| it.0.resource == resource).unwrap_or_else(|| {
+            self.found.push((Bottleneck { saturated_at_s: now_s, ..Bottleneck::default() }, 0.0));
+            self.found.len() - 1
+        });
+        let (found, record) = &mut self.found[at];
+        if load > RECORD * *record {
+            let saturated_at_s = found.saturated_at_s;
+            (*found, *record) = (Bottleneck { resource, saturated_at_s, peaked_at_s: now_s, ..look() }, load);
+            found.players[1] = simulation.world.len() as u64;
+        }
+        found.utilisation = found.utilisation.max(load);
+    }
+
+    fn servers(&mut self, simulation: &Simulation, withheld: Option<f64>) {
+        let (Placement { databases, central_server, .. }, has_proxies) =
+            (simulation.deployment.placement(), self.has_proxies);
+        let role = |id: HostId, host: &Host| match host.kind {
+            HostKind::Peer(_) => None,
+            _ if host.hosts_players => Some("server"),
+            _ if databases.iter().any(|it| it.0 == id) => Some("database"),
+            _ if has_proxies && central_server != Some(id) => Some("proxy"),
+            _ => Some("central_server"),
+        };
+        let all: Vec<(&str, HostId, u32, &HostReport)> = (0..)
+            .zip(simulation.hosts())
+            .filter_map(|(id, (host, players, report))| Some((role(id, host)?, id, players, report)))
+            .collect();
+        let busiest = all.iter().filter(|it| it.0 == "server").map(|it| it.3.busiest()).fold(0.0, f64::max);
+        for (whose, at) in ["server", "proxy", "database", "central_server"]
+            .into_iter()
+            .flat_map(|it| (0..3).map(move |at| (it, at)))
+        {
+            let own = all.iter().filter(|it| it.0 == whose);
+            let Some(&(_, id, _, report)) =
+                own.clone().max_by(|a, b| a.3.utilisation[at].total_cmp(&b.3.utilisation[at]))
+            else {
+                continue;
+            };
+            let withheld = withheld.filter(|_| whose == "server" && report.utilisation[at] == busiest);
+            let load = report.utilisation[at] / (1.0 - withheld.unwrap_or(0.0)).max(1e-3);
+            if load <= 1.0 && withheld.is_none() {
+                continue;
+            }
+            let (resource, setting) = match (whose, at) {
+                ("database", 0) => (whose.into(), "architecture.database.transactions_per_s".into()),
+                _ => (format!("{whose}_{}", RESOURCES[at]), format!("hardware.server.{}", FIELDS[at])),
+            };
+            let full = own.filter(|it| it.3.utilisation[at] > 1.0 || it.1 == id);
+            self.note(simulation, resource, load, || Bottleneck {
+                host: Some(id),
+                at_m: most_heard_m(simulation, id),
+                players: [full.map(|it| u64::from(it.2)).sum(), 0],
+                settings: vec![setting],
+                ..Bottleneck::default()
+            });
+        }
+    }
+}
+
+fn most_heard_m(simulation: &Simulation, host: HostId) -> Option<[f64; 2]> {
+    let (hosts, audience) =
+        (&simulation.deployment.placement().assignment.host, &simulation.listener.audiences().audience);
+    let own = (0..simulation.world.len()).filter(|&slot| hosts[slot] == host);
+    own.max_by_key(|&slot| audience[slot]).map(|slot| simulation.world.at_m(slot as Slot))
+}
+
+fn of_classes(classes: BTreeSet<u8>, at: usize) -> Vec<String> {
+    classes.into_iter().map(|class| format!("hardware.players.{class}.{}", FIELDS[at])).collect()
+}
+
+fn peers(simulation: &Simulation, at: usize, has_own_link: bool) -> Bottleneck {
+    let is_full = |(_, (host, _, report)): &(HostId, (&Host, u32, &HostReport))| {
+        matches!(host.kind, HostKind::Peer(_)) && report.utilisation[at] > 1.0
+    };
+    let full: Vec<_> = (0..).zip(simulation.hosts()).filter(is_full).collect();
+    let host =
+        full.iter().max_by(|a, b| a.1.2.utilisation[at].total_cmp(&b.1.2.utilisation[at])).map(|it| it.0);
+    let settings = match has_own_link {
+        true => vec![format!("hardware.super_peer.{}", FIELDS[at])],
+        false => of_classes(full.iter().map(|it| it.1.0.machine.class).collect(), at),
+    };
+    let players = [full.iter().map(|it| u64::from(it.1.1)).sum(), 0];
+    Bottleneck {
+        host,
+        at_m: host.and_then(|id| most_heard_m(simulation, id)),
+        players,
+        settings,
+        ..Bottleneck::default()
+    }
+}
+
+/// The network gives only the fullest link's load. The others' go by their rates and, on the way down, by what they hear.
+fn links(simulation: &Simulation, at: usize, peak: f64) -> Bottleneck {
+    let (Simulation { world, platform, listener, .. }, seats) =
+        (simulation, simulation.deployment.placement().assignment);
+    let weight = |slot: usize| {
+        let work = if at == 1 { 1.0 } else { f64::from(listener.audiences().audience[slot]) + 1.0 };
+        work / platform.classes[usize::from(world.classes()[slot])].1.capacity[at]
+    };
+    let clients = (0..world.len()).filter(|&slot| {
+        seats.is_host.get(slot) != Some(&true) && seats.layer_of(slot as Slot) != Assignment::WAITING
+    });
+    let Some(fullest) = clients.clone().max_by(|&a, &b| weight(a).total_cmp(&weight(b))) else {
+        return Bottleneck::default();
+    };
+    let full = clients.filter(|&slot| weight(slot) * peak >= weight(fullest));
+    Bottleneck {
+        at_m: (at == 2).then(|| world.at_m(fullest as Slot)),
+        players: [full.clone().count() as u64, 0],
+        settings: of_classes(full.map(|slot| world.classes()[slot]).collect(), at),
+        ..Bottleneck::default()
+    }
+}
