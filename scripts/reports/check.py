@@ -39,6 +39,7 @@ def complaints(tab: Tab, page: Path) -> Iterator[str]:
 def replay_faults(tab: Tab) -> Iterator[str]:
     slider, play = first("#replay input"), first(".play")
     pictures = f"{every('canvas')}.map((canvas) => canvas.toDataURL())"
+    tab.press(first(".colouring"), "Home", 36)
     for what, control in [("slider", slider), ("colouring", first(".colouring"))]:
         tab.press(control, "Home", 36)
         before = tab.value(pictures)

@@ -130,7 +130,9 @@ impl<'a> Names<'a> {
     pub fn words<'b>(&self, labels: impl IntoIterator<Item = (&'b str, &'b str)>) -> Vec<String> {
         let word = |(column, label): (&str, &str)| {
             let (_, is_short_enough) = self.columns.iter().find(|(varied, _)| *varied == column)?;
-            Some(if !label.starts_with(char::is_alphabetic) || label.parse::<bool>().is_ok() {
+            Some(if let (PLAYERS, Ok(count)) = (column, label.parse()) {
+                format!("{} players", rounded(count))
+            } else if !label.starts_with(char::is_alphabetic) || label.parse::<bool>().is_ok() {
                 format!("{column} = {label}")
             } else if *is_short_enough {
                 variant(label).into()

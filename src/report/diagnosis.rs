@@ -78,7 +78,8 @@ impl Diagnosis<'_> {
             Layout::Zones | Layout::Regions => format!(", on the host of {} {id}", words::part(self.layout)),
             layout => format!(", on {} {id}", words::part(layout)),
         });
-        let spot = it.at_m.map(|at_m| format!(", with the crowd around {}", place(at_m)));
+        let near = if self.layout == Layout::Peers || it.host.is_none() { "at" } else { "busiest around" };
+        let spot = it.at_m.map(|at_m| format!(", {near} {}", place(at_m)));
         let (load, time) = (percent(it.utilisation), rounded(it.peaked_at_s));
         format!(
             "peaked at {load} of capacity at {time} s{}{}.",
@@ -98,7 +99,11 @@ impl Diagnosis<'_> {
 
     fn harm(&self, worst: &Bottleneck, falls_short: bool) -> String {
         let ([behind, online], groups) = (worst.players, &self.summary.groups);
-        let verb = if worst.resource == "login_queue" { "were waiting" } else { "were behind a full one" };
+        let verb = match worst.resource.split('_').next() {
+            Some("login") => "were waiting",
+            Some("peer" | "player") => "had a full one of their own",
+            _ => "depended on a full one",
+        };
         let behind = (behind > 0).then(|| {
             format!(
                 "At that peak {} of {} {verb}.",

@@ -102,12 +102,12 @@ impl SimulationBuilder<'_> {
         let plugged_in = [own_balancer.then_some("balancer"), self.mobility.is_some().then_some("mobility")];
         let mut notes = Vec::new();
         let outages = Outages::new(&scenario.hosting.failures, seed, &mut notes)?;
-        let platform = Arc::new(Platform::new(
-            seed,
-            &scenario.network,
-            &scenario.hardware,
-            scenario.updates.payload_bytes,
-        )?);
+        let mut settings = scenario.network.clone();
+        if self.blueprint.is_serverless() {
+            settings.forwarding = crate::platform::Forwarding::Immediate(Default::default());
+        }
+        let platform =
+            Arc::new(Platform::new(seed, &settings, &scenario.hardware, scenario.updates.payload_bytes)?);
         let mut network = Network::new(seed, &platform, &scenario.updates, &scenario.time);
         let world = World::with_model(&scenario.world_spec(), level, self.mobility)?;
         under("architecture", self.blueprint.validate(Some(world.nominal_players())))?;

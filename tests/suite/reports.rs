@@ -45,7 +45,7 @@ fn a_run_leads_with_what_broke_and_when_and_each_chart_is_a_file() {
     assert_has(&html, &["The server uplink saturated at 1.1 s"]);
     assert_has(&sandbox.read("r/charts/delay.svg"), &["Time (s)", "Delay (ms)", "p99", "Login wave"]);
     let files = charts(&sandbox, "r");
-    for chart in ["traffic", "players", "hosts", "delay-distribution", "delay-breakdown", "map"] {
+    for chart in ["traffic", "players", "resources", "delay-distribution", "delay-breakdown", "map"] {
         assert!(files.contains(&format!("{chart}.svg")), "{chart}");
     }
     assert_eq!(files.len(), html.matches("<svg").count());

@@ -24,18 +24,18 @@ const KNOWN: [(Metric, usize); 12] = [
     (SERVER_CPU_SHARE, 4),
     (UTILISATION_SERVER_CPU, 0),
     (SERVER_TICK_MS_MEAN, 1),
-    (SERVER_TICK_MS_P99, 1),
+    (SERVER_TICK_MS_P99, 5),
     (SERVER_TICK_HZ_MEAN, 2),
     (SERVER_OUT_BYTES_PER_S, 3),
     (HOST_OUT_BYTES_PER_S, 3),
     (PLAYER_IN_BYTES_PER_S, 3),
-    (DELAY_MEAN_MS, 5),
-    (DELAY_P50_MS, 5),
-    (DELAY_P95_MS, 6),
-    (DELAY_P99_MS, 7),
+    (DELAY_MEAN_MS, 6),
+    (DELAY_P50_MS, 6),
+    (DELAY_P95_MS, 7),
+    (DELAY_P99_MS, 8),
 ];
-const DELAYS: usize = 5;
-type Form = [f64; 8];
+const DELAYS: usize = 6;
+type Form = [f64; 9];
 
 /// What is fitted, and to what.
 #[derive(Clone, Copy)]
@@ -182,7 +182,7 @@ fn some_of(settings: &Loop, workloads: &[Workload]) -> Vec<Workload> {
     all.iter().step_by(all.len().div_ceil(LOOPS).max(1)).map(|it| it.1.condensed()).collect()
 }
 
-/// The busiest CPU's load, the tick's work and rate, the bytes, that CPU's share, and the mean, p95 and p99 of the delay in
+/// The busiest CPU's load, the tick's work and rate, the bytes, that CPU's share, the work's p99, and the mean, p95 and p99 of the delay in
 /// the loop. The last two are slow to find, so they are 0 unless `has_tail`.
 fn closed_form(settings: &Loop, loops: &[Workload], slowness: f64, has_tail: bool) -> Form {
     let (clients, mut form) = (loops.iter().map(|it| it.clients).sum::<f64>(), Form::default());
@@ -191,8 +191,17 @@ fn closed_form(settings: &Loop, loops: &[Workload], slowness: f64, has_tail: boo
         let (mean_s, tail_s) =
             if has_tail { cycle.delays_s([0.05, 0.01]) } else { (cycle.delays_s([]).0, [0.0; 2]) };
         let [mean, p95, p99] = [mean_s, tail_s[0], tail_s[1]].map(|delay_s| 1e3 * share * delay_s);
-        let own =
-            [0.0, share * cycle.work_s, share / cycle.period_s, cycle.bytes_per_s(), 0.0, mean, p95, p99];
+        let own = [
+            0.0,
+            share * cycle.work_s,
+            share / cycle.period_s,
+            cycle.bytes_per_s(),
+            0.0,
+            share * cycle.work_p99_s(),
+            mean,
+            p95,
+            p99,
+        ];
         form = std::array::from_fn(|at| form[at] + own[at]);
         form[0] = form[0].max(cycle.utilisation);
         form[4] = form[4].max(beyond_full(cycle.cpu_share, cycle.utilisation));

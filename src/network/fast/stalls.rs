@@ -8,6 +8,8 @@ use crate::random::{Stream, normal};
 /// Slices of the normal law. The sixth lies around the 99th percentile.
 const EDGES: [f64; 9] = [f64::NEG_INFINITY, -1.0, 0.0, 1.0, 1.6, 2.15, 2.5, 3.2, f64::INFINITY];
 
+const Z_99: f64 = 2.326;
+
 fn below(z: f64) -> f64 {
     libm::erfc(-z / std::f64::consts::SQRT_2) / 2.0
 }
@@ -49,6 +51,10 @@ impl Cycle {
             self.factors.iter().map(move |&[chance, factor]| [chance, (self.full_s * factor).max(aim_s)]);
         let scale = self.period_s / periods.clone().map(|[chance, period_s]| chance * period_s).sum::<f64>();
         periods.map(move |[chance, period_s]| [chance, period_s * scale])
+    }
+
+    pub(crate) fn work_p99_s(&self) -> f64 {
+        self.work_s + (self.settings().cost.factor(Z_99) - 1.0) * (self.lead_s + self.sending_s)
     }
 
     pub(super) fn draw_factor(&self, random: &mut Stream) -> f64 {

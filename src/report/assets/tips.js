@@ -24,6 +24,7 @@ addEventListener("DOMContentLoaded", () => {
       Object.assign(ring, { hidden: false, style: `left: ${x - box.x}px; top: ${y - box.y}px` });
     };
     hide();
+    addEventListener("resize", hide);
     if (!series.length) { figure.removeAttribute("tabindex"); continue; }
     svg.onpointermove = svg.onpointerdown = (event) => {
       let least = Infinity;

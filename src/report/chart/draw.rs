@@ -40,7 +40,7 @@ impl Chart {
             let [wide, high] = [width, height].map(|pixels| f64::from(pixels) / PRINT_PER_MM);
             svg = svg.replacen(
                 &format!("width=\"{width}\" height=\"{height}\""),
-                &format!("width=\"{wide:.2}mm\" height=\"{high:.2}mm\""),
+                &format!("width=\"{wide:.1}mm\" height=\"{high:.1}mm\""),
                 1,
             );
         }
@@ -71,9 +71,11 @@ impl Chart {
         x.thin(width - 8 - left - RIGHT_OF_PLOT, |label| text_width(label, TEXT) + 12);
         let plot_height = match (self.aspect, self.y.names.len() as i32) {
             (Some(aspect), _) => (f64::from(width - 8 - left - RIGHT_OF_PLOT) * aspect) as i32,
-            (None, 0) if self.print_mm.is_some() => (width / 2).min(2 * PLOT_HEIGHT),
+            (None, 0) if self.print_mm.is_some() => {
+                (width / 2).min(2 * PLOT_HEIGHT).max(text_width(&self.y.label, TEXT) - 24)
+            }
             (None, 0) => PLOT_HEIGHT,
-            (None, rows) => (rows * 40).max(PLOT_HEIGHT / 2),
+            (None, rows) => (rows * (22 * self.series.len() as i32).clamp(40, 180)).max(PLOT_HEIGHT / 2),
         };
         let mut title = wrapped(&self.title, (width - 48) * 9 / 10, TITLE, 3);
         title.retain(|line| !line.is_empty());

@@ -111,7 +111,7 @@ fn enclosing_ticks(low: f64, high: f64) -> Vec<f64> {
             .flat_map(|power| steps.iter().map(move |step| step * libm::exp10(power.into())))
             .collect::<Vec<_>>()
     };
-    let ends = round(if decades < 1.0 { &fine } else { &[1.0, 2.0, 5.0] });
+    let ends = round(if decades < 0.7 { &fine } else { &[1.0, 2.0, 5.0] });
     let first = ends.iter().copied().rfind(|tick| *tick <= low * (1.0 + 1e-9)).unwrap_or(low);
     let last =
         ends.iter().copied().find(|tick| *tick >= high * (1.0 - 1e-9) && *tick > first).unwrap_or(high);
@@ -173,10 +173,7 @@ mod tests {
         assert_eq!(labels(Axis::new("").log(), &[100.0, 1e6]), "100 1k 10k 100k 1M");
         assert_eq!(labels(Axis::new("").log(), &[20.0, 300.0]), "20 50 100 200 500");
         assert_eq!(labels(Axis::new("").log(), &[125.0, 4e5]), "100 1k 10k 100k 500k");
-        assert_eq!(
-            labels(Axis { may_narrow: true, ..Axis::new("") }, &[99.52, 100.0]),
-            "99.5 99.6 99.7 99.8 99.9 100"
-        );
+        assert_eq!(labels(Axis { may_narrow: true, ..Axis::new("") }, &[99.52, 100.0]), "99.6 99.8 100");
         assert_eq!(labels(Axis::new("").log(), &[0.0, 1e6]), "0 200k 400k 600k 800k 1M");
         let scale = Scale::fit(&Axis::new("").log_with_zero(), [0.0, 1.0, 1e4].into_iter(), [].into_iter());
         assert_eq!((&*scale.ticks[0].1, &*scale.ticks[1].1), ("0", "1"));

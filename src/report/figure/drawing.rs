@@ -119,6 +119,8 @@ pub(super) fn pdf(svg: &str) -> Done<Vec<u8>> {
     let tree = usvg::Tree::from_str(&svg, &options).map_err(failed)?;
     let mut pdf = svg2pdf::to_pdf(&tree, Default::default(), svg2pdf::PageOptions { dpi: options.dpi })
         .map_err(failed)?;
+    // It uses nothing newer, and pdfTeX warns of any later version.
+    pdf.splice(..8, *b"%PDF-1.5");
     // A comment here moves no object.
     let end = pdf.windows(9).rposition(|it| it == b"startxref").unwrap_or(pdf.len());
     pdf.splice(end..end, format!("% {SIGNATURE}\n").into_bytes());

@@ -45,15 +45,15 @@ fn a_tick_that_overruns_stretches_and_loses_nothing() {
 
 #[test]
 fn ticks_that_vary_lose_rate_before_the_cpu_is_full() {
-    // 40 ms of work in a period of 50, times a lognormal factor of mean 1 and deviation 1. By numerical integration:
+    // 40 ms of work in a period of 50, times a lognormal factor of mean 1 and deviation 0.5. By numerical integration:
     let (mut period_ms, mut square) = (0.0, 0.0);
     for z in (-800..800).map(|step| f64::from(step) / 100.0) {
         let (sigma, chance) =
-            (2_f64.ln().sqrt(), (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt() / 100.0);
+            (1.25_f64.ln().sqrt(), (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt() / 100.0);
         let took_ms = (40.0 * (sigma * z - sigma * sigma / 2.0).exp()).max(50.0);
         (period_ms, square) = (period_ms + chance * took_ms, square + chance * took_ms * took_ms);
     }
-    let costs = "Loop(cost: (tick_us: 40000, variation: 1, input_us: 0, entity_us: 0, client_us: 0, sent_us: 0, packet_us: 0, byte_ns: 0))";
+    let costs = "Loop(cost: (tick_us: 40000, variation: 0.5, input_us: 0, entity_us: 0, client_us: 0, sent_us: 0, packet_us: 0, byte_ns: 0))";
     let long = [
         ("time", "(duration_s: 600, warmup_s: 5, tick_hz: 1)"),
         ("players.count", "10"),
@@ -63,8 +63,8 @@ fn ticks_that_vary_lose_rate_before_the_cpu_is_full() {
         assert_near(&summary, "server_tick_hz_mean", 1e3 / period_ms, 0.015);
         assert_near(&summary, "server_cpu_share", 40.0 / period_ms, 0.03);
         assert_near(&summary, "server_tick_ms_mean", 40.0, 0.03);
-        assert_near(&summary, "server_tick_ms_p99", 196.2, 0.08);
-        assert_near(&summary, "delay_mean_ms", 30.0 + square / period_ms / 2.0 + 40.0, 0.04);
+        assert_near(&summary, "server_tick_ms_p99", 107.3, 0.08);
+        assert_near(&summary, "delay_mean_ms", 30.0 + square / period_ms / 2.0 + 40.0, 0.02);
     }
 }
 

@@ -155,3 +155,32 @@ fn tcp_turns_loss_into_delay_and_the_parts_add_up() {
         1e-9,
     );
 }
+
+#[test]
+fn a_backlog_on_the_downlink_does_not_hold_up_a_hosts_aggregates() {
+    let full = [
+        ("hardware.server.down_mbps", "0.6"),
+        ("hardware.server.buffer_bytes", "12000"),
+        ("network.forwarding", "Batched(tick_hz: 20)"),
+        ("network.cpu.copy_us", "0.1"),
+    ];
+    for summary in super::both(&full) {
+        // 0.8 Mbit/s come, so a quarter is lost, and the rest wait for a full buffer and half a tick.
+        assert_near(&summary, "loss_share", 0.25, 0.06);
+        assert_near(&summary, "delay_mean_ms", 30.0 + 160.0 + 25.0, 0.03);
+    }
+}
+
+#[test]
+fn an_overlay_is_the_same_however_hosts_would_forward() {
+    let mesh = [
+        ("architecture", "FullMesh"),
+        ("interest", "Radius(radius_m: 40)"),
+        ("players.count", "30"),
+        ("network.cpu.copy_us", "3e4"),
+    ];
+    let batched = super::both(&[&mesh[..], &[("network.forwarding", "Batched")]].concat());
+    for (plain, batched) in super::both(&mesh).iter().zip(batched) {
+        assert!(plain.metric("loss_share") > Some(0.0) && plain.state_hash == batched.state_hash);
+    }
+}

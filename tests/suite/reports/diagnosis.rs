@@ -24,8 +24,10 @@ fn bottlenecks(changes: &[(&str, String)]) -> Vec<Bottleneck> {
 
 #[test]
 fn each_kind_of_limit_is_named_and_doubling_the_setting_relieves_it() {
-    let (server, shared) =
-        ("ClientServer", ("network.areas", "[(shared_link: (up_mbps: 100, down_mbps: 100))]"));
+    let (server, shared) = (
+        "ClientServer",
+        ("network.areas", "[(shared_link: (up_mbps: 100, down_mbps: 100, local_traffic: true))]"),
+    );
     let near = [("interest", "Radius(radius_m: 1e4)"), ("players.count", "10")];
     let cases: [(_, _, &[(&str, &str)], _, _); 12] = [
         ("server_cpu", server, &[], "hardware.server.cpu_speed", 0.015),
@@ -33,7 +35,7 @@ fn each_kind_of_limit_is_named_and_doubling_the_setting_relieves_it() {
         ("server_downlink", server, &[], "hardware.server.down_mbps", 0.7),
         ("player_uplink", server, &[], "hardware.players.1.up_mbps", 0.007),
         ("player_downlink", server, &[], "hardware.players.1.down_mbps", 0.06),
-        ("shared_uplink", server, &[shared], "network.areas.0.shared_link.up_mbps", 0.7),
+        ("shared_uplink", server, &shared, "network.areas.0.shared_link.up_mbps", 0.7),
         ("server_uplink", "ClientServer(overload: SlowTime())", &[], "hardware.server.up_mbps", 6.0),
         (
             "login_queue",
@@ -90,7 +92,7 @@ fn each_kind_of_limit_is_named_and_doubling_the_setting_relieves_it() {
 #[test]
 fn the_page_leads_with_the_worst_and_says_where_and_then_what_came_first() {
     let sandbox = Sandbox::new();
-    let crowd = "--set events=[Gather(at_s:2,share:0.9,at_m:(100,350),spread_m:8,speed_mps:(300,300))] --set time.duration_s=9";
+    let crowd = "--set events=[Gather(at_s:2,share:0.9,at:(0.22,0.78),spread_m:8,speed_mps:(300,300))] --set time.duration_s=9";
     let links = "--set hardware.server.down_mbps=0.3 --set hardware.server.up_mbps=5 --set hardware.server.buffer_bytes=20000";
     sandbox.ok(&format!("run small.ron --set architecture=Zoned(servers:Fixed(2)) --set balancer=Static {crowd} {links} --out r"));
     sandbox.ok("report r");

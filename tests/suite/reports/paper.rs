@@ -79,7 +79,7 @@ fn a_plot_draws_any_axis_in_four_formats_and_spares_the_users_files() {
     for kind in ["svg", "pdf", "tex", "md", "pdf"] {
         sandbox.ok(&format!("{plot} --x-label 50%_of_$x&y --out figures/f.{kind}"));
     }
-    assert_has(&sandbox.read("figures/f.svg"), &["width=\"85.0", "players.count = 100", "50%_of_$x&amp;y"]);
+    assert_has(&sandbox.read("figures/f.svg"), &["width=\"85.0mm", "100 players", "50%_of_$x&amp;y"]);
     assert_has(&sandbox.read("figures/f.tex"), &[r"50\%\_of\_\$x\&y &", r"80 & 1,000 & 2,000 \\"]);
     assert_has(&sandbox.read("figures/f.md"), &["| 20 | 1,000 | 2,000 |", "Means over 2 seeds"]);
     let pdf = String::from_utf8_lossy(&std::fs::read(sandbox.path("figures/f.pdf")).unwrap()).into_owned();

@@ -297,8 +297,8 @@ impl Jobs {
             return self.close(flight);
         };
         let (took_s, is_kept) = host.come_down(now_s, &mut self.random);
-        // A peer's own updates do not wait for its downlink, and must be able to overtake.
-        let is_later = matches!(host.kind, HostKind::Peer(_)) && took_s > 1e-3;
+        // A peer's own updates and a host's aggregates do not wait for its downlink, and must be able to overtake.
+        let is_later = (matches!(host.kind, HostKind::Peer(_)) || host.waiting.is_some()) && took_s > 1e-3;
         match (is_kept, is_later) {
             (true, true) => {
                 self.calendar.add(now_s + took_s, Event::Serve { flight, node, downlink_s: took_s as f32 })
