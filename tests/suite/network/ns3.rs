@@ -93,9 +93,9 @@ fn the_packet_network_matches_ns3() {
 #[test]
 fn the_fast_network_is_as_near_as_the_docs_say() {
     check(NetworkModel::Fast, |ns3| match ns3.row {
-        _ if ns3.is_tcp() && ns3.family.contains("overload") => [10.0, 55.0, 2.0, 8.0],
-        _ if ns3.is_tcp() => [20.0, 30.0, 15.0, 1.0],
-        45 | 101..=108 | 401.. => [10.0, 20.0, 6.0, 5.0],
+        _ if ns3.is_tcp() && ns3.family.contains("overload") => [10.0, 15.0, 2.0, 3.0],
+        _ if ns3.is_tcp() => [10.0, 20.0, 12.0, 1.0],
+        45 | 101..=108 | 401.. => [7.0, 15.0, 4.0, 3.5],
         _ => [5.0, 10.0, 4.0, 2.0],
     });
 }

@@ -24,10 +24,11 @@ fn bottlenecks(changes: &[(&str, String)]) -> Vec<Bottleneck> {
 
 #[test]
 fn each_kind_of_limit_is_named_and_doubling_the_setting_relieves_it() {
-    let (server, shared) = (
-        "ClientServer",
-        ("network.areas", "[(shared_link: (up_mbps: 100, down_mbps: 100, local_traffic: true))]"),
-    );
+    let server = "ClientServer";
+    let shared = [
+        ("network.areas", "[(shared_link: (up_mbps: 100, down_mbps: 100)), (share: 0)]"),
+        ("network.server_areas", "[1]"),
+    ];
     let near = [("interest", "Radius(radius_m: 1e4)"), ("players.count", "10")];
     let cases: [(_, _, &[(&str, &str)], _, _); 12] = [
         ("server_cpu", server, &[], "hardware.server.cpu_speed", 0.015),
