@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Simulation;
 use crate::architecture::Layout;
-use crate::hosting::{Assignment, Host, HostId, HostKind, HostReport, Placement};
+use crate::hosting::{Assignment, Host, HostId, HostKind, HostReport, Placement, Window};
 use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
 use crate::metrics::{Bottleneck, Value};
 use crate::scenario::Scenario;
@@ -24,6 +24,9 @@ pub(super) struct Diagnosis {
     has_proxies: bool,
     /// The areas that have a shared link.
     shared: Vec<usize>,
+    /// The share of updates that were held back, over the window of a utilisation.
+    window: Option<Window>,
+    withheld: f64,
     /// Each with the load at which it was last looked at.
     found: Vec<(Bottleneck, f64)>,
 }
@@ -38,6 +41,8 @@ impl Diagnosis {
             has_proxies: blueprint.has_proxies(),
             shared: (0..areas.len()).filter(|&at| areas[at].shared_link.is_some()).collect(),
             found: Vec::new(),
+            window: Some(Window::new(scenario.time.tick_hz)),
+            withheld: 0.0,
         }
     }
 
@@ -45,13 +50,21 @@ impl Diagnosis {
         self.found.iter().map(|it| it.0.clone()).collect()
     }
 
-    /// Call it after each tick past the warm-up.
+    /// Call it after each tick.
     pub(super) fn observe(&mut self, simulation: &Simulation) {
         let share =
             |metric| simulation.readings.value(metric).map(Value::as_f64).filter(|it| *it > HELD_SHARE);
+        let Some(window) = &mut self.window else { return };
+        window.advance();
+        let withheld =
+            window.add(&mut self.withheld, share(WITHHELD_SHARE).unwrap_or(0.0) / simulation.world.tick_hz());
+        if simulation.ticks_done < simulation.warmup_ticks {
+            return;
+        }
+        let withheld = Some(withheld).filter(|it| *it > HELD_SHARE);
         let (peaks, online) = (simulation.network.latest_peaks(), simulation.world.len() as u64);
-        if peaks[..3].iter().any(|&load| load > 1.0) || share(WITHHELD_SHARE).is_some() {
-            self.servers(simulation, share(WITHHELD_SHARE));
+        if peaks[..3].iter().any(|&load| load > 1.0) || withheld.is_some() {
+            self.servers(simulation, withheld);
         }
         for at in (0..3).filter(|at| peaks[3 + at] > 1.0) {
             let whose = if self.has_peers_only { "peer" } else { "super_peer" };

@@ -237,10 +237,8 @@ impl Simulation {
             self.totals.add(readings);
         }
         self.drift.add(readings);
-        if self.ticks_done >= self.warmup_ticks {
-            let mut diagnosis = std::mem::take(&mut self.diagnosis);
-            diagnosis.observe(self);
-            self.diagnosis = diagnosis;
-        }
+        let mut diagnosis = std::mem::take(&mut self.diagnosis);
+        diagnosis.observe(self);
+        self.diagnosis = diagnosis;
     }
 }
