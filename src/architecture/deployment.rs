@@ -152,6 +152,11 @@ pub(crate) trait Blueprint {
         false
     }
 
+    /// Whether its servers take in updates that they then hold back.
+    fn lowers_rate(&self) -> bool {
+        false
+    }
+
     /// Whether its players' connections end at other machines than their hosts.
     fn has_proxies(&self) -> bool {
         false

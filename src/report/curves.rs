@@ -132,7 +132,7 @@ impl<'a> Names<'a> {
             let (_, is_short_enough) = self.columns.iter().find(|(varied, _)| *varied == column)?;
             Some(if let (PLAYERS, Ok(count)) = (column, label.parse()) {
                 format!("{} players", rounded(count))
-            } else if !label.starts_with(char::is_alphabetic) || label.parse::<bool>().is_ok() {
+            } else if !label.starts_with(char::is_alphabetic) || ["true", "false", "None"].contains(&label) {
                 format!("{column} = {label}")
             } else if *is_short_enough {
                 variant(label).into()

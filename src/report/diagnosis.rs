@@ -16,6 +16,8 @@ pub(super) struct Diagnosis<'a> {
     pub replay: Option<&'a Replay>,
     pub layout: Layout,
     pub warmup_s: f64,
+    /// The rate that the servers' loops aim for, if they have any.
+    pub aim_hz: Option<f64>,
 }
 
 fn percent(share: f64) -> String {
@@ -49,10 +51,25 @@ impl Diagnosis<'_> {
                 self.service(falls_short).map(|text| Claim { text, chart: "service", ..Claim::default() });
             claims.splice(usize::from(!falls_short)..usize::from(!falls_short), service);
         }
+        let rates_hz = summary
+            .metric("server_tick_hz_mean")
+            .zip(self.aim_hz)
+            .filter(|(made_hz, aim_hz)| *made_hz < 0.99 * aim_hz);
+        if let Some((made_hz, aim_hz)) = rates_hz {
+            let text = format!(
+                "The server’s loop fell behind: it made {} ticks a second of its {}.",
+                rounded(made_hz),
+                rounded(aim_hz)
+            );
+            claims.insert(
+                usize::from(!all.is_empty() || falls_short),
+                Claim { text, chart: "tick-rate", ..Claim::default() },
+            );
+        }
         claims.extend(self.failures());
         let is_saturated =
             !all.is_empty() || summary.limit.as_ref().is_some_and(|it| it.saturated_at_s.is_some());
-        (claims, Tone::good_if(!is_saturated && !falls_short))
+        (claims, Tone::good_if(!is_saturated && !falls_short && rates_hz.is_none()))
     }
 
     fn name(&self, it: &Bottleneck) -> String {
@@ -124,12 +141,13 @@ impl Diagnosis<'_> {
     }
 
     fn relief(&self, worst: &Bottleneck) -> String {
-        let (settings, times) =
-            (words::listed(worst.settings.clone()), rounded((worst.utilisation * 10.0).ceil() / 10.0));
+        let (settings, times) = (
+            words::listed(worst.settings.clone()),
+            rounded((worst.utilisation * 10.0).ceil().max(11.0) / 10.0),
+        );
         let spread = match (worst.resource.split('_').next(), self.layout) {
-            (Some("server"), Layout::Zones | Layout::Shards) => {
-                ", or spread the load with architecture.servers or balancer"
-            }
+            (Some("server"), Layout::Shards) => ", or add to architecture.servers",
+            (Some("server"), Layout::Zones) => ", or spread the load with architecture.servers or balancer",
             (Some("proxy"), _) => ", or add to architecture.proxies.servers",
             (Some("database"), _) => ", or add to architecture.database.servers",
             (Some("super"), _) => ", or lower architecture.region_capacity",

@@ -40,7 +40,7 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
         "delay_p99_ms",
         "served_share",
         "loss_share",
-        "hosts_mean",
+        if summary.metric("server_tick_hz_mean").is_some() { "server_tick_hz_mean" } else { "hosts_mean" },
         "host_out_bytes_per_s",
     ];
     let figure = |name| {
@@ -50,9 +50,14 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
         )
     };
     let layout = scenario.architecture.blueprint().layout();
-    let (claims, tone) =
-        Diagnosis { summary: &summary, replay: replay.as_ref(), layout, warmup_s: scenario.time.warmup_s }
-            .claims();
+    let (claims, tone) = Diagnosis {
+        summary: &summary,
+        replay: replay.as_ref(),
+        layout,
+        warmup_s: scenario.time.warmup_s,
+        aim_hz: scenario.network.server_loop().map(|it| it.tick_hz),
+    }
+    .claims();
     let mut page = Page {
         kind: "Run",
         title: if scenario.name.trim().is_empty() {

@@ -137,6 +137,11 @@ impl Scenario {
         require(!has_loop || !blueprint.has_proxies(), "architecture.proxies", || {
             "cannot pass on snapshots; remove them, or network.forwarding: Loop".into()
         })?;
+        let is_simulated =
+            self.network.server_loop().is_some_and(|it| it.state == crate::platform::LoopState::Simulated);
+        require(!is_simulated || !blueprint.lowers_rate(), "architecture.overload", || {
+            "LowerRate saves nothing where a loop sends everyone in every tick; such a loop slows by itself, and budget_bytes thins it".into()
+        })?;
         require(kinds == 0 || has_loop && blueprint.is_pool(), "entities", || {
             "need servers to simulate them: network.forwarding: Loop, on ClientServer, Zoned, Mirrored or Sharded".into()
         })?;

@@ -148,7 +148,10 @@ impl Diagnosis {
                 continue;
             };
             let withheld = withheld.filter(|_| whose == "server" && report.utilisation[at] == busiest);
-            let load = report.utilisation[at] / (1.0 - withheld.unwrap_or(0.0)).max(1e-3);
+            // A relay's load goes with what it passes on, and a loop's hardly does.
+            let is_relay = simulation.platform.settings.server_loop().is_none();
+            let load =
+                report.utilisation[at] / (1.0 - withheld.filter(|_| is_relay).unwrap_or(0.0)).max(1e-3);
             if load <= 1.0 && withheld.is_none() {
                 continue;
             }

@@ -234,6 +234,10 @@ impl<Settings: Pooled> Blueprint for Settings {
         true
     }
 
+    fn lowers_rate(&self) -> bool {
+        matches!(self.design().overload, Overload::LowerRate(_))
+    }
+
     fn has_proxies(&self) -> bool {
         self.design().proxies.is_some()
     }

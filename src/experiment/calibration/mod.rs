@@ -248,7 +248,10 @@ fn calibrate(
         errors,
         speed_spread: fit.spreads.deviations[tests.metrics.len()],
         ignored: tests.table.ignored.clone(),
-        notes: planned.map(|planned| notes(tests, planned)).unwrap_or_default(),
+        notes: unmeasured(question)
+            .into_iter()
+            .chain(planned.into_iter().flat_map(|planned| notes(tests, planned)))
+            .collect(),
         rows: fit.tests.iter().enumerate().map(row).collect(),
         predictions: planned.map(predict).transpose()?.unwrap_or_default(),
     };
@@ -296,6 +299,19 @@ fn describe(unknown: &Unknown, value: f64, draws: Vec<f64>) -> Fitted {
     Fitted { key: unknown.key.clone(), given: unknown.given, value, interval: (low, high), is_determined }
 }
 
+/// What a capacity will rest on, though no column measured it.
+fn unmeasured(question: Question<'_>) -> Option<String> {
+    let has = |words: &[&str]| {
+        question.metrics.iter().any(|metric| words.iter().any(|word| metric.name().contains(word)))
+    };
+    if !has(&["cpu", "tick", "delay"]) {
+        return Some("no CPU, tick or delay was measured, so the CPU costs are still guesses, and so is any capacity that they limit".into());
+    }
+    (question.unknowns.iter().any(Unknown::is_variation) && !has(&["p99", "p95", "tick_hz"])).then(|| {
+        "nothing measured shows how much ticks vary, which widens a capacity's range; measure server_tick_ms_p99 or delay_p99_ms".into()
+    })
+}
+
 fn notes(tests: &Tests, planned: &Tests) -> Vec<String> {
     let lacking = tests.table.settings.iter().filter(|key| !planned.table.settings.contains(key));
     let lacking =
@@ -321,8 +337,15 @@ fn plausible(
         .collect();
     all.sort_by(|a, b| a.0.total_cmp(&b.0));
     let chosen = all.iter().skip(9).step_by(10);
-    let factors =
-        |at: usize| chosen.clone().map(|it| four_digits(ratio(it.1.values[at], best[at]))).collect();
+    // The variation alone can end a capacity, so a stray draw of it must not set the range.
+    let factors = |at: usize| {
+        let ends = question.unknowns[at]
+            .is_variation()
+            .then(|| interval(draws.iter().map(|it| it.values[at]).collect()));
+        let value =
+            |draw: &Draw| ends.map_or(draw.values[at], |(low, high)| draw.values[at].clamp(low, high));
+        chosen.clone().map(|it| four_digits(ratio(value(it.1), best[at]))).collect()
+    };
     let mut plausible: Plausible =
         question.unknowns.iter().enumerate().map(|(at, it)| (it.key.clone(), factors(at))).collect();
     if plausible.iter().all(|it| it.0 != SPEED) {

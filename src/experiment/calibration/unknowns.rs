@@ -63,8 +63,8 @@ impl Unknown {
         };
         // A loop's own may go by their last word.
         for key in &mut keys {
-            let short = OF_LOOP.iter().find(|it| it.0.split('.').next_back() == Some(key));
-            *key = short.map_or(key.clone(), |it| of_loop(it.0));
+            let mut names = OF_LOOP.iter().map(|it| it.0).chain(["cost.cores", "cost.parallel_share"]);
+            *key = names.find(|it| it.split('.').next_back() == Some(key)).map_or(key.clone(), of_loop);
         }
         let unknown = |(at, key): (usize, &String)| {
             let Some(number) = scenario.number(key).filter(|_| !keys[..at].contains(key) && !is_set(key))

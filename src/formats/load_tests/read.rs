@@ -13,8 +13,8 @@ use crate::formats::table::label::{Label, named};
 use crate::formats::table::rows::Row;
 use crate::formats::table::{Table, sheets};
 
-/// Above this a share that states no unit is surely in per cent.
-const MOST_SHARE: f64 = 1.5;
+/// A measured share may pass 1 by this much.
+const MOST_SHARE: f64 = 1.05;
 
 /// What a column of another name holds, written `COLUMN=NAME` or `COLUMN=NAME:UNIT`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -203,6 +203,9 @@ impl Column {
             Some(..0.0) => "which is below 0; leave it empty if it was not measured".into(),
             Some(MOST_SHARE..) if is_bare_share => {
                 format!("but a share is at most 1; if it is in per cent, add --column 'COLUMN={name}:%'")
+            }
+            Some(MOST_SHARE..) if name.ends_with("_share") => {
+                "but a share is at most 100%; divide a sum over cores by their number".into()
             }
             value => return Ok(value),
         };

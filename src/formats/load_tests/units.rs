@@ -10,7 +10,8 @@ pub enum Quantity {
     Length,
     Share,
     Frequency,
-    Traffic,
+    /// In a unit of this many bytes a second.
+    Traffic(f64),
     Plain,
 }
 
@@ -18,7 +19,8 @@ impl Quantity {
     pub fn of(name: &str) -> Self {
         let has = |word: &str| name.split(['_', '.']).any(|it| it == word);
         match () {
-            _ if name.ends_with("bytes_per_s") => Self::Traffic,
+            _ if name.ends_with("bytes_per_s") => Self::Traffic(1.0),
+            _ if name.ends_with("_mbps") => Self::Traffic(125_000.0),
             _ if has("share") || has("utilisation") => Self::Share,
             _ if has("hz") => Self::Frequency,
             _ if has("ms") => Self::Time(1e-3),
@@ -38,7 +40,7 @@ impl Quantity {
             Self::Share if is_among(unit, "% pct percent perc") => Some(0.01),
             Self::Share => is_among(unit, "share fraction").then_some(1.0),
             Self::Frequency => is_among(unit, "hz fps tps 1/s /s ticks/s").then_some(1.0),
-            Self::Traffic => return traffic(unit),
+            Self::Traffic(own) => traffic(unit)?.map(|bytes| bytes / own),
             Self::Plain => None,
         })
     }
@@ -50,7 +52,8 @@ impl Quantity {
             let before = name[..at].chars().next_back();
             next == '%'
                 || before.is_none_or(|it| {
-                    " _-([,".contains(it) || it.is_lowercase() && next.is_uppercase() && self != Self::Traffic
+                    " _-([,".contains(it)
+                        || it.is_lowercase() && next.is_uppercase() && !matches!(self, Self::Traffic(_))
                 })
         };
         let scale = |text: &str| self.scale(text).transpose();

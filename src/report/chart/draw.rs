@@ -1,6 +1,6 @@
 //! Drawing a chart with plotters. It places things on whole pixels, so charts are drawn at twice their usual size.
 
-use super::text::{Pixel, SMALL_TEXT, TEXT, WIDTH, text_width, wrapped};
+use super::text::{Pixel, SMALL_TEXT, TEXT, WIDTH, shortened, text_width, wrapped};
 use plotters::coord::Shift;
 
 use plotters::prelude::*;
@@ -65,9 +65,9 @@ impl Chart {
         let pixels = |mm: f64| (mm * PRINT_PER_MM).round() as i32;
         let width = self.print_mm.map_or(WIDTH, |(wide, _)| pixels(wide));
         let (mut x, mut y) = self.scales();
-        y.ticks.iter_mut().for_each(|(_, label)| *label = wrapped(label, width / 2 - 40, TEXT, 1).concat());
+        y.ticks.iter_mut().for_each(|(_, label)| *label = shortened(label, width / 2 - 20, TEXT));
         let widest = y.ticks.iter().map(|(_, label)| text_width(label, TEXT)).max().unwrap_or(0);
-        let left = if self.y.names.is_empty() { widest.max(60) + 62 } else { widest + 24 };
+        let left = if !self.y.label.is_empty() { widest.max(60) + 62 } else { widest + 24 };
         x.thin(width - 8 - left - RIGHT_OF_PLOT, |label| text_width(label, TEXT) + 12);
         let plot_height = match (self.aspect, self.y.names.len() as i32) {
             (Some(aspect), _) => (f64::from(width - 8 - left - RIGHT_OF_PLOT) * aspect) as i32,
@@ -75,7 +75,9 @@ impl Chart {
                 (width / 2).min(2 * PLOT_HEIGHT).max(text_width(&self.y.label, TEXT) - 24)
             }
             (None, 0) => PLOT_HEIGHT,
-            (None, rows) => (rows * (22 * self.series.len() as i32).clamp(40, 180)).max(PLOT_HEIGHT / 2),
+            (None, rows) => (rows * (22 * self.series.len() as i32).clamp(40, 180))
+                .max(PLOT_HEIGHT / 2)
+                .max(text_width(&self.y.label, TEXT) - 24),
         };
         let mut title = wrapped(&self.title, (width - 48) * 9 / 10, TITLE, 3);
         title.retain(|line| !line.is_empty());

@@ -21,6 +21,16 @@ pub(super) fn text_width(text: &str, size: i32) -> i32 {
     text.chars().take(1000).map(hundredths).sum::<i32>() * size / 100
 }
 
+/// Cuts the middle out of what does not fit, since names often differ only at their ends.
+pub(super) fn shortened(text: &str, width: i32, size: i32) -> String {
+    let letters: Vec<char> = crate::text::one_line(text, 200).chars().collect();
+    let cut = |kept: usize| {
+        letters[..kept / 2].iter().chain(&['…']).chain(&letters[letters.len() - kept.div_ceil(2)..]).collect()
+    };
+    let tries = [letters.iter().collect()].into_iter().chain((0..letters.len()).rev().map(cut));
+    tries.into_iter().find(|it: &String| text_width(it, size) <= width).unwrap_or_default()
+}
+
 /// Breaks text into lines, at spaces where it can, and cuts what does not fit. XML has no control characters.
 pub(super) fn wrapped(text: &str, width: i32, size: i32, most_lines: usize) -> Vec<String> {
     let (mut lines, mut line) = (Vec::new(), String::new());

@@ -63,7 +63,12 @@ pub(super) fn svg(plot: &Plot, grid: &Grid) -> Done<String> {
     let y = plot.axis(1, grid.entries.values().map(|it| it.figure.0).fold(f64::MAX, f64::min))?;
     let mut chart = match &numbers {
         Some(numbers) => Chart::new("", plot.axis(0, numbers[0])?, y),
-        None => Chart::new("", y, Axis::categories(grid.steps.clone())),
+        None => {
+            let needs_name = plot.labels[0].is_some()
+                || grid.steps.iter().any(|step| step.parse::<f64>().is_ok() || step.parse::<bool>().is_ok());
+            let label = if needs_name { plot.axis_labels()[0].clone() } else { String::new() };
+            Chart::new("", y, Axis { label, ..Axis::categories(grid.steps.clone()) })
+        }
     };
     (chart.title, chart.print_mm) =
         (plot.title.clone().unwrap_or_default(), Some((width_mm, plot.height_mm)));
@@ -84,7 +89,7 @@ pub(super) fn svg(plot: &Plot, grid: &Grid) -> Done<String> {
         }
         chart.series.push(series);
     }
-    let failing = grid.entries.iter().filter(|(_, it)| it.fails_players && plot.y.contains("delay"));
+    let failing = grid.entries.iter().filter(|(_, it)| it.fails_players);
     chart.mark(
         "Fails its players",
         Style::markers(BLACK, Marker::Cross),

@@ -86,6 +86,9 @@ impl Grid {
     pub fn of(plot: &Plot, results: &Results) -> Done<Self> {
         let columns = Columns(results, results.manifest.columns().collect());
         let (x, by) = (columns.find(&plot.x)?, plot.by.as_deref().map(|key| columns.find(key)).transpose()?);
+        if results.manifest.is_sampled() {
+            return refuse("a sampled sweep changes every setting at once, so it has no curves; its report and sensitivity.csv rank them".into());
+        }
         if Metric::named(&plot.y).is_none() {
             return refuse(format!("{} is not a metric; `hexpeer list metrics` names them", plot.y));
         }
@@ -130,7 +133,7 @@ impl Grid {
         };
         if entries.is_empty() {
             return refuse(format!(
-                "{} has no value at any of those points: it has no meaning there, or no run has finished",
+                "{} has no value at any of those points: it has no meaning there, or too few runs have finished",
                 plot.y
             ));
         }
@@ -149,6 +152,13 @@ impl Grid {
                 .unwrap_or_else(|| point.labels[x].clone());
             grid.entries
                 .insert((place_in(&mut grid.steps, step), place_in(&mut grid.groups, group(point))), entry);
+        }
+        for shown in [x].into_iter().chain(by) {
+            let others = (0..columns.1.len()).filter(|&at| at != shown && columns.are_zipped(shown, at));
+            let others = words::listed(others.map(|at| columns.1[at].to_owned()));
+            grid.caption.extend((!others.is_empty()).then(|| {
+                format!("Note: {others} changed together with {}, and may be the cause.", columns.1[shown])
+            }));
         }
         grid.explain(plot, &entries, results);
         Ok(grid)

@@ -66,15 +66,20 @@ impl Plot {
                 file.display()
             ));
         }
-        let grid = Grid::of(self, results)?;
+        let mut grid = Grid::of(self, results)?;
+        let svg = if ["svg", "pdf"].contains(&&*kind) { drawing::svg(self, &grid)? } else { String::new() };
+        grid.caption.extend(
+            svg.contains('…')
+                .then(|| "Some text is cut short; give a larger size, or shorter labels.".into()),
+        );
         let bytes = match &*kind {
             "tex" => {
                 format!("% {SIGNATURE}. It needs \\usepackage{{booktabs}}.\n{}", tables::latex(self, &grid))
                     .into()
             }
             "md" => format!("<!-- {SIGNATURE} -->\n\n{}", tables::markdown(self, &grid)).into(),
-            "svg" => format!("{}<!-- {SIGNATURE} -->\n", drawing::svg(self, &grid)?).into(),
-            _ => drawing::pdf(&drawing::svg(self, &grid)?)?,
+            "svg" => format!("{svg}<!-- {SIGNATURE} -->\n").into(),
+            _ => drawing::pdf(&svg)?,
         };
         if let Some(folder) = file.parent() {
             fs::create_dir_all(folder).map_err(failed)?;

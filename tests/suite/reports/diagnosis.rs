@@ -30,7 +30,7 @@ fn each_kind_of_limit_is_named_and_doubling_the_setting_relieves_it() {
         ("network.server_areas", "[1]"),
     ];
     let near = [("interest", "Radius(radius_m: 1e4)"), ("players.count", "10")];
-    let cases: [(_, _, &[(&str, &str)], _, _); 12] = [
+    let cases: [(_, _, &[(&str, &str)], _, _); 13] = [
         ("server_cpu", server, &[], "hardware.server.cpu_speed", 0.015),
         ("server_uplink", server, &[], "hardware.server.up_mbps", 6.0),
         ("server_downlink", server, &[], "hardware.server.down_mbps", 0.7),
@@ -38,6 +38,7 @@ fn each_kind_of_limit_is_named_and_doubling_the_setting_relieves_it() {
         ("player_downlink", server, &[], "hardware.players.1.down_mbps", 0.06),
         ("shared_uplink", server, &shared, "network.areas.0.shared_link.up_mbps", 0.7),
         ("server_uplink", "ClientServer(overload: SlowTime())", &[], "hardware.server.up_mbps", 6.0),
+        ("server_uplink", "ClientServer(overload: LowerRate())", &[], "hardware.server.up_mbps", 6.0),
         (
             "login_queue",
             "ClientServer(overload: LoginQueue())",
@@ -137,7 +138,10 @@ fn each_architecture_has_its_own_words_and_charts() {
     );
     let (html, _) = report("mirrors", "--set architecture=Mirrored(servers:Fixed(3))");
     assert!(html.contains("data-part=\"mirror\"") && !html.contains("<option value=\"region\">"));
-    assert!(report("loop", "--set network.forwarding=Loop").1.contains("tick-rate.svg"));
+    let (html, files) = report("loop", "--set network.forwarding=Loop(cost:(tick_us:8e5))");
+    assert!(files.contains("tick-rate.svg") && html.contains("ticks a second of its 20"));
+    let throttled = "run small.ron --set network.forwarding=Loop --set architecture.overload=LowerRate";
+    assert_has(&sandbox.exits(2, throttled), &["LowerRate saves nothing"]);
     assert!(!report("tick", "--set time.duration_s=0.1").1.contains("traffic.svg"));
     assert_has(&sandbox.ok("list"), &["hexpeer list presets", "hexpeer list metrics"]);
 }
