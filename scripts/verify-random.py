@@ -94,7 +94,7 @@ def draw_game(draw: random.Random, name: str, folder: Path, has_loop: bool) -> t
     players, mobility = draw.randint(50, 150), draw.choice(MOBILITY)
     side_m = math.sqrt(players * math.pi * 50**2 / draw.uniform(6, 16))
     send = draw.choice(SEND).format(draw.choice([2, 5, 10]))
-    architecture = f"{name}({draw.choice([it for it in ARCHITECTURES[name] if not (has_loop and 'proxies' in it)])})"
+    architecture = f"{name}({draw.choice([it for it in ARCHITECTURES[name] if not (has_loop and re.search('proxies|LowerRate', it))])})"
     crowd, fails, is_trace = draw.random() < 0.3, draw.random() < 0.3, mobility.startswith("Trace")
     fields = [
         f"seed: {draw.randint(1, 10**6)}, time: (duration_s: {DURATION_S}, warmup_s: {WARMUP_S})",

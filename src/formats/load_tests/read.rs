@@ -16,6 +16,8 @@ use crate::formats::table::{Table, sheets};
 /// A measured share may pass 1 by this much.
 const MOST_SHARE: f64 = 1.05;
 
+const OPENINGS: [char; 3] = ['(', '[', '（'];
+
 /// What a column of another name holds, written `COLUMN=NAME` or `COLUMN=NAME:UNIT`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ColumnName {
@@ -115,7 +117,13 @@ pub(crate) fn read_load_tests(
 
 /// A column's name without a unit in brackets.
 fn bare(text: &str) -> String {
-    text.split(['(', '[']).next().unwrap_or_default().trim_start_matches('#').trim().to_lowercase()
+    text.split(OPENINGS)
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches('#')
+        .trim()
+        .to_lowercase()
+        .replace(' ', "_")
 }
 
 /// Also gives the names of those that are ignored.
@@ -154,7 +162,7 @@ fn columns(
             Some(unit) => known(unit),
             None if quantity == Quantity::Plain || is_planned && role == Role::Metric => Ok(None),
             None if !is_missing(units.cell(at)) => known(units.cell(at)),
-            None => match label.text.split_once(['(', '[']) {
+            None => match label.text.split_once(OPENINGS) {
                 Some((_, unit)) if given.is_none() || unit.contains('/') => known(unit),
                 _ if given.is_some() => quantity.scale_in(&label.text),
                 _ => Ok(None),

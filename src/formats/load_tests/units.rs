@@ -33,7 +33,7 @@ impl Quantity {
 
     /// The size of a unit in its own. `None` if it is not one of its units, and an error if that cannot be told.
     pub fn scale(self, unit: &str) -> Result<Option<f64>, String> {
-        let unit = unit.trim().trim_matches(['(', ')', '[', ']']).trim();
+        let unit = unit.trim().trim_matches(['(', ')', '[', ']', '（', '）']).trim();
         Ok(match self {
             Self::Time(own_s) => Dimension::Time.scale(unit).map(|seconds| seconds / own_s),
             Self::Length => Dimension::Length.scale(unit),
@@ -73,21 +73,16 @@ impl Quantity {
 
 /// In bytes a second.
 fn traffic(unit: &str) -> Result<Option<f64>, String> {
+    // Only a lone B or b goes by its case.
+    let lower = unit.to_lowercase();
+    let unit = if lower.contains("bit") || lower.contains("byte") { &lower } else { unit };
     let endings = ["_per_second", "_per_sec", "_per_s", " per second", " per s", "/sec", "/s", "_s", "ps"];
     let Some((amount, ending)) =
         endings.iter().find_map(|&ending| Some((unit.strip_suffix(ending)?, ending)))
     else {
         return Ok(None);
     };
-    let bases = [
-        ("bytes", 1.0),
-        ("Bytes", 1.0),
-        ("byte", 1.0),
-        ("B", 1.0),
-        ("bits", 0.125),
-        ("bit", 0.125),
-        ("b", 0.125),
-    ];
+    let bases = [("bytes", 1.0), ("byte", 1.0), ("B", 1.0), ("bits", 0.125), ("bit", 0.125), ("b", 0.125)];
     let Some((prefix, (base, size))) = bases.iter().find_map(|it| Some((amount.strip_suffix(it.0)?, *it)))
     else {
         return Ok(None);

@@ -66,13 +66,13 @@ fn other_names_units_gaps_and_threads_change_nothing() {
     let clean = plain();
     clean.ok("calibrate game.ron tests.csv --threads 1 --out fit");
     let kept = with_tests(
-        "Load tests, week 12\n\nbots;interest.size;CPU %;out (kbit/s);tester",
+        "Load tests, week 12\n\nbots;Interest.Size;CPU %;out (KBIT/S);tester",
         |(players, list), [cpu, bytes]| {
             format!("{players};{list};{};{};QA\r\n{players};{list};n/a;;QA\r", 100.0 * cpu, bytes / 125.0)
                 .replace('.', ",")
         },
     );
-    let names = ["bots=players.count", "CPU %=server_cpu_share", "out (kbit/s)=server_out_bytes_per_s"];
+    let names = ["bots=players.count", "CPU %=server_cpu_share", "out (KBIT/S)=server_out_bytes_per_s"];
     let ended = kept
         .command("calibrate game.ron tests.csv --out fit")
         .args(names.map(|it| format!("--column={it}")))
