@@ -181,8 +181,8 @@ def launch_day() -> None:
     parts = [
         "## Means over the seeds, the cheapest first",
         figures(by_cost, axes, columns),
-        "## What `hexpeer sweep experiments/launch-day` prints",
-        f"```\n{printed}\n```",
+        "## The sweep's notes and verdict",
+        *(line for line in printed.splitlines() if line.startswith(("Note", "No point", "Cheapest"))),
     ]
     publish("launch-day", "Launch day: cost against delay", parts, points, fields(axes, columns))
 

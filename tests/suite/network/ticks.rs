@@ -105,3 +105,18 @@ fn a_sweep_of_the_tick_says_when_that_changes_the_game() {
         !sandbox.exits(0, &format!("{sweep} --set updates.send=Poisson --out other")).contains("EveryTick")
     );
 }
+
+#[test]
+fn a_throttle_lets_updates_through_evenly_however_long_the_tick() {
+    for rule in ["SlowTime", "LowerRate"] {
+        for summary in both(&[
+            ("time", "(duration_s: 60, warmup_s: 30, tick_hz: 0.2)"),
+            ("players.count", "40"),
+            ("updates.send", "Periodic(rate_hz: 10)"),
+            ("hardware.server", "(up_mbps: 1.5, buffer_bytes: 60000)"),
+            ("architecture.overload", rule),
+        ]) {
+            assert!(summary.metric("withheld_share") > Some(0.4) && summary.metric("loss_share") < Some(0.01), "{rule}");
+        }
+    }
+}
