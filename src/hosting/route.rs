@@ -20,7 +20,8 @@ impl Update {
         let passed = assignment.gated_sends.get(sender as usize).copied().unwrap_or(sends);
         // Those that pass are spread evenly, and each player's turn differs and moves on, so that a gate favours no moment.
         let turn = world.tick() + u64::from(world.ids()[sender as usize]);
-        let is_withheld = move |nth: u16| (u64::from(nth) + turn) * u64::from(passed) % u64::from(sends) >= passed.into();
+        let is_withheld =
+            move |nth: u16| (u64::from(nth) + turn) * u64::from(passed) % u64::from(sends) >= passed.into();
         (0..sends).map(move |nth| Self {
             sender,
             moment_s: world.send_time_s(sender, nth),

@@ -116,7 +116,10 @@ fn a_throttle_lets_updates_through_evenly_however_long_the_tick() {
             ("hardware.server", "(up_mbps: 1.5, buffer_bytes: 60000)"),
             ("architecture.overload", rule),
         ]) {
-            assert!(summary.metric("withheld_share") > Some(0.4) && summary.metric("loss_share") < Some(0.01), "{rule}");
+            assert!(
+                summary.metric("withheld_share") > Some(0.4) && summary.metric("loss_share") < Some(0.01),
+                "{rule}"
+            );
         }
     }
 }
