@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Requires that no result depends on the platform's maths library: the binary imports none of its inexact functions,
+# Requires that no result depends on the platform's maths library: the binary imports few of its inexact functions,
 # and writes the same bytes with a second library whose answers are all a little off. Needs Linux, cc and nm.
 # HEXPEER names a binary to use in place of a release build.
 set -euo pipefail
@@ -21,10 +21,11 @@ unary=(exp exp2 exp10 expm1 log log2 log10 log1p cbrt sin cos tan asin acos atan
     erf erfc tgamma lgamma)
 binary=(pow hypot atan2)
 
-# The progress bar and the templates' `**` import pow, and neither reaches a file.
+# The progress bar and the templates' `**` import pow, and the PDF writer the rest. The second library shows that no result uses them.
+excused=' pow acosf atan2 atan2f cosf hypotf log2 log2f powf sincos sincosf tan tanf '
 for name in $(nm --dynamic --undefined-only "$HEXPEER" | awk '{ sub(/@.*/, "", $2); print $2 }'); do
     for inexact in "${unary[@]}" "${binary[@]}" sincos lgamma_r; do
-        if [ "$name" != pow ] && [[ $name = "$inexact" || $name = "${inexact}f" ]]; then
+        if [[ $excused != *" $name "* ]] && [[ $name = "$inexact" || $name = "${inexact}f" ]]; then
             fail "the binary imports $name"
         fi
     done
@@ -33,6 +34,8 @@ done
 {
     echo '#include <dlfcn.h>'
     echo '#define OFF(T, f, in, out) T f in { return ((T (*) in) dlsym(RTLD_NEXT, #f)) out * 1.01; }'
+    echo '#define BOTH(T, f) void f(T x, T *s, T *c) { ((void (*)(T, T *, T *)) dlsym(RTLD_NEXT, #f))(x, s, c); *s *= 1.01; *c *= 1.01; }'
+    echo 'BOTH(double, sincos) BOTH(float, sincosf)'
     for name in "${unary[@]}"; do
         echo "OFF(double, $name, (double x), (x)) OFF(float, ${name}f, (float x), (x))"
     done
@@ -49,7 +52,7 @@ small=(--set 'time=(duration_s: 6, warmup_s: 1)' --set 'network.jitter=(mean_ms:
 echo '(players: (count: 300, sessions: Lognormal()))' > town.ron
 work() {
     "$HEXPEER" sweep ../town.ron "${small[@]}" --vary players.count=100,300 --vary "architecture=$(all architectures)" \
-        --vary network.forwarding=Immediate,Batched --out architectures
+        --vary 'network.forwarding=Immediate,Batched,Loop(cost: (variation: 0.3))' --out architectures
     "$HEXPEER" sweep ../town.ron "${small[@]}" --vary "mobility=$(all mobility)" --seeds 2 --out mobility
     "$HEXPEER" sweep ../town.ron "${small[@]}" --vary "interest=$(all interest)" --out interest
     "$HEXPEER" sweep ../town.ron "${small[@]}" --set 'architecture=Zoned(servers: Fixed(4))' \

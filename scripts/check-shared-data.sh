@@ -12,8 +12,8 @@ fi
 
 data=$(cd "$data" && pwd)
 cd "$root"
-cargo build --quiet
-hexpeer=${CARGO_TARGET_DIR:-target}/debug/hexpeer
+[[ -n ${HEXPEER:-} ]] || cargo build --quiet
+hexpeer=${HEXPEER:-${CARGO_TARGET_DIR:-target}/debug/hexpeer}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

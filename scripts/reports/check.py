@@ -39,7 +39,8 @@ def complaints(tab: Tab, page: Path) -> Iterator[str]:
 def replay_faults(tab: Tab) -> Iterator[str]:
     slider, play = first("#replay input"), first(".play")
     pictures = f"{every('canvas')}.map((canvas) => canvas.toDataURL())"
-    tab.press(first(".colouring"), "Home", 36)
+    # Regions and loads may end as they began, and players never do.
+    tab.value(f"{first('.colouring')}.value = 'density'")
     for what, control in [("slider", slider), ("colouring", first(".colouring"))]:
         tab.press(control, "Home", 36)
         before = tab.value(pictures)
