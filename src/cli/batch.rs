@@ -32,7 +32,7 @@ impl Resources {
         let mut runner = Runner::default();
         runner.threads = self.threads.count();
         runner.memory_bytes = self.memory.unwrap_or(runner.memory_bytes);
-        runner.program = std::env::current_exe().ok();
+        runner.program = super::PROGRAM.get().cloned();
         runner.listener = Box::new(|event| match event {
             Event::Progress { ended, total, share, .. } => {
                 meter.show(share, || format!("{ended} of {total} runs"))

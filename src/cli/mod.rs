@@ -3,12 +3,12 @@
 #[macro_use]
 mod output;
 
-mod batch;
+pub mod batch;
 mod calibrate;
 mod capacity;
 mod check;
 mod compare;
-mod hooks;
+pub mod hooks;
 mod inspect;
 mod list;
 mod merge;
@@ -23,7 +23,10 @@ mod sweep;
 mod verify;
 mod work;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use hexpeer::experiment::ExperimentError;
@@ -90,8 +93,13 @@ fn status(passed: bool) -> Outcome {
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+/// The file that starts this command, for the runs that need a process of their own.
+static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+
+/// The binary calls this, and so does the Python package's script, whose process is an interpreter.
+pub fn main(arguments: impl IntoIterator<Item = OsString>, program: Option<PathBuf>) -> ExitCode {
+    program.map(|program| PROGRAM.set(program));
+    let outcome = match Cli::parse_from(arguments).command {
         Command::Run(args) => run::run(args),
         Command::Sweep(args) => sweep::run(args),
         Command::Capacity(args) => capacity::run(args),
