@@ -30,6 +30,9 @@ pub enum ExperimentError {
     /// Something else that the experiment relies on failed, such as a policy or Slurm.
     #[error("{0}")]
     Failed(String),
+    /// A [`Stop`](super::Stop) was requested.
+    #[error("stopped on request")]
+    Stopped,
 }
 
 impl ExperimentError {
@@ -38,7 +41,7 @@ impl ExperimentError {
         match self {
             Self::Scenario(_) | Self::Refused(_) => true,
             Self::Simulation(error) => error.is_bad_input(),
-            Self::Io { .. } | Self::Failed(_) => false,
+            Self::Io { .. } | Self::Failed(_) | Self::Stopped => false,
         }
     }
 

@@ -38,6 +38,7 @@ mod runner;
 mod sampling;
 mod sensitivity;
 mod slurm;
+mod stop;
 mod store;
 mod stored_tables;
 mod sweep;
@@ -72,6 +73,7 @@ pub(crate) use writing::{Edition, chart_signature, is_foreign, write_atomically}
 pub use results::{Curve, PointResult, Results, RunResult, Status};
 pub use runner::{Event, Runner, Shard};
 pub use slurm::Slurm;
+pub use stop::Stop;
 pub(crate) use store::run_dir;
 pub use sweep::{Size, Sweep};
 pub use tables::Tally;

@@ -14,7 +14,7 @@ use super::files::{AREAS, CALIBRATION, HOSTS, MANIFEST, PROVENANCE, REPORT, SCEN
 use super::keys::Inputs;
 use super::provenance::relative_to;
 use super::writing::{Edition, SCENARIO_SIGNATURE, ensure_ours, is_ours};
-use super::{Provenance, REPLAY, machine};
+use super::{Provenance, REPLAY, Stop, machine};
 use crate::metrics::catalogue::world::PLAYER_TICKS;
 use crate::metrics::{Metric, Summary, Value};
 use crate::scenario::Scenario;
@@ -97,6 +97,7 @@ pub struct Recording<'a> {
     setup: Duration,
     observers: Vec<Box<dyn Observer + 'a>>,
     alone: bool,
+    stop: Stop,
 }
 
 impl<'a> Recording<'a> {
@@ -107,7 +108,8 @@ impl<'a> Recording<'a> {
             Some(balancer) => Simulation::builder(scenario).balancer(balancer).build()?,
             None => Simulation::new(scenario)?,
         };
-        Ok(Self { scenario, simulation, setup: start.elapsed(), observers: Vec::new(), alone: false })
+        let (setup, stop) = (start.elapsed(), Stop::default());
+        Ok(Self { scenario, simulation, setup, observers: Vec::new(), alone: false, stop })
     }
 
     /// The simulation, before its first tick.
@@ -118,6 +120,11 @@ impl<'a> Recording<'a> {
     /// Adds an observer.
     pub fn observe(&mut self, observer: Box<dyn Observer + 'a>) {
         self.observers.push(observer);
+    }
+
+    /// Lets a switch end the run early.
+    pub fn stop_on(&mut self, stop: &Stop) {
+        self.stop = stop.clone();
     }
 
     /// Says that the process does nothing else, so that its peak memory is the run's.
@@ -193,6 +200,7 @@ impl<'a> Recording<'a> {
         let (mut batch, mut sent, mut observing) = (Vec::new(), start, Duration::ZERO);
         let mut player_ticks = 0.0;
         let ended = loop {
+            self.stop.check()?;
             let readings = match self.simulation.step() {
                 Ok(Some(readings)) => readings,
                 Ok(None) => break Ok(()),

@@ -16,7 +16,7 @@ use super::keys::Inputs;
 use super::publish::gather;
 use super::store::{self, Store, run_dir};
 use super::tables::Tally;
-use super::{CustomPolicy, Observer, Pool, Recording, Size, Sweep, TickRow, Timing, machine};
+use super::{CustomPolicy, Observer, Pool, Recording, Size, Stop, Sweep, TickRow, Timing, machine};
 use crate::scenario::Scenario;
 use crate::simulation::Simulation;
 
@@ -86,6 +86,8 @@ pub struct Runner<'a> {
     pub observers: Box<MakeObservers>,
     /// Hears of progress and failures, from any thread.
     pub listener: Box<dyn Fn(Event<'_>) + Sync + 'a>,
+    /// Ends the work early. Finished runs are kept, and no table is written.
+    pub stop: Stop,
 }
 
 impl Default for Runner<'_> {
@@ -97,6 +99,7 @@ impl Default for Runner<'_> {
             program: None,
             observers: Box::new(|_, _| Vec::new()),
             listener: Box::new(|_| {}),
+            stop: Stop::default(),
         }
     }
 }
@@ -198,6 +201,7 @@ impl Runner<'_> {
     fn work_lane(&self, shift: &Shift<'_>, jobs: &[Job], next: &AtomicUsize, threads: usize) -> Done {
         let (pool, sweep) = (Pool::new(threads)?, shift.sweep);
         while let Some(&job) = jobs.get(next.fetch_add(1, Relaxed)).filter(|_| !shift.stopped.load(Relaxed)) {
+            self.stop.check()?;
             let counted = AtomicU64::new(0);
             let outcome = match &self.program {
                 Some(program) if measures_cost(sweep) && sweep.policy(job.point).is_none() => {
@@ -206,6 +210,8 @@ impl Runner<'_> {
                 _ => pool.run(job.size(sweep).players, || self.work_job(shift, job, &counted)),
             };
             if let Err(error) = outcome {
+                // Whatever ended a run after a stop, it is no fault of the run.
+                self.stop.check()?;
                 let reason = error.to_string();
                 (self.listener)(Event::Failed { run: &job.describe(sweep), reason: &reason });
                 // When results cannot be written, the other runs would only waste their time.
@@ -260,6 +266,7 @@ impl Runner<'_> {
             (self.observers)(scenario, replication as u64)
                 .into_iter()
                 .for_each(|observer| recording.observe(observer));
+            recording.stop_on(&self.stop);
             prepare(&mut recording);
             recording.write(folder, folder, inputs, || {}).map(drop)
         };

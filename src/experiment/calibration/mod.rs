@@ -18,7 +18,7 @@ use super::error::{Done, ExperimentError, refuse};
 use super::files::{CALIBRATION, FIT, MANIFEST, PREDICTIONS, PROVENANCE, REPORT, SCENARIO, SUMMARY};
 use super::keys::Inputs;
 use super::writing::{ensure_ours, is_ours};
-use super::{Pool, Provenance, Runner};
+use super::{Pool, Provenance, Runner, Stop};
 use crate::formats::ColumnName;
 use crate::random::Purpose;
 use crate::scenario::Draft;
@@ -114,8 +114,13 @@ impl Calibrator {
             ));
         }
         let (calibration, plausible) = Pool::new(runner.threads)?.run(0, || {
-            drop_idle(&mut unknowns, &tests)?;
-            calibrate(Question { unknowns: &unknowns, metrics: &tests.metrics }, &tests, planned.as_ref())
+            let stop = &runner.stop;
+            drop_idle(&mut unknowns, &tests, stop)?;
+            calibrate(
+                Question { unknowns: &unknowns, metrics: &tests.metrics, stop },
+                &tests,
+                planned.as_ref(),
+            )
         })?;
         let mut scenario =
             base.with_numbers(calibration.fitted.iter().map(|it| (it.key.as_str(), it.value)))?;
@@ -164,9 +169,9 @@ fn paired<'a>(stand_ins: &'a [StandIn], tests: &'a Tests) -> Vec<Test<'a>> {
 
 /// A setting at the end of its range, of which the figures tell nothing, stays there. A tick's variation shows only
 /// under load, so it is always kept.
-fn drop_idle(unknowns: &mut Vec<Unknown>, tests: &Tests) -> Done {
+fn drop_idle(unknowns: &mut Vec<Unknown>, tests: &Tests, stop: &Stop) -> Done {
     let (question, starts) = (
-        Question { unknowns, metrics: &tests.metrics },
+        Question { unknowns, metrics: &tests.metrics, stop },
         unknowns.iter().map(|it| it.start).collect::<Vec<_>>(),
     );
     let stand_ins = stand_ins(question, tests, &values(unknowns, &starts))?;

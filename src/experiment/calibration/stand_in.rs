@@ -4,6 +4,7 @@
 use rayon::prelude::*;
 
 use super::unknowns::Unknown;
+use crate::experiment::Stop;
 use crate::experiment::error::Done;
 use crate::metrics::Metric;
 use crate::metrics::catalogue::network::*;
@@ -42,6 +43,7 @@ type Form = [f64; 9];
 pub(super) struct Question<'a> {
     pub unknowns: &'a [Unknown],
     pub metrics: &'a [Metric],
+    pub stop: &'a Stop,
 }
 
 /// One run.
@@ -91,6 +93,7 @@ impl Question<'_> {
         let (mut simulation, mut moments) = (Simulation::new(&scenario)?, Vec::new());
         let (first, ticks) = (scenario.time.warmup_ticks(), scenario.time.ticks());
         while let Some(tick) = simulation.step()?.map(|readings| readings.tick()) {
+            self.stop.check()?;
             if (0..MOMENTS).any(|nth| tick == first + (ticks - first) * (2 * nth + 1) / (2 * MOMENTS)) {
                 moments.extend(
                     scenario.network.server_loop().map(|settings| some_of(settings, simulation.workloads())),

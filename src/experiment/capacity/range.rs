@@ -37,7 +37,7 @@ impl CapacitySearch {
                     Some(policy) => builder.balancer(policy.start(&scenario)?),
                     None => builder,
                 };
-                Ok(builder.build()?.run()?)
+                runner.stop.run(builder.build()?)
             })
         };
         let harm = |twin| {
