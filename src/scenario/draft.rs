@@ -26,6 +26,11 @@ impl Draft {
         Self::from_source(Source::open(name.as_ref())?)
     }
 
+    /// Reads RON text. Its paths are relative to the current folder.
+    pub fn from_ron(text: &str) -> Result<Self, ScenarioError> {
+        Self::from_source(Source::parse(text, "scenario")?)
+    }
+
     pub(crate) fn from_source(source: Source) -> Result<Self, ScenarioError> {
         if source.is_experiment() {
             return Err(
@@ -102,7 +107,7 @@ impl Scenario {
 
     /// Reads and validates RON text. Its paths are relative to the current folder.
     pub fn from_ron(text: &str) -> Result<Self, ScenarioError> {
-        Draft::from_source(Source::parse(text, "scenario")?)?.validated()
+        Draft::from_ron(text)?.validated()
     }
 
     /// RON text with every default filled in. It fails only on a path that is not Unicode.

@@ -82,6 +82,11 @@ impl Metric {
         matches!(self.kind(), Kind::Count | Kind::Total)
     }
 
+    /// Whether a run's value is always a whole number.
+    pub fn is_whole(self) -> bool {
+        matches!(self.kind(), Kind::Count | Kind::Last)
+    }
+
     pub(crate) fn is_count(self) -> bool {
         matches!(self.kind(), Kind::Count)
     }
