@@ -7,6 +7,16 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use crate::validate::{Checked, under, within};
 
+/// Who makes the partition that a run starts from, at no cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum FirstPartition {
+    /// The architecture, alike for every policy that moves players. A pool of servers is bisected by load.
+    Shared,
+    /// The policy, if it makes one. One that does not starts a pool from blocks of equal area.
+    Own,
+}
+
 /// The costs that architectures share. Each may be 0.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,6 +32,8 @@ pub struct HostingSettings {
     pub border_hysteresis_m: f64,
     /// Whether a super-peer passes every update of its region on to its clone.
     pub replicate_to_clone: bool,
+    /// Who makes the first partition. `None`: `Shared` in `compare` and `tune`, and otherwise `Own`.
+    pub first_partition: Option<FirstPartition>,
     /// The time between load reports.
     pub report_period_s: f64,
     /// How old a load report is when the balancer gets it.
@@ -42,6 +54,7 @@ impl Default for HostingSettings {
             handoff_stall_ms: 40.0,
             border_hysteresis_m: 0.0,
             replicate_to_clone: true,
+            first_partition: None,
             report_period_s: 1.0,
             report_delay_s: 0.0,
             report_bytes: 16,

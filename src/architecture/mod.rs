@@ -14,7 +14,7 @@ pub use deployment::{BalanceError, RegionReport};
 pub(crate) use deployment::{Blueprint, Deployment, DeploymentSpec, Footprint, Layout, Review, Tick};
 pub(crate) use failures::Outages;
 pub use failures::{Failure, FailureAt, FailureScript, RandomFailures};
-pub use hosting_settings::HostingSettings;
+pub use hosting_settings::{FirstPartition, HostingSettings};
 pub use hybrid::*;
 pub use peers::*;
 pub(crate) use router::Router;

@@ -42,7 +42,8 @@ pub trait Balancer: Send {
     /// Called on every tick. Most policies act only when [`LoadView::is_fresh`].
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure>;
 
-    /// Called once, before the first tick, to change the architecture's first partition at no cost.
+    /// Called once, before the first tick, to change the architecture's first partition at no cost. The plan is set
+    /// aside where `hosting.first_partition` is `Shared`, as it is in a comparison by default.
     fn start(&mut self, _view: &LoadView) -> Result<Plan, PolicyFailure> {
         Ok(Plan::default())
     }

@@ -62,6 +62,11 @@ pub(super) fn halve_world(
     owners
 }
 
+/// The whole world cut in proportion to capacity, each box across its longer side.
+pub(crate) fn bisect(view: &LoadView) -> Plan {
+    Plan::towards(view, halve_world(view, |points, _, _| sort_along(points, longer_axis(points))))
+}
+
 /// How many leading points come nearest to this share of the weight.
 fn cut_at(points: &[Point], share: f64) -> usize {
     let mut wanted = share * points.iter().map(|point| point.weight).sum::<f64>();
@@ -82,6 +87,15 @@ pub(super) fn sort_along(points: &mut [Point], axis: usize) {
 /// Gives each part to the host that already has most of its players, greatest overlap first.
 /// A part is cut to its host's size, so only hosts of equal capacity trade parts.
 pub(super) fn relabel(view: &LoadView, parts: Vec<(usize, RegionId)>) -> Plan {
+    Plan::towards(view, relabel_among(view, view.open_regions(), parts))
+}
+
+/// The same for parts that were cut from these regions alone.
+pub(super) fn relabel_among(
+    view: &LoadView,
+    regions: impl Iterator<Item = RegionId>,
+    parts: Vec<(usize, RegionId)>,
+) -> Vec<(usize, RegionId)> {
     let size = |region: RegionId| view.regions[region as usize].capacity.to_bits();
     let mut overlaps = BTreeMap::<(RegionId, RegionId), (u64, u64)>::new();
     for &(patch, part) in &parts {
@@ -100,14 +114,14 @@ pub(super) fn relabel(view: &LoadView, parts: Vec<(usize, RegionId)>) -> Plan {
         }
     }
     let mut spare = BTreeMap::<u64, Vec<RegionId>>::new();
-    for host in view.open_regions().filter(|&host| !taken[host as usize]) {
+    for host in regions.filter(|&host| !taken[host as usize]) {
         spare.entry(size(host)).or_default().push(host);
     }
     let mut host_of = |part: RegionId| {
         *hosts[part as usize]
             .get_or_insert_with(|| spare.get_mut(&size(part)).and_then(Vec::pop).unwrap_or(part))
     };
-    Plan::towards(view, parts.into_iter().map(|(patch, part)| (patch, host_of(part))))
+    parts.into_iter().map(|(patch, part)| (patch, host_of(part))).collect()
 }
 
 pub(super) fn longer_axis(points: &[Point]) -> usize {

@@ -2,13 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Balancer, policies};
+use super::{Balancer, Range, policies};
 use crate::validate::{Checked, Invalid};
 
 /// What the settings of every built-in policy can do.
 pub(super) trait Settings {
     fn validate(&self) -> Checked {
         Ok(())
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        Vec::new()
     }
 
     fn build(&self, seed: u64) -> Box<dyn Balancer>;
@@ -65,6 +69,7 @@ policies! {
     Microcells: "Greedy placement and local search that count border cost (De Vleeschauwer)",
     Bisection: "Recursive coordinate bisection of the whole world, relabelled by overlap (Zoltan)",
     Hilbert: "Cuts along a Hilbert curve, relabelled by overlap (Zoltan)",
+    Metis: "Multilevel graph partitioning by METIS, relabelled by overlap (Karypis and Kumar)",
     GreedyRefine: "Heaviest first: a patch stays home if it fits, else goes to the lightest host (Charm++)",
     Adaptive: "Forecasts load, and makes only the moves that are worth their price",
 }
@@ -73,6 +78,11 @@ impl Policy {
     /// A balancer that follows this policy from the start of a run. `seed` is the scenario's.
     pub fn build(&self, seed: u64) -> Result<Box<dyn Balancer>, Invalid> {
         self.validate().map(|()| self.start(seed))
+    }
+
+    /// The settings that `hexpeer tune` searches.
+    pub fn ranges(&self) -> Vec<Range> {
+        self.settings().ranges()
     }
 
     /// The same, once its settings have been checked.

@@ -115,7 +115,7 @@ fn central_waits_for_the_upper_threshold_and_sheds_to_the_lower() {
 
 #[test]
 fn the_kd_tree_leaves_the_other_subtree_alone() {
-    let (mut view, mut tree) = (crowded(0, &[1.0; 4], 0.5), Valid(KdTree::default()));
+    let (mut view, mut tree) = (crowded(0, &[1.0; 4], 0.5), Policy::KdTree(KdTree::default()).start(0));
     tree.start(&view).unwrap().amend(&mut view);
     view.regions[0].capacity = 0.5;
     let plan = tree.plan(&view).unwrap();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use hexpeer::experiment::compare::{Comparison, Leaderboard};
-use hexpeer::experiment::{Experiment, ExperimentError};
+use hexpeer::experiment::{Experiment, ExperimentError, Pool, Yardstick};
 use hexpeer::scenario::split_values;
 
 use super::batch::{self, BatchArgs};
@@ -35,6 +35,9 @@ pub struct Args {
     /// The policy that differences are taken from [default: Static, or else the first]
     #[arg(long, value_name = "POLICY")]
     baseline: Option<String>,
+    /// Also find the fewest moves that one who knew the future would need, at one more run for each workload
+    #[arg(long)]
+    yardstick: bool,
     /// Replications, with seeds counting up from the scenario's [default: the experiment's, or 1]
     #[arg(long, value_name = "N", value_parser = count)]
     seeds: Option<u64>,
@@ -62,7 +65,11 @@ pub fn run(args: Args) -> Outcome {
     }
     programs.into_iter().for_each(|policy| _ = comparison.enter_policy(policy));
     let folder = args.out.unwrap_or_default();
-    let Some(tally) = batch::execute(&args.batch, &comparison.plan()?, &folder)? else { return status(true) };
+    let sweep = comparison.plan()?;
+    let Some(tally) = batch::execute(&args.batch, &sweep, &folder)? else { return status(true) };
+    if args.yardstick {
+        Pool::new(args.batch.threads())?.run(0, || Yardstick::measure(&sweep, &folder))?;
+    }
     print(&folder)?;
     hooks::write_report(&folder)?;
     status(tally.failed == 0)
@@ -71,7 +78,9 @@ pub fn run(args: Args) -> Outcome {
 /// Prints a folder's leaderboard.
 pub fn print(folder: &Path) -> Result<(), ExperimentError> {
     let leaderboard = Leaderboard::load(folder)?;
-    say!("\n{leaderboard}\n\nThe leaderboard is in {}", folder.join("leaderboard.csv").display());
+    say!("\n{leaderboard}");
+    Yardstick::load(folder).iter().for_each(|yardstick| say!("{yardstick}"));
+    say!("\nThe leaderboard is in {}", folder.join("leaderboard.csv").display());
     if leaderboard.workloads.len() > 1 {
         say!(
             "Its figures are means over {} workloads; workloads.csv has each alone.",

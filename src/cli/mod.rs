@@ -20,6 +20,7 @@ mod report;
 mod run;
 mod show;
 mod sweep;
+mod tune;
 mod verify;
 mod work;
 
@@ -60,6 +61,8 @@ enum Command {
     Check(check::Args),
     /// Rank balancing policies on identical worlds
     Compare(compare::Args),
+    /// Search a policy's settings on some workloads, and report on others
+    Tune(tune::Args),
     /// Run a scenario under the fast network and the packet one, and compare them
     Verify(verify::Args),
     /// Fit a scenario's costs to load tests of a real server, and predict others
@@ -105,6 +108,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, program: Option<PathB
         Command::Capacity(args) => capacity::run(args),
         Command::Check(args) => check::run(args),
         Command::Compare(args) => compare::run(args),
+        Command::Tune(args) => tune::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Calibrate(args) => calibrate::run(args),
         Command::Report(args) => report::run(args),

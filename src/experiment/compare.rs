@@ -78,6 +78,7 @@ impl Comparison {
         super::leaderboard::baseline_among(&labels, self.baseline.as_deref())?;
         let mut experiment = self.experiment.clone();
         experiment.axes.push(Axis::new(POLICY, self.entrants.clone()));
+        experiment.shares_start = true;
         experiment.kind = Kind::Comparison { baseline: self.baseline.clone() };
         Sweep::plan(experiment)
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Requirement;
+use super::arena::{Draw, draw};
 use super::axis::{Axis, CustomPolicy, Pace, Step, range};
 use super::expectation::Expectation;
 use super::manifest::Kind;
@@ -38,6 +39,8 @@ pub struct Experiment {
     /// A balancer of your own, in place of the scenario's, at every point whose steps bring none.
     pub policy: Option<CustomPolicy>,
     pub(super) kind: Kind,
+    /// Whether a scenario that leaves `hosting.first_partition` open gets `Shared`.
+    pub(super) shares_start: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,6 +64,7 @@ enum AxisText {
     Log { key: String, from: f64, to: f64, factor: Option<f64>, points: Option<u32> },
     Variants { name: String, variants: Vec<Variant> },
     Scenarios(Vec<String>),
+    Drawn { count: Option<u32>, seed: Option<u64>, most_players: Option<u32> },
     Zip(Vec<AxisText>),
 }
 
@@ -82,6 +86,7 @@ impl Experiment {
             name: name.unwrap_or(scenario.source_name()).to_owned(),
             policy: None,
             kind: Kind::Sweep,
+            shares_start: false,
             scenario,
             set: Vec::new(),
             axes: Vec::new(),
@@ -227,6 +232,10 @@ fn axis(source: &Source, text: AxisText, field: &str) -> Result<Axis, ScenarioEr
             let drafts = names.iter().map(|name| open_scenario(source, name, field));
             let steps = drafts.map(|draft| draft.map(|draft| Step::new(draft.source_name()).scenario(draft)));
             Ok(Axis::new("scenario", steps.collect::<Result<_, _>>()?))
+        }
+        AxisText::Drawn { count, seed, most_players } => {
+            let steps = draw(Draw { count: count.unwrap_or(30), seed: seed.unwrap_or(1), most_players });
+            Ok(Axis::new("workload", steps.map_err(|error| source.blame(field, error.to_string()))?))
         }
         AxisText::Zip(parts) => {
             let mut axes = parts

@@ -15,6 +15,9 @@ pub(super) const GROUPS: &str = "groups.csv";
 pub(super) const CAPACITY: &str = "capacity.json";
 pub(super) const VERIFICATION: &str = "verify.json";
 pub(crate) const CALIBRATION: &str = "calibration.json";
+pub(super) const TUNING: &str = "tuning.json";
+pub(super) const BEST: &str = "best.ron";
+pub(super) const YARDSTICK: &str = "yardstick.json";
 pub(super) const FIT: &str = "fit.csv";
 pub(super) const PREDICTIONS: &str = "predictions.csv";
 pub(super) const SENSITIVITY: &str = "sensitivity.csv";
@@ -34,7 +37,7 @@ pub(crate) const REPORT: [&str; 2] = ["report.html", "charts"];
 /// What is made from a sweep's tables, and must not outlive them.
 pub(super) fn derived() -> Vec<&'static str> {
     [
-        &[CAPACITY, VERIFICATION, SENSITIVITY, DIFFERENCES, BASELINE_COPY, GROUPS, PROVENANCE][..],
+        &[CAPACITY, VERIFICATION, YARDSTICK, SENSITIVITY, DIFFERENCES, BASELINE_COPY, GROUPS, PROVENANCE][..],
         &LEADERBOARD,
         &VERDICT,
         &REPORT,

@@ -3,6 +3,7 @@
 //! An [`Experiment`] says what varies. [`Sweep::plan`] validates every point, a [`Runner`] does the runs that a
 //! folder lacks, and [`Results::load`] reads them back. docs/sweeps.md describes the folder.
 
+mod arena;
 mod axis;
 mod budget;
 mod calibration;
@@ -49,6 +50,7 @@ mod verify;
 mod worker;
 mod writing;
 
+pub use arena::{FewestMoves, Tuned, Tuning, Yardstick};
 pub use axis::{Axis, CustomPolicy, Step};
 pub use calibration::{Calibration, Calibrator, Confounded, Fitted, FittedRow, Predicted, Prediction};
 pub use capacity::{Capacity, CapacitySearch, Trial};

@@ -7,6 +7,7 @@ use super::error::{Done, ExperimentError, refuse};
 use super::keys::Inputs;
 use super::tables::is_fixed_column;
 use super::{Experiment, Manifest, PlannedPoint, PlannedRun, Provenance, machine};
+use crate::architecture::FirstPartition;
 use crate::scenario::{Override, Scenario, ScenarioError};
 use crate::simulation::{MODEL_VERSION, Needs, SimulationError};
 use crate::world::{Mobility, TraceSizes};
@@ -173,6 +174,9 @@ impl Sweep {
             changes = [others, vec![new], inside].concat();
         }
         changes.into_iter().try_for_each(|change| draft.apply(change))?;
+        if self.experiment.shares_start {
+            draft.scenario_mut().hosting.first_partition.get_or_insert(FirstPartition::Shared);
+        }
         draft.validated()
     }
 

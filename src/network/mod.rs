@@ -142,7 +142,7 @@ impl Network {
     /// What the user should know about how the figures were found.
     pub(crate) fn notes(&self) -> Vec<String> {
         match &self.model {
-            Model::Fast(_, relief) => relief.notes().collect(),
+            Model::Fast(fast, relief) => relief.notes().chain(fast.note()).collect(),
             Model::Packets(_) => Vec::new(),
         }
     }

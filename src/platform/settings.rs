@@ -38,6 +38,9 @@ pub struct NetworkSettings {
     pub requests: Requests,
     /// Deliveries whose delay is drawn in each tick. `None`: 256, and one more for each 2,000 players, up to 4,096.
     pub samples_per_tick: Option<u32>,
+    /// Whether the fast network takes a busy host's jobs one by one. Without that a long, busy run is many times
+    /// quicker and has the same loads and handoffs, but its delay near full load is rough, and the result says so.
+    pub follow_jobs: bool,
 }
 
 /// How delay and loss are worked out. Both have the same players, machines and routes.
@@ -153,6 +156,7 @@ impl Default for NetworkSettings {
             jitter: Jitter::default(),
             requests: Requests::default(),
             samples_per_tick: None,
+            follow_jobs: true,
         }
     }
 }

@@ -11,18 +11,19 @@ use super::table::{Cell, Table};
 use super::words::{self, Quantity, counted};
 use crate::architecture::Layout;
 use crate::experiment::compare::{Leaderboard, Standing, Workload};
-use crate::experiment::{REPLAY, Replay, Results, run_dir};
+use crate::experiment::{REPLAY, Replay, Results, Yardstick, run_dir};
 use crate::stats::{Estimate, rounded};
 
 /// What policies are ranked by.
 const RANKED: &str = Leaderboard::OBJECTIVES[0];
 /// Less is better in each.
-const SCORES: [&str; 8] = [
+const SCORES: [&str; 9] = [
     RANKED,
     "loss_share",
     "delay_p99_ms",
     "imbalance_mean",
     "host_to_host_bytes_per_s",
+    "handoffs_chosen",
     "handoffs_moved",
     "handoffs_walked",
     "recovery_s",
@@ -34,8 +35,13 @@ pub(super) fn page(results: &Results) -> Done<Page> {
     let board = Leaderboard::stored(results)?;
     let (mut finding, tone) = finding(&board);
     finding.extend(close_rivals(results, &board)?);
-    let sections =
-        vec![leaderboard(&board), replays(results, &board)?, trade_offs(&board)?, workloads(&board)];
+    let sections = vec![
+        leaderboard(&board, Yardstick::load(&results.folder)),
+        ranks(&board),
+        replays(results, &board)?,
+        trade_offs(&board)?,
+        workloads(&board),
+    ];
     Ok(Page {
         kind: "Comparison",
         finding,
@@ -54,7 +60,7 @@ fn finding(board: &Leaderboard) -> (Vec<String>, Tone) {
     let show = |share| Quantity(RANKED).show(share);
     let tied: Vec<_> = ranked
         .iter()
-        .filter(|(it, share)| *share == least && it.harm() == best.harm())
+        .filter(|(it, share)| *share == least && it.rank == best.rank)
         .map(|(it, _)| it.policy.clone())
         .collect();
     let who = match tied.len() {
@@ -82,7 +88,7 @@ fn finding(board: &Leaderboard) -> (Vec<String>, Tone) {
     let front = ranked.iter().filter(|(it, _)| it.is_on_front).map(|(it, _)| it.policy.clone());
     if front.clone().next().is_some() && ranked.len() > 1 {
         lines.push(format!(
-            "On the Pareto front of overload, traffic between hosts and moved handoffs: {}.",
+            "On the Pareto front of overload, traffic between hosts and chosen moves: {}.",
             words::listed(front)
         ));
     }
@@ -93,16 +99,35 @@ fn finding(board: &Leaderboard) -> (Vec<String>, Tone) {
 fn close_rivals(results: &Results, board: &Leaderboard) -> Done<Option<String>> {
     let Some(best) = board.overall.first() else { return Ok(None) };
     let may_be_luck = |rival: &Standing| {
+        if let Some(((low, _), (_, high))) = rival.rank_interval().zip(best.rank_interval()) {
+            return rival.policy != best.policy && low <= high;
+        }
         let is_behind = rival.policy != board.baseline && rival.mean(RANKED) > best.mean(RANKED);
         is_behind && rival.difference(RANKED).and_then(|it| it.interval()).is_some_and(|(low, _)| low <= 0.0)
     };
     let rivals = Leaderboard::of(results, Some(&best.policy))?.overall.into_iter().filter(may_be_luck);
     let rivals = words::listed(rivals.map(|it| it.policy));
     Ok((!rivals.is_empty())
-        .then(|| format!("These seeds are too few to be sure that {} beats {rivals}.", best.policy)))
+        .then(|| format!("These runs are too few to be sure that {} beats {rivals}.", best.policy)))
 }
 
-fn leaderboard(board: &Leaderboard) -> Section {
+fn ranks(board: &Leaderboard) -> Section {
+    let row = |standing: &Standing| {
+        let interval = standing.rank_interval().map(|(low, high)| format!("{low:.1} to {high:.1}"));
+        vec![
+            Cell::text(&standing.policy),
+            Cell::number(standing.rank.map(|rank| rank.mean), |rank| format!("{rank:.1}")).detail(interval),
+            Cell::number(Some(board.wins(&standing.policy) as f64), rounded),
+            Cell::text(board.worst_in_words(&standing.policy).unwrap_or_default()),
+        ]
+    };
+    let text = "Each policy’s mean place, over its 95% interval, and the workload on which it is placed lowest, against the winner there.";
+    let rows = board.overall.iter().filter(|_| board.workloads.len() > 1).map(row);
+    Section::new("Ranks across workloads", text)
+        .with(Table::new(["Policy", "Mean rank", "Wins", "Placed lowest on"], rows))
+}
+
+fn leaderboard(board: &Leaderboard, yardstick: Option<Yardstick>) -> Section {
     let scores: Vec<_> =
         SCORES.into_iter().filter(|name| board.overall.iter().any(|it| it.mean(name).is_some())).collect();
     let row = |standing: &Standing| {
@@ -123,9 +148,13 @@ fn leaderboard(board: &Leaderboard) -> Section {
     let titles = scores.iter().map(|name| Quantity(name).title());
     let titles = ["Policy"].into_iter().chain(titles).chain(["Service", "Deciding, each tick"]);
     let text = format!(
-        "{} Means over seeds and workloads; less is better. Under each is its difference from {}, with the paired 95% interval: \
-         blue is surely better and orange surely worse. Click a heading to sort.",
-        board.scored_from, board.baseline
+        "{} {} {} Means over seeds and workloads; less is better. Under each is its difference from {}, with the paired 95% interval: \
+         blue is surely better and orange surely worse. Click a heading to sort. {}",
+        Leaderboard::RANKING,
+        board.started_from,
+        board.scored_from,
+        board.baseline,
+        yardstick.map(|it| it.to_string()).unwrap_or_default()
     );
     Section::new("Leaderboard", text).with(Table::new(titles, board.overall.iter().map(row)))
 }
@@ -146,9 +175,13 @@ fn score(standing: &Standing, metric: &str, is_baseline: bool) -> Cell {
 
 fn trade_offs(board: &Leaderboard) -> Done<Section> {
     let text = "Lower and further left is better. A policy is on the Pareto front if no other is as good in overload, traffic \
-                and moved handoffs, and better in one; so a policy on it may be beaten on one chart alone.";
+                and chosen moves, and better in one; so a policy on it may be beaten on one chart alone.";
     let mut section = Section::new("What the balance costs", text);
-    for cost in &Leaderboard::OBJECTIVES[1..] {
+    let is_told_apart = board.overall.iter().any(|it| it.mean(Leaderboard::OBJECTIVES[2]).is_some());
+    for cost in &[
+        Leaderboard::OBJECTIVES[1],
+        if is_told_apart { Leaderboard::OBJECTIVES[2] } else { "handoffs_moved" },
+    ] {
         let (x, y) = (Quantity(cost), Quantity(RANKED));
         let title = format!("Overload against {}", x.phrase());
         let mut chart = Chart::new(title, Axis::of(x).log_with_zero(), Axis::of(y).log_with_zero());

@@ -214,11 +214,11 @@ impl HybridDeployment {
                 && from != HostState::Down
                 && to == HostState::Working
         });
-        self.transfer(world, &mut transfers);
+        self.territory.obey(world, &mut transfers);
+        self.note_transfers(&transfers);
     }
 
-    fn transfer(&mut self, world: &World, transfers: &mut [Transfer]) {
-        self.territory.transfer(world, transfers);
+    fn note_transfers(&mut self, transfers: &[Transfer]) {
         if self.territory.atlas.is_some() {
             transfers.iter().for_each(|transfer| self.note_cells(transfer.to, &[transfer.cell]));
         }

@@ -23,7 +23,8 @@ impl HybridDeployment {
                 transfers.extend(others.map(|(ranks, from)| Transfer { cell, ranks, from, to }));
             }
         }
-        self.transfer(world, &mut transfers);
+        self.territory.transfer(world, &mut transfers);
+        self.note_transfers(&transfers);
     }
 
     /// Of the super-peers that could carry the whole cell, the one left with most room. If its other cells then

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::survey::{Survey, Surveyor};
 use super::{Measure, Territory, Transfer};
 use crate::architecture::deployment::has_come;
-use crate::architecture::{BalanceError, HostingSettings, Tick};
-use crate::balance::{Balancer, Ownership, PolicyFailure};
+use crate::architecture::{BalanceError, FirstPartition, HostingSettings, Tick};
+use crate::balance::{Balancer, Ownership, PolicyFailure, bisect};
 use crate::hosting::{Audiences, Host, HostId, HostState, LoadView, Outbox, Plan};
 
 use crate::world::World;
@@ -16,6 +16,7 @@ use crate::world::World;
 pub(crate) struct Coordinator {
     pub balancer: Box<dyn Balancer>,
     pub decision_time: Duration,
+    is_start_shared: bool,
     measure: Measure,
     reach_m: Option<f64>,
     period_ticks: u64,
@@ -43,6 +44,7 @@ impl Coordinator {
             balancer,
             decision_time: Duration::ZERO,
             measure,
+            is_start_shared: settings.first_partition == Some(FirstPartition::Shared),
             reach_m,
             period_ticks: ((settings.report_period_s * world.tick_hz()).round() as u64).max(1),
             delay_s: settings.report_delay_s,
@@ -59,7 +61,7 @@ impl Coordinator {
         self.balancer.ownership() == Ownership::ByPlace
     }
 
-    /// Lets the policy change the first partition. `audiences` is not needed where load is in players.
+    /// Changes the first partition, or lets the policy do so. `audiences` is not needed where load is in players.
     pub(crate) fn start(
         &mut self,
         world: &World,
@@ -78,9 +80,24 @@ impl Coordinator {
             capacities,
         };
         self.show(surveyor.survey(), 0.0, world, capacities);
-        self.decide(world, |balancer, view| balancer.start(view))?;
+        // A policy that never moves anyone is nothing but its first partition.
+        match self.is_start_shared && self.balancer.needs_reports() {
+            true => self.share_start(world)?,
+            false => self.decide(world, |balancer, view| balancer.start(view))?,
+        }
         (self.view, self.decision_time) = (None, Duration::ZERO);
         Ok(())
+    }
+
+    /// The policy is shown the partition that all start from, and its answer is set aside.
+    fn share_start(&mut self, world: &World) -> Result<(), BalanceError> {
+        // Super-peers' regions are cut by population already.
+        let is_pool = matches!(self.measure, Measure::Work { .. });
+        if is_pool && self.is_by_place() {
+            self.decide(world, |_, view| Ok(bisect(view)))?;
+        }
+        self.view.iter_mut().for_each(|(view, _)| view.is_fresh = true);
+        self.decide(world, |balancer, view| balancer.start(view).map(|_| Plan::default()))
     }
 
     /// The transfers of the last plan, and when the loads behind it were measured.

@@ -10,7 +10,9 @@ use super::{Atlas, Transfer, rank};
 use crate::architecture::HostingSettings;
 use crate::hex::{Cell, Reach};
 use crate::hosting::{Assignment, Audience, Host, HostState, Path, Presence, RegionId};
-use crate::metrics::catalogue::hosting::{HANDOFFS_MOVED, HANDOFFS_WALKED, HOSTS_MEAN, REGIONS_FINAL};
+use crate::metrics::catalogue::hosting::{
+    HANDOFFS_CHOSEN, HANDOFFS_FORCED, HANDOFFS_MOVED, HANDOFFS_WALKED, HOSTS_MEAN, REGIONS_FINAL,
+};
 
 use crate::metrics::Readings;
 use crate::world::{Crossing, PlayerId, Slot, World};
@@ -44,6 +46,9 @@ pub(crate) struct Territory {
     pub players: Vec<u32>,
     /// This tick's, in order, for the architecture to charge for.
     pub changes: Vec<Change>,
+    /// Of this tick's moves: those off a server that is lost or given back, and those that the balancer ordered.
+    pub forced: usize,
+    pub chosen: usize,
     stall_s: f64,
     /// Each handoff that may still stall its player, and until when.
     stalls: Vec<(PlayerId, f64)>,
@@ -89,6 +94,8 @@ impl Territory {
             hysteresis_m: if atlas.is_some() { settings.border_hysteresis_m } else { 0.0 },
             atlas,
             players: vec![0; regions],
+            forced: 0,
+            chosen: 0,
             changes: Vec::new(),
             stall_s: settings.handoff_stall_ms / 1e3,
             stalls: Vec::new(),
@@ -107,6 +114,7 @@ impl Territory {
     pub(crate) fn follow(&mut self, world: &World) {
         let edits = world.edits();
         self.changes.clear();
+        (self.forced, self.chosen) = (0, 0);
         self.stalled_until_s.take();
         self.stalls.retain(|stall| stall.1 > world.time_s());
         for departure in &edits.departed {
@@ -213,6 +221,13 @@ impl Territory {
             self.stalls.push((change.id, world.time_s() + self.stall_s));
         }
         self.changes.push(change);
+    }
+
+    /// Carries out a balancer's plan.
+    pub(crate) fn obey(&mut self, world: &World, transfers: &mut [Transfer]) {
+        let before = self.changes.len();
+        self.transfer(world, transfers);
+        self.chosen += self.changes.len() - before;
     }
 
     /// Moves the ground and the players of some patches, no two of which overlap.
@@ -326,6 +341,8 @@ impl Territory {
 
         readings.count(HANDOFFS_WALKED, count(Cause::Walked));
         readings.count(HANDOFFS_MOVED, count(Cause::Moved));
+        readings.count(HANDOFFS_FORCED, self.forced as u64);
+        readings.count(HANDOFFS_CHOSEN, self.chosen as u64);
         unserved.into()
     }
 }

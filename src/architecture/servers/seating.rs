@@ -140,7 +140,7 @@ impl Seating {
         transfers.retain(|transfer| {
             [transfer.from, transfer.to].iter().all(|&id| fleet.members[id as usize].is_sound())
         });
-        self.territory.transfer(world, &mut transfers);
+        self.territory.obey(world, &mut transfers);
         Ok(refused.unwrap_or_default())
     }
 
@@ -151,6 +151,13 @@ impl Seating {
         fleet: &Fleet,
         from: HostId,
     ) -> Result<(), BalanceError> {
+        let before = self.territory.changes.len();
+        self.clear(tick, fleet, from)?;
+        self.territory.forced += self.territory.changes.len() - before;
+        Ok(())
+    }
+
+    fn clear(&mut self, tick: &Tick<'_>, fleet: &Fleet, from: HostId) -> Result<(), BalanceError> {
         // An elastic pool has a spare if a server recovers after it has been replaced.
         let is_spare = |&(id, scale): &(HostId, f64)| {
             self.is_elastic

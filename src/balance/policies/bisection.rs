@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::balance::cuts::{self, Point};
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan, RegionId};
 use crate::validate::{Checked, positive};
 
@@ -35,6 +35,10 @@ impl Default for Bisection {
 impl Settings for Bisection {
     fn validate(&self) -> Checked {
         positive("overloaded", self.overloaded, 100.0)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::OVERLOADED, Range::switch("lock_directions")]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

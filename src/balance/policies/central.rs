@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan};
 use crate::validate::{Checked, Valid, share};
 
@@ -39,6 +39,10 @@ impl Settings for Central {
     fn validate(&self) -> Checked {
         Overload::validate(self.overloaded, self.target)?;
         share("light_super_peer", self.light_super_peer)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::OVERLOADED, Range::TARGET, Range::switch("distant")]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

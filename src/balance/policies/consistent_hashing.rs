@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::balance::policy::Settings;
-use crate::balance::{Applicant, Balancer, Ownership, PolicyFailure, Vacancies};
+use crate::balance::{Applicant, Balancer, Ownership, PolicyFailure, Range, Vacancies};
 use crate::hosting::{LoadView, Plan, Region, RegionId};
 use crate::random::Purpose;
 use crate::validate::{Checked, within};
@@ -30,6 +30,10 @@ impl Default for ConsistentHashing {
 impl Settings for ConsistentHashing {
     fn validate(&self) -> Checked {
         within("bound", self.bound, 1.0, 100.0)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::log("bound", 1.0, 1.5)]
     }
 
     fn build(&self, seed: u64) -> Box<dyn Balancer> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan, RegionId};
 use crate::validate::{Checked, Valid};
 
@@ -34,6 +34,10 @@ impl Default for GreedyRefine {
 impl Settings for GreedyRefine {
     fn validate(&self) -> Checked {
         Overload::validate(self.overloaded, self.target)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::OVERLOADED, Range::TARGET]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

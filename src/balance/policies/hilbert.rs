@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::balance::cuts;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan};
 use crate::validate::{Checked, Valid, positive};
 
@@ -31,6 +31,10 @@ impl Default for Hilbert {
 impl Settings for Hilbert {
     fn validate(&self) -> Checked {
         positive("overloaded", self.overloaded, 100.0)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::OVERLOADED]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

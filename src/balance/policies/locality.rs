@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan, RegionId};
 use crate::validate::{Checked, Valid, share};
 
@@ -36,6 +36,10 @@ impl Settings for Locality {
     fn validate(&self) -> Checked {
         share("border_share", self.border_share)?;
         Overload::validate(self.overloaded, self.target)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::OVERLOADED, Range::TARGET, Range::log("border_share", 0.005, 1.0)]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

@@ -8,7 +8,7 @@ use crate::balance::borders::Borders;
 use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan, Ranking, RegionId};
 use crate::validate::{Checked, Valid};
 
@@ -37,6 +37,10 @@ impl Default for Microcells {
 impl Settings for Microcells {
     fn validate(&self) -> Checked {
         Overload::validate(self.overloaded, self.target)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::OVERLOADED, Range::TARGET]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

@@ -11,12 +11,14 @@ mod hilbert;
 mod kd_tree;
 mod locality;
 mod login;
+mod metis;
 mod microcells;
 mod progrega;
 mod round_robin;
 mod threshold;
 mod two_choices;
 
+pub use self::metis::Metis;
 pub use adaptive::Adaptive;
 pub use bisection::Bisection;
 pub use border_shedding::BorderShedding;

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::balance::draft::Draft;
+use crate::balance::groups::{edge, regroup, utilisation};
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan, Ranking, RegionId};
 use crate::validate::{Checked, Valid};
 
@@ -44,6 +45,10 @@ impl Settings for Progrega {
         Overload::validate(self.overloaded, self.target)
     }
 
+    fn ranges(&self) -> Vec<Range> {
+        vec![Range::OVERLOADED, Range::TARGET, Range::switch("keep_fraction")]
+    }
+
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {
         Box::new(Valid(self.clone()))
     }
@@ -52,35 +57,6 @@ impl Settings for Progrega {
 /// The best candidates on each side of a border that are tried against each other.
 const SWAP_CANDIDATES: usize = 12;
 const MOST_SWAP_PASSES: usize = 4;
-
-/// Between empty patches it is a trifle, so that empty ground stays in one piece.
-fn edge(view: &LoadView, a: usize, b: usize) -> f64 {
-    let (a, b) = (&view.patches[a], &view.patches[b]);
-    a.updates_per_s * f64::from(b.players) + b.updates_per_s * f64::from(a.players) + 1e-6
-}
-
-fn utilisation(draft: &Draft<'_>, group: &[RegionId]) -> f64 {
-    let sum = |of: &dyn Fn(RegionId) -> f64| group.iter().map(|&region| of(region)).sum::<f64>();
-    sum(&|region| draft.load(region)) / sum(&|region| draft.capacity(region))
-}
-
-/// Regions with no ground are taken first, from the end of `landless`.
-fn gather(draft: &Draft<'_>, first: RegionId, target: f64, landless: &mut Vec<RegionId>) -> Vec<RegionId> {
-    let (mut group, mut members, mut near) = (vec![first], HashSet::<_>::from([first]), Ranking::default());
-    let (mut load, mut capacity) = (draft.load(first), draft.capacity(first));
-    while load / capacity > target {
-        for region in draft.neighbours(group[group.len() - 1]).into_iter().filter(|id| !members.contains(id))
-        {
-            near.insert(region, draft.utilisation(region));
-        }
-        let anywhere = || draft.by_utilisation().find(|region| !members.contains(region));
-        let Some(next) = landless.pop().or_else(|| near.pop_least()).or_else(anywhere) else { break };
-        (load, capacity) = (load + draft.load(next), capacity + draft.capacity(next));
-        group.push(next);
-        members.insert(next);
-    }
-    group
-}
 
 /// The patches of a group while they are shared out again.
 struct Growth<'a, 'b> {
@@ -212,21 +188,10 @@ impl Balancer for Valid<Progrega> {
     }
 
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
-        let Some(Overload { senders, overloaded, target }) =
-            Overload::find(view, self.overloaded, self.target)
-        else {
+        let Some(overload) = Overload::find(view, self.overloaded, self.target) else {
             return Ok(Plan::default());
         };
-        let (mut draft, mut settled) = (Draft::new(view), vec![false; view.regions.len()]);
-        let (mut landless, mut free) = (draft.landless(), vec![false; view.patches.len()]);
-        landless.reverse();
-        for first in senders {
-            if !settled[first as usize] && draft.utilisation(first) > overloaded {
-                let group = gather(&draft, first, target, &mut landless);
-                group.iter().for_each(|&region| settled[region as usize] = true);
-                self.share_out(&mut draft, group, &mut free);
-            }
-        }
-        Ok(draft.into_plan())
+        let mut free = vec![false; view.patches.len()];
+        Ok(regroup(view, overload, |draft, group| self.share_out(draft, group, &mut free)).into_plan())
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure};
+use crate::balance::{Balancer, PolicyFailure, Range};
 use crate::hosting::{LoadView, Plan, RegionId};
 use crate::validate::{Checked, Valid, within};
 
@@ -70,6 +70,15 @@ impl Settings for Threshold {
     fn validate(&self) -> Checked {
         within("cluster_size", self.cluster_size, 2, u32::MAX)?;
         Overload::validate(self.overloaded, self.target)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![
+            Range::OVERLOADED,
+            Range::TARGET,
+            Range::one_of("initiator", &["Sender", "Receiver", "Both"]),
+            Range::one_of("decider", &["Centre", "Clusters", "Neighbours"]),
+        ]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

@@ -1,14 +1,18 @@
-//! Means, paired differences and the Pareto front.
+//! Means, ranks, paired differences and the Pareto front.
 
 mod tables;
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::arena::{HARM_MARGIN, Score};
 use super::manifest::POLICY;
+use crate::architecture::FirstPartition;
 use crate::experiment::error::{Done, refuse};
 use crate::experiment::{Kind, PointResult, Results, Status, Timing, run_dir};
-use crate::metrics::catalogue::network::SERVED_SHARE;
+
+use crate::Scenario;
 use crate::metrics::{Metric, Standard};
 use crate::stats::Estimate;
 
@@ -20,7 +24,9 @@ pub struct Leaderboard {
     pub baseline: String,
     /// The warm-up that the figures leave out, in a sentence.
     pub scored_from: String,
-    /// Over all workloads, each with the same weight. Those that harm players least come first.
+    /// Who made the first partition, in a sentence.
+    pub started_from: String,
+    /// Over all workloads, each with the same weight, in the order of their mean ranks.
     pub overall: Vec<Standing>,
     /// What tells the workloads apart: the experiment's other varied keys.
     pub columns: Vec<String>,
@@ -34,7 +40,7 @@ pub struct Leaderboard {
 pub struct Workload {
     /// A label for each of [`Leaderboard::columns`].
     pub labels: Vec<String>,
-    /// Those that harm players least come first.
+    /// In the order of their ranks.
     pub standings: Vec<Standing>,
 }
 
@@ -52,6 +58,8 @@ pub struct Standing {
     pub shortfalls: BTreeSet<Metric>,
     /// No other policy is as good in all of [`Leaderboard::OBJECTIVES`], and better in one. The first counts as [`harm`](Self::harm).
     pub is_on_front: bool,
+    /// Its place on a workload, from 1: the mean over workloads. Policies that tie share their places.
+    pub rank: Option<Estimate>,
     /// Wall-clock time spent deciding, for each tick; `None` without the runs' timing files.
     pub decision_ms: Option<f64>,
     means: BTreeMap<Metric, f64>,
@@ -66,6 +74,16 @@ impl Standing {
         } else {
             ""
         }
+    }
+
+    /// The 95% interval of its mean rank, given two workloads or more. No end is below first place.
+    pub fn rank_interval(&self) -> Option<(f64, f64)> {
+        self.rank?.interval().map(|(low, high)| (low.max(1.0), high))
+    }
+
+    /// The moves that it chose; all of them, in results that do not tell those apart.
+    pub fn chosen_moves(&self) -> Option<f64> {
+        self.score().map(|score| score.chosen_moves)
     }
 
     /// A metric's mean; `None` if it is null in any run.
@@ -102,17 +120,20 @@ impl Standing {
                 .map(|(bound, _)| bound.metric)
                 .collect(),
             is_on_front: false,
+            rank: None,
             decision_ms: times_ms.and_then(|times| Estimate::of(&times)).map(|time| time.mean),
             means: Metric::all().filter_map(mean).collect(),
             differences: Metric::all().filter(|_| is_paired).filter_map(difference).collect(),
         }
     }
 
-    /// What it is ranked by: its overloaded share or, if it fails its players and that is more, the share not served.
-    /// Hosts that queue, slow or drop their players are not overloaded, so that share alone would favour them.
+    /// What it is first ranked by: its overloaded share or, if it fails its players and that is more, the share not served.
     pub fn harm(&self) -> Option<f64> {
-        let served = self.mean(SERVED_SHARE.name()).filter(|_| !self.shortfalls.is_empty());
-        Some(self.mean(Leaderboard::OBJECTIVES[0])?.max(1.0 - served.unwrap_or(1.0)))
+        self.score().map(|score| score.harm)
+    }
+
+    fn score(&self) -> Option<Score> {
+        Score::of(|name| self.mean(name), !self.shortfalls.is_empty())
     }
 
     /// What its delay leaves out, in words.
@@ -120,11 +141,8 @@ impl Standing {
         Standard::service_in_words(|name| self.mean(name))
     }
 
-    fn objectives(&self) -> Option<Vec<f64>> {
-        [self.harm()]
-            .into_iter()
-            .chain(Leaderboard::OBJECTIVES[1..].iter().map(|metric| self.mean(metric)))
-            .collect()
+    fn objectives(&self) -> Option<[f64; 3]> {
+        self.score().map(|score| [score.harm, score.traffic, score.chosen_moves])
     }
 }
 
@@ -137,17 +155,61 @@ fn by_seed(points: &[&PointResult], metric: Metric) -> Option<Vec<f64>> {
     (0..points.first()?.runs.len()).map(replication).collect()
 }
 
-fn rank(mut standings: Vec<Standing>) -> Vec<Standing> {
+/// Places the policies on one workload. Those within the margin of the least harm come first, by their moves and their
+/// traffic together, and the rest follow by harm.
+fn place(standings: &mut [Standing]) {
+    let least = standings.iter().filter_map(Standing::harm).fold(f64::INFINITY, f64::min);
+    let key = |standing: &Standing| {
+        let score = standing.score()?;
+        let harm = if score.harm <= least + HARM_MARGIN { 0.0 } else { score.harm };
+        Some((harm, !standing.shortfalls.is_empty(), score.effort(), score.harm))
+    };
+    let all: Vec<_> = standings.iter().filter_map(key).collect();
+    for standing in standings {
+        standing.rank = key(standing).and_then(|ours| {
+            let [ahead, level] = [Ordering::Less, Ordering::Equal].map(|order| {
+                all.iter().filter(|theirs| (*theirs).partial_cmp(&ours) == Some(order)).count() as f64
+            });
+            Estimate::of(&[ahead + (level + 1.0) / 2.0])
+        });
+    }
+}
+
+/// Finds the Pareto front, and sorts by rank.
+fn arrange(mut standings: Vec<Standing>) -> Vec<Standing> {
     let all: Vec<_> = standings.iter().filter_map(Standing::objectives).collect();
     let beats =
-        |theirs: &Vec<f64>, ours: &Vec<f64>| theirs != ours && theirs.iter().zip(ours).all(|(a, b)| a <= b);
+        |theirs: &[f64; 3], ours: &[f64; 3]| theirs != ours && theirs.iter().zip(ours).all(|(a, b)| a <= b);
     for standing in &mut standings {
         standing.is_on_front =
             standing.objectives().is_some_and(|ours| !all.iter().any(|theirs| beats(theirs, &ours)));
     }
-    let order = |standing: &Standing| standing.objectives().unwrap_or_else(|| vec![f64::INFINITY]);
-    standings.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
+    let order = |it: &Standing| (it.rank.map_or(f64::INFINITY, |rank| rank.mean), it.objectives());
+    standings.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(Ordering::Equal));
     standings
+}
+
+fn scored_from(scenarios: &[Scenario]) -> String {
+    let mut warmups_s: Vec<f64> = scenarios.iter().map(|it| it.time.warmup_s).collect();
+    warmups_s.sort_by(f64::total_cmp);
+    match warmups_s[..] {
+        [] => "Each workload's warm-up is left out.".into(),
+        [.., 0.0] => "There is no warm-up: every figure counts from the start.".into(),
+        [least, .., most] if least < most => {
+            format!("The figures leave out each workload's warm-up, of {least} to {most} s.")
+        }
+        [.., all] => format!("The figures leave out a warm-up of {all} s."),
+    }
+}
+
+fn started_from(scenarios: &[Scenario]) -> &'static str {
+    match scenarios.iter().filter(|it| it.hosting.first_partition == Some(FirstPartition::Shared)).count() {
+        0 => "Each policy starts from its own first partition, which favours those that make one.",
+        shared if shared == scenarios.len() => {
+            "Every policy that moves players starts from the same first partition."
+        }
+        _ => "Some runs start from the shared first partition, and some from their policy's own.",
+    }
 }
 
 pub(super) fn baseline_among(policies: &[&str], wanted: Option<&str>) -> Done<usize> {
@@ -163,7 +225,10 @@ pub(super) fn baseline_among(policies: &[&str], wanted: Option<&str>) -> Done<us
 
 impl Leaderboard {
     /// What the Pareto front is taken over; less is better in each.
-    pub const OBJECTIVES: [&str; 3] = ["overloaded_share", "host_to_host_bytes_per_s", "handoffs_moved"];
+    pub const OBJECTIVES: [&str; 3] = ["overloaded_share", "host_to_host_bytes_per_s", "handoffs_chosen"];
+
+    /// How policies are placed on a workload, in a sentence.
+    pub(crate) const RANKING: &str = "Those within 0.005 of the least overloaded share rank first, by chosen moves times traffic; the rest follow by overload.";
 
     /// Ranks the comparison that a folder holds.
     pub fn load(folder: &Path) -> Done<Self> {
@@ -192,31 +257,50 @@ impl Leaderboard {
         let standings = |rows: &[&[PointResult]]| {
             let points = |at: usize| rows.iter().filter_map(|row| row.get(at)).collect::<Vec<_>>();
             let standing = |at: usize| Standing::of(results, policies[at], &points(at), &points(baseline));
-            rank((0..policies.len()).map(standing).collect())
+            (0..policies.len()).map(standing).collect::<Vec<_>>()
         };
-        let workload = |&row: &&[PointResult]| Workload {
+        let mut each: Vec<_> = rows.iter().map(|&row| standings(&[row])).collect();
+        each.iter_mut().for_each(|standings| place(standings));
+        let mut overall = standings(&rows);
+        for (at, standing) in overall.iter_mut().enumerate() {
+            let ranks: Option<Vec<f64>> =
+                each.iter().map(|standings| Some(standings[at].rank?.mean)).collect();
+            standing.rank = ranks.and_then(|ranks| Estimate::of(&ranks));
+        }
+        let workload = |(row, standings): (&&[PointResult], _)| Workload {
             labels: row[0].labels[..last].to_vec(),
-            standings: standings(&[row]),
+            standings: arrange(standings),
         };
-        let scenarios = (0..results.points.len())
-            .step_by(policies.len().max(1))
-            .map(|at| results.manifest.scenario(&results.folder, at));
-        let mut warmups_s: Vec<f64> = scenarios.filter_map(|it| Some(it.ok()??.time.warmup_s)).collect();
-        warmups_s.sort_by(f64::total_cmp);
-        let scored_from = match warmups_s[..] {
-            [] => "Each workload's warm-up is left out.".into(),
-            [.., 0.0] => "There is no warm-up: every figure counts from the start.".into(),
-            [least, .., most] if least < most => {
-                format!("The figures leave out each workload's warm-up, of {least} to {most} s.")
-            }
-            [.., all] => format!("The figures leave out a warm-up of {all} s."),
-        };
+        // The first workload's policies, and the first policy's workloads.
+        let points = (0..results.points.len()).filter(|at| *at < policies.len() || at % policies.len() == 0);
+        let scenarios: Vec<_> =
+            points.filter_map(|at| results.manifest.scenario(&results.folder, at).ok()?).collect();
         Ok(Self {
             baseline: policies[baseline].to_owned(),
-            scored_from,
-            overall: standings(&rows),
-            workloads: rows.iter().map(workload).collect(),
+            scored_from: scored_from(&scenarios),
+            started_from: started_from(&scenarios).into(),
+            overall: arrange(overall),
+            workloads: rows.iter().zip(each).map(workload).collect(),
             columns,
         })
+    }
+
+    /// The workloads on which a policy is placed first, alone or tied.
+    pub fn wins(&self, policy: &str) -> usize {
+        let leads = |workload: &&Workload| {
+            let first = workload.standings.first().and_then(|it| it.rank);
+            workload.standings.iter().any(|it| it.policy == policy && first.is_some() && it.rank == first)
+        };
+        self.workloads.iter().filter(leads).count()
+    }
+
+    /// The workload on which a policy is placed lowest, and how it did there. Of several, the one with most harm.
+    pub fn worst(&self, policy: &str) -> Option<(&Workload, &Standing)> {
+        let own = self
+            .workloads
+            .iter()
+            .filter_map(|it| Some((it, it.standings.iter().find(|it| it.policy == policy)?)));
+        let order = |it: &Standing| (it.rank.map_or(f64::INFINITY, |rank| rank.mean), it.harm());
+        own.max_by(|a, b| order(a.1).partial_cmp(&order(b.1)).unwrap_or(Ordering::Equal))
     }
 }

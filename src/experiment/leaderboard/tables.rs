@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::{Leaderboard, POLICY, Standing};
 use crate::experiment::Edition;
+use crate::experiment::arena::HARM_MARGIN;
 use crate::experiment::cells::{cell, figure, remarks, table};
 use crate::experiment::error::Done;
 use crate::experiment::files::LEADERBOARD;
@@ -12,7 +13,7 @@ use crate::metrics::Metric;
 use crate::stats::rounded;
 
 /// The metrics that score a policy, each with its heading in the text.
-const SCORES: [(&str, &str); 9] = [
+const SCORES: [(&str, &str); 11] = [
     ("overloaded_share", "overloaded"),
     ("imbalance_mean", "imbalance"),
     ("utilisation_peak", "peak"),
@@ -21,8 +22,12 @@ const SCORES: [(&str, &str); 9] = [
     ("host_to_host_bytes_per_s", "host-host B/s"),
     ("handoffs_walked", "walked"),
     ("handoffs_moved", "moved"),
+    ("handoffs_forced", "forced"),
+    ("handoffs_chosen", "chosen"),
     ("recovery_s", "recovery s"),
 ];
+
+const WORST: &str = "placed lowest on (against the winner there)";
 
 type Rows<'a> = Vec<(&'a [String], &'a Standing)>;
 
@@ -54,7 +59,10 @@ impl Leaderboard {
             SCORES.iter().flat_map(|(name, _)| ["", "_low", "_high"].map(|end| format!("{name}_diff{end}")));
         let names = columns.iter().map(String::as_str).chain(fixed.map(|name| -> &str { name }));
         table.write_record(
-            names.map(|name| cell(name).into_owned()).chain(paired).chain(["breaches".into()]),
+            names
+                .map(|name| cell(name).into_owned())
+                .chain(paired)
+                .chain(["breaches", "rank", "rank_low", "rank_high", "first_partition"].map(String::from)),
         )?;
         for (labels, standing) in rows {
             let text = labels.iter().chain([&standing.policy, &self.baseline]);
@@ -70,6 +78,9 @@ impl Leaderboard {
                 row.extend([difference.map(|difference| difference.mean), low, high].map(figure));
             }
             row.push(remarks(standing.shortfalls.iter().map(|metric| metric.name()), " "));
+            let (low, high) = standing.rank_interval().unzip();
+            row.extend([standing.rank.map(|rank| rank.mean), low, high].map(figure));
+            row.push(cell(&self.started_from).into_owned());
             table.write_record(row)?;
         }
         table.flush()
@@ -92,6 +103,56 @@ fn text_row(standing: &Standing) -> Vec<String> {
     row
 }
 
+/// The first column, and a last one of words, are set to the left.
+fn write_aligned(out: &mut fmt::Formatter<'_>, rows: &[Vec<String>]) -> fmt::Result {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    for row in rows {
+        write!(out, "{:1$}", row[0], width(0))?;
+        for column in 1..row.len() {
+            write!(out, "  {:>1$}", row[column], if rows[0][column] == WORST { 0 } else { width(column) })?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+impl Leaderboard {
+    fn rank_rows(&self) -> Vec<Vec<String>> {
+        let row = |standing: &Standing| {
+            let cells = [
+                Some(format!("  {}", standing.policy)),
+                standing.rank.map(|rank| format!("{:.1}", rank.mean)),
+                standing.rank_interval().map(|(low, high)| format!("{low:.1} to {high:.1}")),
+                Some(self.wins(&standing.policy).to_string()),
+                self.worst_in_words(&standing.policy),
+            ];
+            cells.map(|cell| cell.unwrap_or_else(|| "-".into())).to_vec()
+        };
+        let header = ["  policy", "mean rank", "95% interval", "wins", WORST].map(String::from).to_vec();
+        [header].into_iter().chain(self.overall.iter().map(row)).collect()
+    }
+
+    /// Where a policy is placed lowest, and why.
+    pub(crate) fn worst_in_words(&self, policy: &str) -> Option<String> {
+        let (workload, ours) = self.worst(policy)?;
+        let (name, best) = (workload.labels.join(", "), &workload.standings[0]);
+        let (Some(score), Some(theirs)) = (ours.score(), best.score()) else {
+            return Some(format!("{name}: no result"));
+        };
+        let reason = if ours.rank == best.rank {
+            return None;
+        } else if score.harm > theirs.harm + HARM_MARGIN {
+            format!("harm {} against {}", rounded(score.harm), rounded(theirs.harm))
+        } else {
+            let [moves, traffic] =
+                [[score.chosen_moves, theirs.chosen_moves], [score.traffic, theirs.traffic]]
+                    .map(|pair| pair.map(rounded).join(" against "));
+            format!("moves {moves}, B/s {traffic}")
+        };
+        Some(format!("{name} ({reason})"))
+    }
+}
+
 /// The overall standings, as a table for a terminal.
 impl fmt::Display for Leaderboard {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,17 +161,13 @@ impl fmt::Display for Leaderboard {
         header.insert(2, "less baseline".into());
         header.push("decide ms".into());
         let rows: Vec<_> = [header].into_iter().chain(self.overall.iter().map(text_row)).collect();
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        for row in &rows {
-            write!(out, "{:1$}", row[0], width(0))?;
-            (1..row.len()).try_for_each(|column| write!(out, "  {:>1$}", row[column], width(column)))?;
+        write_aligned(out, &rows)?;
+        if self.workloads.len() > 1 {
             writeln!(out)?;
+            write_aligned(out, &self.rank_rows())?;
         }
-        writeln!(
-            out,
-            "\n* On the Pareto front of overloaded share, host-to-host traffic and moved handoffs."
-        )?;
-        writeln!(out, "{}", self.scored_from)?;
+        writeln!(out, "\n* On the Pareto front of overloaded share, host-to-host traffic and chosen moves.")?;
+        writeln!(out, "{}\n{} {}", Self::RANKING, self.started_from, self.scored_from)?;
         write!(
             out,
             "Less baseline: the paired 95% interval of overloaded share less {}'s, given two seeds or more.",

@@ -36,8 +36,10 @@ const SIGNATURES: &[(&str, &[&str])] = &[
     ("summary.json", &["\n  \"state_hash\": "]),
     ("ticks.csv", &["tick,time_s,players_mean,"]),
     ("timing.json", &["\n  \"player_ticks_per_s\": "]),
+    ("tuning.json", &["\n  \"held_out\": "]),
     ("verify.json", &["\n  \"agrees\": "]),
     ("workloads.csv", &["policy,baseline,runs,unfinished,pareto,"]),
+    ("yardstick.json", &["\n  \"fewest_moves\": "]),
 ];
 
 /// Ends each chart. It holds the name, so that a renamed copy is the user's.

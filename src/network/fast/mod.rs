@@ -123,6 +123,11 @@ impl FastNetwork {
         Some((ratio(met.len() as f64, self.trips.len() as f64), commonest))
     }
 
+    pub(super) fn note(&self) -> Option<String> {
+        let note = "network.follow_jobs is false and some hosts were busy, so delay and loss are rough";
+        self.jobs.was_wanted.then(|| note.into())
+    }
+
     /// Records the tick's delays, and answers its probes.
     pub(super) fn record(&mut self, load: &Load, report: &mut Report, readings: &mut Readings) {
         self.deliver(load, report, readings);

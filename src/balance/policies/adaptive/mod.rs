@@ -14,7 +14,7 @@ use crate::balance::borders::Borders;
 use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
-use crate::balance::{Balancer, PolicyFailure, cuts};
+use crate::balance::{Balancer, PolicyFailure, Range, cuts};
 use crate::hosting::{LoadView, Plan};
 use crate::validate::{Checked, positive, within};
 
@@ -65,6 +65,14 @@ impl Settings for Adaptive {
         positive("ceiling", self.ceiling, 100.0)?;
         within("horizon_s", self.horizon_s, 0.0, 1e4)?;
         within("border_price", self.border_price, 0.0, 1e6)
+    }
+
+    fn ranges(&self) -> Vec<Range> {
+        vec![
+            Range::linear("ceiling", 0.85, 1.05),
+            Range::log("horizon_s", 10.0, 100.0),
+            Range::log("border_price", 0.01, 0.3),
+        ]
     }
 
     fn build(&self, _seed: u64) -> Box<dyn Balancer> {

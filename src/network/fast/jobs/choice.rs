@@ -161,6 +161,10 @@ impl Jobs {
         if rough_share < LEAST_SHARE && self.followed.is_empty() {
             return;
         }
+        if !model.platform.settings.follow_jobs {
+            self.was_wanted = true;
+            return;
+        }
         grow(&mut self.places, hosts.len(), NONE);
         grow(&mut self.near_until_s, hosts.len(), f64::NEG_INFINITY);
         self.keep_following(|id, host| host.until_s > now_s && memories[id as usize].roughness > 0.0);

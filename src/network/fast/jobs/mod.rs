@@ -88,13 +88,27 @@ pub(super) struct Jobs {
     /// The nodes and single packets of this tick.
     steps: u64,
     budget: choice::Budget,
+    /// Some host would have been followed, had the scenario allowed it.
+    pub was_wanted: bool,
 }
 
 impl Jobs {
     pub(super) fn new(seed: u64, tick_hz: f64) -> Self {
         let (followed, places, near_until_s, trees, flights, budget) = Default::default();
         let (calendar, random) = (Calendar::new(tick_hz), JOBS.stream(seed, 0, 0));
-        Self { seed, followed, places, near_until_s, trees, flights, calendar, random, steps: 0, budget }
+        Self {
+            seed,
+            followed,
+            places,
+            near_until_s,
+            trees,
+            flights,
+            calendar,
+            random,
+            steps: 0,
+            budget,
+            was_wanted: false,
+        }
     }
 
     #[inline(always)]
