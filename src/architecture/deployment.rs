@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::{HostingSettings, Outages, Router, ServerPrices};
 use crate::balance::{Balancer, Policy, PolicyFailure};
 use crate::hosting::{
-    Assignment, Audience, Audiences, Hardware, HostId, HostReport, Outbox, Path, Placement, PlanError,
-    Presence, Probe, RegionId, Report, Route, Traffic, Update,
+    Assignment, Audience, Audiences, Hardware, HostId, HostReport, LoadView, Outbox, Path, Placement, Plan,
+    PlanError, Presence, Probe, RegionId, Report, Route, Traffic, Update,
 };
 use crate::interest::{Entities, Ground, Listener};
 use crate::metrics::Readings;
@@ -222,6 +222,21 @@ pub(crate) trait Deployment: Send {
     /// Whether it may keep apart players who would hear each other.
     fn hides_pairs(&self) -> bool {
         false
+    }
+
+    /// Its failures and recoveries to come, for adding to. `None` if it has no host that can fail.
+    fn outages(&mut self, _: &World) -> Option<&mut Outages> {
+        None
+    }
+
+    /// What its balancer knows, once a report has come.
+    fn load_view(&self) -> Option<&LoadView> {
+        None
+    }
+
+    /// Takes a plan on that view as it would the balancer's.
+    fn order(&mut self, _: &World, _: Plan) -> Result<(), BalanceError> {
+        Ok(())
     }
 
     /// Tells the balancer that the last tick is over.

@@ -127,8 +127,19 @@ impl Outages {
 
     fn schedule(&mut self, host: HostId, fail_s: f64, recover_s: Option<f64>) {
         for (at_s, fails) in [(fail_s, true)].into_iter().chain(recover_s.map(|at_s| (at_s, false))) {
-            self.coming.push(Reverse(Change { at_bits: at_s.abs().to_bits(), fails, host, random: None }));
+            self.add(host, at_s, fails);
         }
+    }
+
+    /// Adds a failure, or the end of one.
+    pub(crate) fn add(&mut self, host: HostId, at_s: f64, fails: bool) {
+        self.coming.push(Reverse(Change { at_bits: at_s.abs().to_bits(), fails, host, random: None }));
+    }
+
+    /// Takes back one failure that is still to come.
+    pub(crate) fn withdraw_failure(&mut self, host: HostId, at_s: f64) {
+        let mut unwanted = Some(Change { at_bits: at_s.abs().to_bits(), fails: true, host, random: None });
+        self.coming.retain(|change| unwanted.take_if(|it| *it == change.0).is_none());
     }
 
     /// Refuses an outage of a host beyond the last of `hosts`.

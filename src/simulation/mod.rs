@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod error;
+mod live;
 mod memory;
 mod observe;
 mod outlook;
@@ -13,11 +14,12 @@ mod tests;
 
 pub use error::SimulationError;
 pub(crate) use memory::Needs;
-pub use observe::PlayerReport;
+pub use observe::{HostLoad, PlayerReport};
 pub use setup::{SimulationBuilder, VectorWidth};
 
 use std::sync::Arc;
 
+use crate::Scenario;
 use crate::architecture::{BalanceError, Deployment, Review, Router, Tick};
 use crate::balance::{Bound, Scoring, Service};
 use crate::hosting::{Outbox, Path, Placement, Report, Traffic};
@@ -35,8 +37,9 @@ use stopwatch::{Stage, Stopwatch};
 /// Rises whenever the same scenario can give other results, so that stored runs are not mixed with new ones.
 pub const MODEL_VERSION: u32 = 3;
 
-/// One run of a [`Scenario`](crate::Scenario). Its parallel work uses the current rayon pool.
+/// One run of a [`Scenario`]. Its parallel work uses the current rayon pool.
 pub struct Simulation {
+    scenario: Scenario,
     world: World,
     platform: Arc<Platform>,
     deployment: Box<dyn Deployment>,

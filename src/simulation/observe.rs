@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Simulation;
 use crate::architecture::RegionReport;
 use crate::hex::{Cell, HexGrid};
-use crate::hosting::{Host, HostId, HostReport, RegionId};
+use crate::hosting::{Host, HostId, HostReport, HostState, RegionId};
 use crate::metrics::{Group, GroupId, Metric, Standard, Summary, Value};
 use crate::network::{ByteLedger, Workload};
 use crate::random::fold;
@@ -35,7 +35,22 @@ pub struct PlayerReport {
     pub copies: u32,
 }
 
+/// A host at the last tick.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HostLoad {
+    /// It is in use, and has not failed.
+    pub is_working: bool,
+    /// Offered load over capacity: of its CPU, its uplink and its downlink. `None` before the first step.
+    pub utilisation: Option<[f64; 3]>,
+}
+
 impl Simulation {
+    /// The ticks that have run.
+    pub fn ticks_done(&self) -> u64 {
+        self.ticks_done
+    }
+
     /// The ticks of the whole run.
     pub fn ticks(&self) -> u64 {
         self.ticks
@@ -78,8 +93,26 @@ impl Simulation {
         })
     }
 
+    /// The region of each of [`positions`](Self::positions), in the same order.
+    pub fn player_regions(&self) -> Vec<RegionId> {
+        let hosts = &self.deployment.placement().assignment.host;
+        let mut seats: Vec<_> = self.world.ids().iter().zip(hosts).collect();
+        seats.sort_unstable();
+        seats.into_iter().map(|(_, &region)| region).collect()
+    }
+
+    /// Every host, by id. One that answers for a region has that region's id.
+    pub fn host_loads(&self) -> Vec<HostLoad> {
+        let reports = if self.ticks_done > 0 { &self.network.report().hosts[..] } else { &[] };
+        let load = |(id, host): (usize, &Host)| HostLoad {
+            is_working: host.state == HostState::Working,
+            utilisation: reports.get(id).map(|report| report.utilisation),
+        };
+        self.deployment.placement().hosts.iter().enumerate().map(load).collect()
+    }
+
     /// Whether the last tick was part of the warm-up.
-    pub(crate) fn was_warmup(&self) -> bool {
+    pub fn was_warmup(&self) -> bool {
         self.ticks_done <= self.warmup_ticks
     }
 

@@ -8,8 +8,12 @@ use crate::hosting::{Host, HostId, HostState};
 use crate::metrics::Drift;
 use crate::validate::Checked;
 
-/// The outages at set times that are still to come, the soonest first: the tick, the time and the host.
-pub(super) struct Outlook(VecDeque<(u64, f64, HostId)>);
+pub(super) struct Outlook {
+    /// The outages at set times that are still to come, the soonest first: the tick, the time and the host.
+    coming: VecDeque<(u64, f64, HostId)>,
+    /// The last set time, within the run, at which a host fails or recovers.
+    last_outage_s: Option<f64>,
+}
 
 impl Outlook {
     /// Notes whatever falls after the run's end.
@@ -24,19 +28,25 @@ impl Outlook {
                 "hosting.failures: {scripted} of the scripted failures and recoveries are after the last tick"
             ));
         }
-        Self(
-            changes
+        Self {
+            last_outage_s: changes.iter().map(|(at_s, ..)| *at_s).rfind(|at_s| scenario.reaches(*at_s)),
+            coming: changes
                 .into_iter()
                 .filter(|(.., fails)| *fails)
                 .map(|(at_s, host, _)| (scenario.tick_at(at_s), at_s, host))
                 .collect(),
-        )
+        }
+    }
+
+    /// Adds an outage in the next tick.
+    pub(super) fn expect(&mut self, tick: u64, at_s: f64, host: HostId) {
+        self.coming.push_front((tick, at_s, host));
     }
 
     /// Where hosts come and go, only the moment of an outage tells whether its host exists.
     pub(super) fn check(&mut self, tick: u64, hosts: &[Host], notes: &mut Vec<String>) -> Checked {
-        while let Some((_, at_s, id)) = self.0.front().copied().filter(|(due, ..)| *due <= tick) {
-            self.0.pop_front();
+        while let Some((_, at_s, id)) = self.coming.front().copied().filter(|(due, ..)| *due <= tick) {
+            self.coming.pop_front();
             Outages::check_host("hosting.failures", id, hosts.len() as u64)?;
             if hosts[id as usize].state == HostState::Off
                 && !notes.iter().any(|note| note.ends_with("is not in use"))
@@ -49,9 +59,9 @@ impl Outlook {
 }
 
 /// A test for drift over what follows the warm-up and the last change made on purpose.
-pub(super) fn drift_test(scenario: &Scenario, outages: &Outages) -> Drift {
+pub(super) fn drift_test(scenario: &Scenario, outlook: &Outlook) -> Drift {
     let times = scenario.schedule().into_iter().map(|(_, at_s)| at_s);
-    let times = times.chain(outages.at_set_times().into_iter().map(|(at_s, ..)| at_s));
+    let times = times.chain(outlook.last_outage_s);
     let last_s = times.filter(|at_s| scenario.reaches(*at_s)).reduce(f64::max);
 
     let first_tick = scenario.time.warmup_ticks().max(scenario.tick_at(last_s.unwrap_or(0.0)));

@@ -135,7 +135,7 @@ impl SimulationBuilder<'_> {
         if scenario.network.server_loop().is_some() && !self.blueprint.is_pool() {
             notes.push(format!("only dedicated servers that host players run the loop of network.forwarding; the peers of {} pass updates on at once", architecture.name()));
         }
-        let (outlook, drift) = (Outlook::new(scenario, &outages, &mut notes), drift_test(scenario, &outages));
+        let outlook = Outlook::new(scenario, &outages, &mut notes);
         let preview = |assignment: &Assignment, presence: Option<&Presence>, hosts: usize| {
             let mut listener = Listener::new(&scenario.interest, seed);
             let mut traffic = Traffic::default();
@@ -164,6 +164,7 @@ impl SimulationBuilder<'_> {
         network.add_hosts(deployment.placement().hosts.len());
 
         Ok(Simulation {
+            scenario: scenario.clone(),
             outbox: Outbox::default(),
             diagnosis: super::diagnosis::Diagnosis::new(scenario),
             entities,
@@ -180,7 +181,7 @@ impl SimulationBuilder<'_> {
             scoring: Scoring::new(tick_hz, scenario.time.warmup_ticks()),
             bound: Bound::new(tick_hz),
             totals: Totals::new(tick_hz),
-            drift,
+            drift: drift_test(scenario, &outlook),
             outlook,
             state_hash: 0,
             notes: notes.iter().map(|note| scenario.without_folders(note)).collect(),

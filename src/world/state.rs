@@ -15,7 +15,7 @@ use super::replay::Replay;
 use super::roster::Roster;
 use super::sending::Sender;
 use super::steering::Steering;
-use super::{Edits, Mobility, MobilityModel, Motion, PlayerId, Slot, WorldSpec};
+use super::{Edits, Event, Mobility, MobilityModel, Motion, PlayerId, Slot, WorldSpec};
 use crate::hex::{Cell, HexGrid};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::world as metric;
@@ -136,6 +136,15 @@ impl World {
     pub(crate) fn advance(&mut self) -> Result<(), WorldError> {
         self.tick += 1;
         self.step()
+    }
+
+    /// Adds a valid event that is still to come, and is no `Disconnect`. A trace has none.
+    pub(crate) fn add_event(&mut self, event: Event) {
+        match (event, &mut self.movement) {
+            (Event::LoginWave(wave), _) => self.roster.add_wave(&wave),
+            (event, Movement::Steered(steering)) => steering.add_event(event),
+            (_, Movement::Replayed(_)) => {}
+        }
     }
 
     fn step(&mut self) -> Result<(), WorldError> {

@@ -32,6 +32,11 @@ impl Steering {
         Self { seed: spec.seed, size_m, model, events, current: 0..0 }
     }
 
+    /// Adds a gathering or a dispersal that is still to come.
+    pub fn add_event(&mut self, event: Event) {
+        self.events.insert(self.events.partition_point(|it| it.at_s() <= event.at_s()), event);
+    }
+
     pub fn model(&self) -> &dyn MobilityModel {
         self.model.as_ref()
     }

@@ -2,6 +2,7 @@
 
 mod counts;
 mod hybrid;
+mod live;
 mod repeatable;
 mod zoned;
 

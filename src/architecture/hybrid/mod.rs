@@ -20,8 +20,8 @@ use crate::balance::{Policy, PolicyFailure};
 
 use crate::hex::Cell;
 use crate::hosting::{
-    Address, Audience, Hardware, Host, HostId, HostKind, HostState, Outbox, Path, Placement, Prices, Probe,
-    RegionId, Resources, Route, Traffic, Update,
+    Address, Audience, Hardware, Host, HostId, HostKind, HostState, LoadView, Outbox, Path, Placement, Plan,
+    Prices, Probe, RegionId, Resources, Route, Traffic, Update,
 };
 use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::{FAILOVERS, MERGES, SPLITS};
@@ -311,6 +311,18 @@ impl Deployment for HybridDeployment {
             prices: self.settings.prices,
             ..Review::default()
         })
+    }
+
+    fn outages(&mut self, _: &World) -> Option<&mut Outages> {
+        Some(&mut self.outages)
+    }
+
+    fn load_view(&self) -> Option<&LoadView> {
+        self.coordinator.view()
+    }
+
+    fn order(&mut self, world: &World, plan: Plan) -> Result<(), BalanceError> {
+        self.coordinator.order(world, plan)
     }
 
     fn finish(&mut self) -> Result<(), PolicyFailure> {

@@ -175,6 +175,15 @@ impl Coordinator {
         self.decide(world, |balancer, view| balancer.plan(view))
     }
 
+    pub(crate) fn view(&self) -> Option<&LoadView> {
+        self.view.as_ref().map(|(view, _)| view)
+    }
+
+    /// Takes a plan from outside as it would the policy's.
+    pub(crate) fn order(&mut self, world: &World, plan: Plan) -> Result<(), BalanceError> {
+        self.decide(world, |_, _| Ok(plan))
+    }
+
     fn show(&mut self, survey: Survey, measured_at_s: f64, world: &World, capacities: &[f64]) {
         let mut view = LoadView::new(*world.grid(), capacities.iter().copied(), survey.patches);
         (view.measured_at_s, view.reach_m, view.copy_load) = (measured_at_s, self.reach_m, survey.copy_load);

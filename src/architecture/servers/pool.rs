@@ -22,7 +22,9 @@ use super::{Overload, ServerPrices, Servers, sight};
 use crate::architecture::regions::{Change, Territory, rank};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Review, Tick};
 use crate::balance::PolicyFailure;
-use crate::hosting::{Audience, HostId, Outbox, Path, Placement, Probe, Route, Traffic, Update};
+use crate::hosting::{
+    Audience, HostId, LoadView, Outbox, Path, Placement, Plan, Probe, Route, Traffic, Update,
+};
 use crate::interest::Ground;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::{FAILOVERS, HOSTS_MEAN, MERGES, SPLITS};
@@ -312,6 +314,19 @@ impl Deployment for Pool {
 
     fn hides_pairs(&self) -> bool {
         self.sharing.is_walled() || self.copies.is_some() || self.lobby.is_some()
+    }
+
+    fn outages(&mut self, world: &World) -> Option<&mut Outages> {
+        self.seating.expect_failures(world, self.sharing);
+        Some(&mut self.outages)
+    }
+
+    fn load_view(&self) -> Option<&LoadView> {
+        self.seating.coordinator.as_ref()?.view()
+    }
+
+    fn order(&mut self, world: &World, plan: Plan) -> Result<(), BalanceError> {
+        self.seating.coordinator.as_mut().map_or(Ok(()), |coordinator| coordinator.order(world, plan))
     }
 
     fn finish(&mut self) -> Result<(), PolicyFailure> {

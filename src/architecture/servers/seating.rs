@@ -16,7 +16,7 @@ use crate::world::{PlayerId, Slot, World};
 
 pub(super) struct Seating {
     pub territory: Territory,
-    coordinator: Option<Coordinator>,
+    pub coordinator: Option<Coordinator>,
     chooser: Option<Chooser>,
     /// Only where servers can fail. Shards keep their players, and a policy that owns by player never moves any.
     claims: Option<Claims>,
@@ -53,20 +53,26 @@ impl Seating {
         territory.seat_by_place(world, &world.edits().arrived);
         let mut seating = Self { territory, coordinator, chooser, claims: None, is_elastic };
         seating.admit((world, spec.platform, fleet), &world.edits().arrived, Cause::Joined)?;
-        let Self { territory, coordinator, claims, .. } = &mut seating;
+        let Self { territory, coordinator, .. } = &mut seating;
         if let Some(coordinator) = coordinator {
             let presence = (!sharing.is_walled()).then_some(&territory.presence);
             let audiences = (spec.preview)(&territory.assignment, presence, servers);
             coordinator.start(world, territory, Some(&audiences), spec.updates_per_s, &fleet.capacities())?;
             territory.transfer(world, &mut coordinator.take_transfers().0);
         }
-        *claims = match sharing {
-            _ if spec.outages.is_empty() => None,
-            Sharing::Mirrors => Some(Claims::on_clients(world)),
-            _ => is_by_place.then(|| Claims::on_ground(world)),
-        };
         territory.settle();
+        if !spec.outages.is_empty() {
+            seating.expect_failures(world, sharing);
+        }
         Ok(seating)
+    }
+
+    /// From now on, keeps what a lost server will need to have its players back.
+    pub(super) fn expect_failures(&mut self, world: &World, sharing: Sharing) {
+        self.claims = self.claims.take().or_else(|| match sharing {
+            Sharing::Mirrors => Some(Claims::on_clients(world)),
+            _ => self.territory.atlas.is_some().then(|| Claims::on_ground(world)),
+        });
     }
 
     /// With ownership by player, a server's capacity is its fair share of the players.

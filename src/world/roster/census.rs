@@ -10,7 +10,7 @@ use crate::world::columns::{CHUNK, Columns};
 use crate::world::limits::{self, SAME_TIME_S};
 use crate::world::population::{Population, Sessions, Shape, progress};
 use crate::world::stay::{Exit, Stay};
-use crate::world::{Disconnect, Draws, Event, PlayerId, Slot, WorldError, WorldSpec};
+use crate::world::{Disconnect, Draws, Event, LoginWave, PlayerId, Slot, WorldError, WorldSpec};
 
 const SESSION: Purpose = Purpose::named("session");
 const ARRIVALS: Purpose = Purpose::named("arrivals");
@@ -42,6 +42,13 @@ struct Wave {
     admitted: u64,
 }
 
+impl Wave {
+    fn of(wave: &LoginWave, count: u64) -> Self {
+        let players = (wave.share * count as f64).round() as u64;
+        Self { players, from_s: wave.at_s, over_s: wave.over_s, admitted: 0 }
+    }
+}
+
 /// A share of the regulars that a disconnect keeps away, and when they come back.
 struct Absence {
     share: f64,
@@ -54,10 +61,7 @@ impl Census {
         let (players, mut waves, mut disconnects) = (spec.players, Vec::new(), Vec::new());
         for event in spec.events {
             match event {
-                Event::LoginWave(wave) => {
-                    let players = (wave.share * players.count as f64).round() as u64;
-                    waves.push(Wave { players, from_s: wave.at_s, over_s: wave.over_s, admitted: 0 });
-                }
+                Event::LoginWave(wave) => waves.push(Wave::of(wave, players.count)),
                 Event::Disconnect(disconnect) => disconnects.push(disconnect.clone()),
                 Event::Gather(_) | Event::Disperse(_) => {}
             }
@@ -79,6 +83,10 @@ impl Census {
             regulars: 0,
             next_id: 0,
         })
+    }
+
+    pub fn add_wave(&mut self, wave: &LoginWave) {
+        self.waves.push(Wave::of(wave, self.count));
     }
 
     /// Whether nobody will ever leave.

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::stay::{Exit, Stay};
 use crate::world::columns::{CHUNK, Columns};
 use crate::world::replay::Replay;
-use crate::world::{Departure, PlayerId, Slot, WorldError, WorldSpec};
+use crate::world::{Departure, LoginWave, PlayerId, Slot, WorldError, WorldSpec};
 use census::Census;
 use machines::Machines;
 
@@ -42,6 +42,12 @@ impl Roster {
 
     pub fn has_departures(&self) -> bool {
         !matches!(&self.source, Source::Counted(census) if census.is_closed())
+    }
+
+    pub fn add_wave(&mut self, wave: &LoginWave) {
+        if let Source::Counted(census) = &mut self.source {
+            census.add_wave(wave);
+        }
     }
 
     pub fn class_of(&self, id: PlayerId) -> u8 {
