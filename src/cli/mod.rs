@@ -20,7 +20,7 @@ mod report;
 mod run;
 mod show;
 mod sweep;
-mod tune;
+pub mod tune;
 mod verify;
 mod work;
 

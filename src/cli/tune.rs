@@ -63,7 +63,8 @@ pub fn run(args: Args) -> Outcome {
     status(true)
 }
 
-fn finding(tuned: &Tuned) -> String {
+/// The best settings, and how they fared on the held-out cases.
+pub fn finding(tuned: &Tuned) -> String {
     let Tuned { best, runs, training, held_out, candidates, .. } = tuned;
     let verdict = match tuned.held_out_difference.map(|it| (it.mean, it.interval())) {
         _ if *best == tuned.given => "These are the settings that it came with.".into(),

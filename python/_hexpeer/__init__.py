@@ -1,0 +1,1 @@
+"""The engine behind the package `hexpeer`, and its command."""
