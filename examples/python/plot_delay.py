@@ -16,7 +16,7 @@ arguments = parser.parse_args()
 
 runs = hexpeer.sweep(
     "default",
-    set={"time.duration_s": 15},
+    set={"time.duration_s": 15, "hardware.server.up_mbps": 100},
     vary={"architecture": ["ClientServer", "Hybrid"], "players.count": arguments.players},
     seeds=arguments.seeds,
     out="out/delay",
