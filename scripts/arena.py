@@ -2,7 +2,7 @@
 """Judges one policy against its rivals, from the workloads.csv of `hexpeer compare`. Prints a Markdown table.
 
 The rivals are the built-in policies that own by place and move players. On a workload, the policy meets the test if its
-overloaded share is at most 0.005 above the best rival's, and if it moves at most half as many players, with at most 1.1
+overloaded share is at most 0.005 above the best rival's, and if it chooses at most half as many moves, with at most 1.1
 times the host-to-host traffic, as the rival that moves fewest among those within 0.005 of that best.
 """
 
@@ -25,6 +25,7 @@ RIVALS = (
     "Microcells",
     "Bisection",
     "Hilbert",
+    "Metis",
     "GreedyRefine",
 )
 OVERLOAD_MARGIN, MOVED_RATIO, TRAFFIC_RATIO = 0.005, 0.5, 1.1
@@ -54,7 +55,7 @@ def load(folder: Path) -> dict[str, list[Score]]:
         name = ", ".join(list(row.values())[: list(row).index("policy")]) or folder.name
         if row["unfinished"] != "0":
             raise ValueError(f"{row['policy']} has unfinished runs on {name}")
-        figures = (float(row[metric]) for metric in ("overloaded_share", "handoffs_moved", "host_to_host_bytes_per_s"))
+        figures = (float(row[metric]) for metric in ("overloaded_share", "handoffs_chosen", "host_to_host_bytes_per_s"))
         workloads.setdefault(name, []).append(Score(row["policy"], *figures))
     return workloads
 
@@ -87,12 +88,35 @@ def judge(name: str, scores: list[Score], policy: str) -> list[str]:
     ]
 
 
+def orders(folder: Path, other: Path) -> str:
+    """Whether two comparisons of the same workloads rank their policies alike."""
+    first, second = (
+        {"Overall": [row["policy"] for row in read_rows(it / "leaderboard.csv")]}
+        | {name: [score.policy for score in scores] for name, scores in load(it).items()}
+        for it in (folder, other)
+    )
+
+    def row(name: str) -> list[str]:
+        changes = [
+            f"{policy} is {second[name].index(policy) + 1}, not {place + 1}"
+            for place, policy in enumerate(first[name])
+            if second[name][place] != policy
+        ]
+        return [name, ", ".join(first[name]), "; ".join(changes) or "The same"]
+
+    return markdown(["Workload", f"Order under {folder.name}", f"Under {other.name}"], map(row, first))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the --out of `hexpeer compare`")
     parser.add_argument("--policy", default="Adaptive", help="its label in the results (default: Adaptive)")
+    parser.add_argument("--order-beside", type=Path, metavar="FOLDER", help="only compare the order with this folder's")
     arguments = parser.parse_args()
     try:
+        if arguments.order_beside:
+            print(orders(arguments.folder, arguments.order_beside))
+            return 0
         rows = [judge(name, scores, arguments.policy) for name, scores in load(arguments.folder).items()]
     except (OSError, KeyError, ValueError) as error:
         print(f"error: cannot judge {arguments.folder}: {error}", file=sys.stderr)
@@ -103,7 +127,7 @@ def main() -> int:
     )
     print(
         markdown(
-            ["Workload", "Overloaded : best rival", "Rival to beat", "Moved", "Host to host, kB/s", "Verdict"], rows
+            ["Workload", "Overloaded : best rival", "Rival to beat", "Chosen moves", "Host to host, kB/s", "Verdict"], rows
         )
     )
     return 0

@@ -54,7 +54,7 @@ work() {
     "$HEXPEER" sweep ../town.ron "${small[@]}" --vary players.count=100,300 --vary "architecture=$(all architectures)" \
         --vary 'network.forwarding=Immediate,Batched,Loop(cost: (variation: 0.3))' --out architectures
     "$HEXPEER" sweep ../town.ron "${small[@]}" --vary "mobility=$(all mobility)" --seeds 2 --out mobility
-    "$HEXPEER" sweep ../town.ron "${small[@]}" --vary "interest=$(all interest)" --out interest
+    "$HEXPEER" sweep ../town.ron "${small[@]}" --set 'world.map=Town(columns: 64, rows: 64)' --vary "interest=$(all interest)" --out interest
     "$HEXPEER" sweep ../town.ron "${small[@]}" --set 'architecture=Zoned(servers: Fixed(4))' \
         --set hardware.server.up_mbps=1 --vary "balancer=$(all policies)" --out policies
 }

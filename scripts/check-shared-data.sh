@@ -51,3 +51,9 @@ paste -d, <(positions rwp_10.movements.gz BonnMotion) <(positions rwp_10.ns_move
         printf "rwp_10 in two formats: %d positions, %d unpaired, at most %.2g m apart\n", NR, unpaired, most
         exit !(NR == 6010 && !unpaired && most <= 0.01)
     }'
+
+for path in "$data"/maps/*.{map,tmx}; do
+    printf '\n%s\n' "${path#"$data"/}"
+    "$hexpeer" inspect "$path"
+done
+MOVING_AI_MAPS=$data/maps cargo test --quiet --lib paths_are_those_of_the_benchmarks -- --ignored --nocapture

@@ -18,7 +18,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 
 RawView: TypeAlias = tuple[
-    tuple[float, float, float, float | None, bool], tuple[float, float, float], list[bytearray], list[bytearray]
+    tuple[float, float, float, float | None, bool], tuple[float, float, float, bytes], list[bytearray], list[bytearray]
 ]
 
 
@@ -39,7 +39,7 @@ class Grid:
     centres_m: Floats
     """Shape (cells, 2), from the world's corner."""
     neighbours: Integers
-    """Shape (cells, 6). Beyond a wall a cell is its own neighbour, so that every entry can be used as an index."""
+    """Shape (cells, 6). Past the world's edge or a map's wall a cell is its own neighbour, so all can be indices."""
 
     @property
     def cells(self) -> int:
@@ -48,10 +48,13 @@ class Grid:
 
 
 @functools.lru_cache(maxsize=8)
-def grid_of(width_m: float, height_m: float, radius_m: float) -> Grid:
+def grid_of(width_m: float, height_m: float, radius_m: float, passages: bytes) -> Grid:
     centres, beside = native.grid(width_m, height_m, radius_m)
     centres_m, neighbours = floats(centres).reshape(-1, 2), integers(beside).reshape(-1, 6)
-    neighbours = np.where(neighbours < 0, np.arange(len(neighbours))[:, None], neighbours)
+    is_open = neighbours >= 0
+    if passages:
+        is_open &= np.frombuffer(passages, np.uint8)[:, None] >> np.arange(6) & 1 == 1
+    neighbours = np.where(~is_open, np.arange(len(neighbours))[:, None], neighbours)
     centres_m.flags.writeable = neighbours.flags.writeable = False
     return Grid((width_m, height_m), radius_m, centres_m, neighbours)
 

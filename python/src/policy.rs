@@ -13,14 +13,20 @@ use crate::threads::Watch;
 
 /// `hexpeer._policy.RawView`: the figures, the grid's measures, the regions' columns and the patches'.
 pub type RawView<'py> =
-    ((f64, f64, f64, Option<f64>, bool), (f64, f64, f64), [Array<'py>; 3], [Array<'py>; 6]);
+    ((f64, f64, f64, Option<f64>, bool), GridMeasures<'py>, [Array<'py>; 3], [Array<'py>; 6]);
+
+/// The world's width and height, a cell's radius, and on a map each cell's passages.
+pub type GridMeasures<'py> = (f64, f64, f64, Bound<'py, PyBytes>);
+
+pub fn measures<'py>(py: Python<'py>, grid: &HexGrid, passages: &[u8]) -> GridMeasures<'py> {
+    (grid.size_m()[0], grid.size_m()[1], grid.radius_m(), PyBytes::new(py, passages))
+}
 
 pub fn raw_view<'py>(py: Python<'py>, view: &LoadView) -> RawView<'py> {
-    let (regions, patches, [width_m, height_m]) =
-        (|| view.regions.iter(), || view.patches.iter(), view.grid.size_m());
+    let (regions, patches) = (|| view.regions.iter(), || view.patches.iter());
     (
         (view.time_s, view.measured_at_s, view.copy_load, view.reach_m, view.regions_split),
-        (width_m, height_m, view.grid.radius_m()),
+        measures(py, &view.grid, view.passages()),
         [
             floats(py, regions().map(|it| it.capacity)),
             floats(py, regions().map(|it| it.load)),

@@ -13,7 +13,7 @@ use crate::arrays::{Array, floats, integers};
 use crate::cells::{Cells, Observation};
 use crate::errors::{RunError, exception, refusal};
 use crate::folders::summary_and_notes;
-use crate::policy::{Bystander, Entrant, RawView, raw_view};
+use crate::policy::{Bystander, Entrant, GridMeasures, RawView, measures, raw_view};
 use crate::request::{Job, Request, located};
 use crate::threads::{Crew, Done, Watch};
 
@@ -143,9 +143,9 @@ impl Simulation {
         Ok((run.ticks_done(), run.ticks()))
     }
 
-    fn grid(&self) -> PyResult<(f64, f64, f64)> {
-        let grid = *self.state()?.0.grid();
-        Ok((grid.size_m()[0], grid.size_m()[1], grid.radius_m()))
+    fn grid<'py>(&self, py: Python<'py>) -> PyResult<GridMeasures<'py>> {
+        let simulation = &self.state()?.0;
+        Ok(measures(py, simulation.grid(), simulation.passages()))
     }
 
     fn positions<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {

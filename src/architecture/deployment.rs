@@ -157,6 +157,11 @@ pub(crate) trait Blueprint {
         false
     }
 
+    /// Checks what depends on the number of maps that the world joins: 0 without a map.
+    fn validate_on(&self, _maps: usize) -> Checked {
+        Ok(())
+    }
+
     /// Whether its players' connections end at other machines than their hosts.
     fn has_proxies(&self) -> bool {
         false

@@ -13,6 +13,7 @@ macro_rules! architectures {
         /// Who hosts the players.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[non_exhaustive]
+        #[allow(clippy::large_enum_variant, reason = "a scenario holds one")]
         pub enum Architecture {
             $(#[doc = $meaning] $name($name),)*
         }

@@ -118,7 +118,7 @@ impl<'a> Draft<'a> {
     /// The other patches of a patch's cell, and those of the cells that touch it.
     pub fn around(&self, patch: usize) -> impl Iterator<Item = usize> + use<'a> {
         let (view, cell) = (self.view, self.view.patches[patch].cell);
-        let cells = std::iter::once(cell).chain(view.grid.neighbours(cell));
+        let cells = std::iter::once(cell).chain(view.neighbours(cell));
         cells.flat_map(move |cell| near_in(view, cell, patch)).filter(move |&other| other != patch)
     }
 

@@ -99,6 +99,7 @@ impl Policy {
     }
 
     pub(crate) fn default_for_peers() -> Self {
-        Self::Central(Default::default())
+        // A super-peer's region splits when it is full, so it needs more room than the settings tuned on servers leave.
+        Self::Central(policies::Central { overloaded: 0.9, target: 0.75, ..Default::default() })
     }
 }

@@ -52,8 +52,8 @@ fn movers() -> Vec<Policy> {
         policy.start(0).needs_reports() && policy.start(0).ownership() == Ownership::ByPlace
     };
     let mut policies: Vec<_> = Policy::all().into_iter().filter(moves).collect();
-    policies.push(Policy::Progrega(Progrega { keep_fraction: true, ..Default::default() }));
-    for initiator in [Initiator::Sender, Initiator::Receiver] {
+    policies.push(Policy::Progrega(Progrega { keep_fraction: false, ..Default::default() }));
+    for initiator in [Initiator::Sender, Initiator::Both] {
         policies.push(Policy::Threshold(Threshold { initiator, ..Default::default() }));
     }
     policies
@@ -103,13 +103,14 @@ fn plans_are_valid_with_one_host_no_host_no_load_or_far_too_much() {
 
 #[test]
 fn central_waits_for_the_upper_threshold_and_sheds_to_the_lower() {
+    let central = || Valid(Central { overloaded: 0.9, target: 0.75, ..Default::default() });
     let mut view = crowded(0, &[1.0; 4], 0.5);
     let busiest = view.regions_above(0.0)[0] as usize;
     view.regions.iter_mut().for_each(|region| region.capacity = region.load / 0.3);
     view.regions[busiest].capacity = view.regions[busiest].load / 0.89;
-    assert_eq!(report(&mut Valid(Central::default()), &mut view, 1), 0);
+    assert_eq!(report(&mut central(), &mut view, 1), 0);
     view.regions[busiest].capacity = view.regions[busiest].load / 0.91;
-    report(&mut Valid(Central::default()), &mut view, 1);
+    report(&mut central(), &mut view, 1);
     assert!((0.72..=0.75).contains(&peak(&view)), "{}", peak(&view));
 }
 

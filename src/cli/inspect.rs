@@ -16,9 +16,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A trace, population curve, table of latencies or outage log: a file or a folder
+    /// A trace, population curve, table of latencies, outage log or map: a file or a folder
     file: PathBuf,
-    /// Table, Ns2, BonnMotion, One, Opnet, Curve, Latency or Outages, with settings as in a scenario's `format`
+    /// Table, Ns2, BonnMotion, One, Opnet, Curve, Latency, Outages, MovingAi, Tiled or Mask, with settings as in a scenario's `format`
     /// [default: the one that the file shows]
     format: Option<String>,
 }

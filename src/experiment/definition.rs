@@ -64,7 +64,7 @@ enum AxisText {
     Log { key: String, from: f64, to: f64, factor: Option<f64>, points: Option<u32> },
     Variants { name: String, variants: Vec<Variant> },
     Scenarios(Vec<String>),
-    Drawn { count: Option<u32>, seed: Option<u64>, most_players: Option<u32> },
+    Drawn { count: Option<u32>, seed: Option<u64>, most_players: Option<u32>, maps: Option<bool> },
     Zip(Vec<AxisText>),
 }
 
@@ -233,8 +233,13 @@ fn axis(source: &Source, text: AxisText, field: &str) -> Result<Axis, ScenarioEr
             let steps = drafts.map(|draft| draft.map(|draft| Step::new(draft.source_name()).scenario(draft)));
             Ok(Axis::new("scenario", steps.collect::<Result<_, _>>()?))
         }
-        AxisText::Drawn { count, seed, most_players } => {
-            let steps = draw(Draw { count: count.unwrap_or(30), seed: seed.unwrap_or(1), most_players });
+        AxisText::Drawn { count, seed, most_players, maps } => {
+            let steps = draw(Draw {
+                count: count.unwrap_or(30),
+                seed: seed.unwrap_or(1),
+                most_players,
+                maps: maps.unwrap_or(true),
+            });
             Ok(Axis::new("workload", steps.map_err(|error| source.blame(field, error.to_string()))?))
         }
         AxisText::Zip(parts) => {

@@ -10,13 +10,15 @@ use super::error::{Fault, FileError};
 use super::facts::Facts;
 use super::latency::{LatencyFormat, is_pairs_header, read_latency};
 use super::limits;
+use super::maps::{read_mask, read_moving_ai, tiled_facts};
 use super::outages::{is_outage_header, read_outages};
 use super::table::label::Label;
 use super::table::{Table, sheets};
 use super::text::{files_in, stem_and_extension};
 use super::traces::{Ns2Format, OpnetFormat, TableFormat, TraceFormat, has_position, read_trace};
 
-const FORMATS: &str = "give a FORMAT: Table, Ns2, BonnMotion, One, Opnet, Curve, Latency or Outages";
+const FORMATS: &str =
+    "give a FORMAT: Table, Ns2, BonnMotion, One, Opnet, Curve, Latency, Outages, MovingAi, Tiled or Mask";
 
 /// How to read a file: a trace's format, or one of the other kinds.
 #[derive(Clone, Debug, Deserialize)]
@@ -41,6 +43,12 @@ pub enum FileFormat {
     Latency(LatencyFormat),
     /// An outage log.
     Outages,
+    /// A map of the MovingAI benchmarks.
+    MovingAi,
+    /// A map of the Tiled editor.
+    Tiled,
+    /// A map as a black-and-white PNG.
+    Mask,
 }
 
 /// Reads a file in the given format, or in the one that it shows.
@@ -56,6 +64,9 @@ pub fn inspect(path: &Path, format: Option<FileFormat>) -> Result<Facts, FileErr
         FileFormat::Curve(format) => read_curve(path, &format).map(|curve| curve.facts()),
         FileFormat::Latency(format) => read_latency(path, &format).map(|matrix| matrix.facts),
         FileFormat::Outages => read_outages(path).map(|log| log.facts),
+        FileFormat::MovingAi => read_moving_ai(path).map(|map| map.facts()),
+        FileFormat::Tiled => tiled_facts(path),
+        FileFormat::Mask => read_mask(path, false).map(|map| map.facts()),
     }
 }
 
@@ -69,6 +80,9 @@ fn format_of(path: &Path) -> Result<FileFormat, FileError> {
         "trj" => Some(FileFormat::Opnet(OpnetFormat::default())),
         "movements" => Some(FileFormat::BonnMotion),
         "one" => Some(FileFormat::One),
+        "map" if path.is_file() => Some(FileFormat::MovingAi),
+        "tmx" | "tmj" if path.is_file() => Some(FileFormat::Tiled),
+        "png" if path.is_file() => Some(FileFormat::Mask),
         _ => None,
     });
     by_extension.map_or_else(|| sheets::read(path, limits::FILE_BYTES, by_contents).map(|read| read.0), Ok)

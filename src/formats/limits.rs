@@ -11,6 +11,8 @@ pub const PLAYERS: usize = 10_000_000;
 pub const COLUMNS: usize = 10_000;
 pub const LOAD_TESTS: usize = 1_000;
 pub const SITES: usize = 4_000;
+/// Of a map: 2,048 by 2,048.
+pub const TILES: u64 = 1 << 22;
 pub const COORDINATE_M: f64 = 1e9;
 pub const EXTENT_M: f64 = 1e7;
 pub const SPAN_S: f64 = 1e10;

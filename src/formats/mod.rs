@@ -16,6 +16,7 @@ mod inspect;
 mod latency;
 mod limits;
 mod load_tests;
+mod maps;
 mod outages;
 mod table;
 mod text;
@@ -37,6 +38,7 @@ pub use {
     facts::Facts,
     inspect::{FileFormat, inspect},
     latency::{LatencyMatrix, read_latency},
+    maps::{Tile, TileMap, read_mask, read_moving_ai, read_tiled},
     outages::{OutageLog, OutageRow, read_outages},
     text::read_text,
     traces::{Sample, Trace, Track, read_trace},

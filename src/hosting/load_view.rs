@@ -1,6 +1,7 @@
 //! What a balancer knows: the last load report, amended by the moves that it has ordered since.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -109,6 +110,8 @@ pub struct LoadView {
     pub patches: Vec<Patch>,
     /// Where each cell's patches start, and where the last cell's end.
     pub(crate) cell_starts: Vec<u32>,
+    /// On a map, by cell: a bit for each of the grid's neighbours into which one can walk.
+    pub(crate) passages: Option<Arc<[u8]>>,
 }
 
 impl LoadView {
@@ -136,6 +139,7 @@ impl LoadView {
             regions,
             patches,
             cell_starts,
+            passages: None,
         }
     }
 
@@ -147,9 +151,26 @@ impl LoadView {
         }
     }
 
-    /// The indices of the patches in a cell and in the cells that touch it.
+    /// For the Python package: on a map, by cell, a bit for each of the grid's neighbours into which one can walk.
+    #[doc(hidden)]
+    pub fn passages(&self) -> &[u8] {
+        self.passages.as_deref().unwrap_or_default()
+    }
+
+    /// The cells that touch one. On a map, only those into which one can walk from it.
+    #[inline]
+    pub fn neighbours(&self, cell: Cell) -> impl Iterator<Item = Cell> + use<> {
+        let mut open = self.passages().get(cell as usize).copied().unwrap_or(u8::MAX);
+        self.grid.neighbours(cell).filter(move |_| {
+            let is_open = open & 1 == 1;
+            open >>= 1;
+            is_open
+        })
+    }
+
+    /// The indices of the patches in a cell and in its [`neighbours`](Self::neighbours).
     pub fn patches_around(&self, cell: Cell) -> impl Iterator<Item = usize> + '_ {
-        std::iter::once(cell).chain(self.grid.neighbours(cell)).flat_map(|cell| self.patches_in(cell))
+        std::iter::once(cell).chain(self.neighbours(cell)).flat_map(|cell| self.patches_in(cell))
     }
 
     /// The regions that patches may be moved to.

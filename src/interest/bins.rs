@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::hosting::HostId;
+use crate::random::{Stream, unit};
 use crate::world::{Slot, World};
 
 /// In place of a bin's only host.
@@ -87,7 +88,40 @@ impl Bins {
             .map(|at| self.slots[at])
     }
 
-    /// The number of those, in loops that vectorise.
+    /// All the points in range of a spot, with their hosts and places, found without a branch for each. `room` is scratch.
+    #[inline(always)]
+    pub(super) fn gather<'a>(
+        &'a self,
+        at_m: [f64; 2],
+        room: &'a mut Vec<u32>,
+    ) -> impl Iterator<Item = (Slot, HostId, [f64; 2])> {
+        let mut kept = 0;
+        for bins in self.around(at_m) {
+            let entries = self.entries(bins);
+            room.resize(room.len().max(kept + entries.len()), 0);
+            for (at, (&x, &y)) in
+                (entries.start as u32..).zip(self.xs_m[entries.clone()].iter().zip(&self.ys_m[entries]))
+            {
+                room[kept] = at;
+                kept += usize::from(self.is_near(at_m, [x, y]));
+            }
+        }
+        room[..kept]
+            .iter()
+            .map(|&at| at as usize)
+            .map(|at| (self.slots[at], self.hosts[at], [self.xs_m[at], self.ys_m[at]]))
+    }
+
+    /// One of the points in the bins around a spot, each as likely, if it is in range.
+    pub(super) fn try_one(&self, at_m: [f64; 2], stream: &mut Stream) -> Option<(Slot, HostId, [f64; 2])> {
+        let entries = || self.around(at_m).map(|bins| self.entries(bins));
+        let count: usize = entries().map(|run| run.len()).sum();
+        let at = entries().flatten().nth((unit(stream) * count as f64) as usize)?;
+        Some((self.slots[at], self.hosts[at], [self.xs_m[at], self.ys_m[at]]))
+            .filter(|it| self.is_near(at_m, it.2))
+    }
+
+    /// The number of those that [`Self::near`] gives, in loops that vectorise.
     #[inline(always)]
     pub(super) fn count(&self, at_m: [f64; 2], only: Option<HostId>) -> u32 {
         if only.is_some() {

@@ -2,20 +2,21 @@
 
 use rayon::prelude::*;
 
+use super::Scene;
 use super::scheme::Scheme;
-use super::{Interest, Scene};
+use super::settings::Prepared;
 use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::world::World;
 
 pub(super) struct Demand {
-    interest: Interest,
+    interest: Prepared,
     /// A second count, with nobody kept out. It lives only while somebody waits.
     everyone: Option<(Box<dyn Scheme>, Audiences)>,
 }
 
 impl Demand {
-    pub(super) fn new(interest: &Interest) -> Self {
+    pub(super) fn new(interest: &Prepared) -> Self {
         Self { interest: interest.clone(), everyone: None }
     }
 

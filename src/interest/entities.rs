@@ -1,17 +1,19 @@
 //! The entities beside players: which are awake, which host has each, and how many each player sees.
 
+use std::sync::Arc;
+
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::Scene;
 use super::bins::Bins;
+use super::{Interest, Scene};
 
 use crate::hex::Cell;
 use crate::hosting::{Assignment, HostId, Tallied, Tally};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::server_loop::{ENTITIES_AWAKE_MEAN, ENTITY_HANDOFFS};
 use crate::random::Purpose;
-use crate::world::{EntityKind, PlayerId, Slot, World, WorldError, WorldSpec};
+use crate::world::{EntityKind, PlayerId, Slot, Terrain, World, WorldError, WorldSpec};
 
 const PHASE: Purpose = Purpose::named("phase of an entity's changes");
 const CHUNK: usize = 2048;
@@ -45,6 +47,8 @@ pub(crate) struct Herd {
     pub handoffs: Vec<[HostId; 2]>,
     pub changes: Vec<[HostId; 2]>,
     is_walled: bool,
+    /// The map, if its walls hide entities.
+    walls: Option<Arc<Terrain>>,
 }
 
 #[derive(Default)]
@@ -57,13 +61,13 @@ impl Entities {
         kinds: &[EntityKind],
         spec: &WorldSpec,
         players: &World,
-        sight_m: f64,
+        interest: &Interest,
     ) -> Result<Self, WorldError> {
-        let mut herds = Vec::new();
+        let (mut herds, walls) = (Vec::new(), players.terrain().filter(|_| interest.heeds_walls()));
         for (nth, kind) in kinds.iter().enumerate() {
             let Some(world) = kind.world(nth, spec, players, players.level())? else { continue };
             let (bins, players, is_awake, in_view, awake, handoffs, changes) = Default::default();
-            let (range_m, owners) = (kind.range_m.unwrap_or(sight_m), vec![NOBODY; world.len()]);
+            let (range_m, owners) = (kind.range_m.unwrap_or(interest.sight_m()), vec![NOBODY; world.len()]);
             herds.push(Herd {
                 kind: kind.clone(),
                 world,
@@ -77,6 +81,7 @@ impl Entities {
                 handoffs,
                 changes,
                 is_walled: false,
+                walls: walls.cloned(),
             });
         }
         Ok(Self { herds })
@@ -140,16 +145,19 @@ impl Herd {
             || self.bins.fill(&self.world, range_m, |slot| Some(self.owners[slot])),
             || self.players.fill(world, range_m, playing),
         );
-        self.in_view.resize(world.len(), 0);
+        let mut in_view = std::mem::take(&mut self.in_view);
+        in_view.resize(world.len(), 0);
         let (bins, is_walled) = (&self.bins, self.is_walled);
-        self.in_view.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, counts)| {
+        in_view.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, counts)| {
             dispatch!(level, _simd => for (slot, count) in (chunk * CHUNK..).zip(counts.iter_mut()) {
                 *count = match playing(slot) {
+                    Some(host) if self.walls.is_some() => self.seen_from(world.at_m(slot as Slot), host).count() as u32,
                     Some(host) => bins.count(world.at_m(slot as Slot), is_walled.then_some(host)),
                     None => 0,
                 };
             });
         });
+        self.in_view = in_view;
     }
 
     fn wake(&mut self, hosts: usize, tick_hz: f64) {
@@ -200,6 +208,8 @@ impl Herd {
 
     /// Those that a player of some host sees from a spot.
     pub(super) fn seen_from(&self, at_m: [f64; 2], host: HostId) -> impl Iterator<Item = Slot> {
-        self.bins.near(at_m, self.is_walled.then_some(host))
+        let is_in_sight =
+            move |&slot: &Slot| self.walls.as_ref().is_none_or(|it| it.sees(at_m, self.world.at_m(slot)));
+        self.bins.near(at_m, self.is_walled.then_some(host)).filter(is_in_sight)
     }
 }

@@ -16,7 +16,10 @@ use crate::world::{Slot, World};
 const CHUNK: usize = 1024;
 
 /// A way to cut the world.
-pub(super) trait Lattice: Copy + Send + Sync + 'static {
+pub(super) trait Lattice: Send + Sync + 'static {
+    /// Cuts the world again, if the cuts depend on the players.
+    fn follow(&mut self, _: &World) {}
+
     fn bin(&self, world: &World, slot: Slot) -> u64;
 
     /// The bins that hear this one, itself included. Each of them is heard by it too.
@@ -47,7 +50,7 @@ struct Reach {
 }
 
 pub(super) struct LatticeScheme<L> {
-    lattice: L,
+    pub lattice: L,
     /// Everyone who is not waiting, in order.
     players: Vec<(u64, u32, HostId, Slot)>,
     /// The occupied bins in order. `before` has one more entry.
@@ -63,7 +66,7 @@ impl<L: Lattice> LatticeScheme<L> {
     }
 
     fn sort(&mut self, scene: &Scene<'_>, layer: impl Fn(Slot) -> u32 + Sync) {
-        let (lattice, sends) = (self.lattice, scene.sends());
+        let (lattice, sends) = (&self.lattice, scene.sends());
         let entry = |slot: Slot| {
             (lattice.bin(scene.world, slot), layer(slot), scene.assignment.host[slot as usize], slot)
         };
@@ -144,6 +147,7 @@ impl<L: Lattice> Scheme for LatticeScheme<L> {
         traffic: &mut Traffic,
         _: &mut Readings,
     ) -> u64 {
+        self.lattice.follow(scene.world);
         let selected = scene.is_layered().then(|| {
             self.sort(scene, |_| 0);
             self.deliveries(&self.count(&Scene { presence: None, ..*scene }))

@@ -5,15 +5,18 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::Scene;
+use super::audit::audit;
 use super::demand::Demand;
 use super::nearby::Nearby;
 use super::scheme::Scheme;
-use super::{Interest, Scene};
+use super::settings::Prepared;
+use super::visible::Sight;
 use crate::block::{BLOCK, first_block, for_each_alike, mask, places, prefetch_block, sum_of};
 use crate::hosting::{Assignment, Audience, Audiences, Path, Tallied, Tally, Traffic, Update, merge_tallies};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::{DELIVERIES, HIDDEN_SHARE};
-use crate::random::Purpose;
+use crate::random::{Purpose, Stream};
 use crate::world::{Slot, World};
 
 const SAMPLE: Purpose = Purpose::named("sampled delivery");
@@ -34,6 +37,7 @@ pub(crate) struct Listener {
     deliveries: u64,
     hidden: u64,
     demand: Demand,
+    sight: Option<Sight>,
 }
 
 /// One task's sums.
@@ -48,7 +52,7 @@ struct Sums {
 }
 
 impl Listener {
-    pub(crate) fn new(interest: &Interest, seed: u64) -> Self {
+    pub(crate) fn new(interest: &Prepared, seed: u64) -> Self {
         Self {
             seed,
             scheme: interest.build(),
@@ -57,6 +61,7 @@ impl Listener {
             deliveries: 0,
             hidden: 0,
             demand: Demand::new(interest),
+            sight: interest.sight(),
         }
     }
 
@@ -68,9 +73,25 @@ impl Listener {
         self.audiences
     }
 
-    /// The index that lists a player's audience, if interest is a radius.
-    pub(crate) fn nearby(&self) -> Option<&Nearby> {
-        self.scheme.nearby()
+    /// For peers: the index of those within reach of each other, whether they see each other or not, and its counts.
+    pub(crate) fn in_reach(&self) -> Option<(&Nearby, &Audiences)> {
+        Some((self.scheme.nearby()?, self.scheme.in_reach().unwrap_or(&self.audiences)))
+    }
+
+    /// A player's audience or, if that is larger than `most`, so many draws from it.
+    pub(crate) fn some_receivers(
+        &self,
+        scene: &Scene<'_>,
+        sender: Slot,
+        most: usize,
+        stream: &mut Stream,
+    ) -> Vec<Slot> {
+        let mut receivers = Vec::new();
+        match self.audiences.audience[sender as usize] as usize <= most {
+            true => _ = self.scheme.list(scene.world, scene.layer(sender), sender, &mut receivers),
+            false => receivers.extend((0..most).filter_map(|_| self.scheme.receiver(scene, sender, stream))),
+        }
+        receivers
     }
 
     /// Lists who is to hear an update.
@@ -95,6 +116,7 @@ impl Listener {
     /// Works out who hears what, and gives each host its players' updates, deliveries and copies.
     pub(crate) fn listen(&mut self, scene: &Scene<'_>, traffic: &mut Traffic, readings: &mut Readings) {
         self.hidden = self.scheme.hear(scene, &mut self.audiences, traffic, readings);
+        self.sight.iter_mut().for_each(|sight| audit(sight, &*self.scheme, scene, &self.audiences, readings));
         self.sent_by_step.resize(scene.world.len().div_ceil(STEP), 0);
         let tasks = self.sent_by_step.par_chunks_mut(CHUNK / STEP).enumerate().with_max_len(1);
         let sums: Vec<Sums> = tasks

@@ -1,6 +1,7 @@
 //! Who hears each update: exact counts for each player and host, and a sample of the deliveries.
 
 mod adjacent;
+mod audit;
 mod bins;
 mod chosen;
 mod copies;
@@ -16,14 +17,19 @@ mod lists;
 pub(crate) mod nearby;
 mod nearest;
 mod out_of_range;
+mod quadtree;
 mod radius;
 mod scheme;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod tile_sight;
 mod tiles;
+mod triangles;
 mod turnover;
 mod views;
+mod visible;
+mod zones;
 
 pub use dynamic_lists::DynamicLists;
 pub(crate) use entities::{Entities, Ground};
@@ -33,8 +39,12 @@ pub use hex_rings::HexRings;
 pub(crate) use listener::Listener;
 pub use lists::{OwnRegion, StaticLists};
 pub use nearest::Nearest;
+pub use quadtree::Quadtree;
 pub use radius::Radius;
 pub(crate) use scheme::Scene;
 pub use settings::Interest;
+pub use tile_sight::TileSight;
 pub use tiles::Tiles;
+pub use triangles::{Measured, Triangles};
 pub(crate) use views::{Entity, Turnover, Views};
+pub use visible::Visible;

@@ -104,8 +104,13 @@ pub(super) trait Scheme: Send + Sync {
     /// Adds all the audience of a player in this layer to a list. Gives the reach of its updates, if they go by distance.
     fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64>;
 
-    /// The index that lists a player's audience, if interest is a radius.
+    /// The index that lists a player's audience, if interest is a radius; for peers under sight, all those within that.
     fn nearby(&self) -> Option<&Nearby> {
+        None
+    }
+
+    /// The counts of that index, if they are not the scheme's own.
+    fn in_reach(&self) -> Option<&Audiences> {
         None
     }
 }

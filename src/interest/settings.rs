@@ -1,5 +1,7 @@
 //! The choice of interest scheme.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::chosen::MOST_LISTED;
@@ -9,10 +11,17 @@ use super::lattice::{Lattice, LatticeScheme};
 use super::lists::{ListScheme, WHOLE_REGION};
 use super::nearest::NearestScheme;
 use super::out_of_range::Ranged;
+use super::quadtree::Leaves;
 use super::scheme::Scheme;
-use super::turnover::{LIGHT, THOROUGH, Watched, watched_radius};
-use super::{DynamicLists, Everyone, Falloff, HexRings, Nearest, OwnRegion, Radius, StaticLists, Tiles};
-use crate::validate::{Checked, within};
+use super::turnover::{LIGHT, THOROUGH, Watched, watched_radius, watched_sight};
+use super::visible::Sight;
+use super::zones::Zones;
+use super::{
+    DynamicLists, Everyone, Falloff, HexRings, Nearest, OwnRegion, Quadtree, Radius, StaticLists, TileSight,
+    Tiles, Triangles, Visible,
+};
+use crate::validate::{Checked, Invalid, positive, within};
+use crate::world::{Terrain, World};
 
 const MOST_RINGS: u32 = 32;
 
@@ -38,6 +47,14 @@ pub enum Interest {
     Nearest(Nearest),
     /// The players within a distance, the further the less often.
     Falloff(Falloff),
+    /// Exactly the other players within a distance and in sight.
+    Visible(Visible),
+    /// The players in the squares of the map that can be seen from its own.
+    TileSight(TileSight),
+    /// The players in the triangles of open ground that are near its own.
+    Triangles(Triangles),
+    /// The players in its square of a quadtree, and in those that touch it.
+    Quadtree(Quadtree),
 }
 
 impl Default for Interest {
@@ -59,12 +76,32 @@ impl Interest {
         ("DynamicLists", "Lists of neighbours that players send to super-peer and clone when they change"),
         ("Nearest", "A fixed number of the nearest players"),
         ("Falloff", "The players within a distance, at a rate that falls with it"),
+        ("Visible", "Exactly the other players within a distance with no wall between"),
+        (
+            "TileSight",
+            "The players in the squares of a map that can be seen from one's own, worked out beforehand",
+        ),
+        (
+            "Triangles",
+            "The players in nearby Delaunay triangles of a map's open ground, by distance or by path",
+        ),
+        ("Quadtree", "The players in the same and in touching squares of a quadtree that follows them"),
     ];
 
     pub(crate) fn validate(&self) -> Checked {
         let distance = |field, metres| within(field, metres, 0.0, 1e12);
         match self {
-            Self::Radius(radius) => distance("radius_m", radius.radius_m),
+            Self::Radius(Radius { radius_m }) | Self::Visible(Visible { radius_m }) => {
+                distance("radius_m", *radius_m)
+            }
+            Self::TileSight(it) => positive("side_m", it.side_m, 1e12).and(distance("radius_m", it.radius_m)),
+            Self::Triangles(it) => {
+                positive("area_m2", it.area_m2, 1e14).and(distance("radius_m", it.radius_m))
+            }
+            Self::Quadtree(tree) => {
+                within("most_players", tree.most_players, 1, u32::MAX)?;
+                distance("least_side_m", tree.least_side_m).and(distance("range_m", tree.range_m))
+            }
             Self::Everyone(Everyone { range_m }) | Self::OwnRegion(OwnRegion { range_m }) => {
                 distance("range_m", *range_m)
             }
@@ -91,18 +128,49 @@ impl Interest {
     /// How far interest reaches, if it goes by distance.
     pub(crate) fn reach_m(&self) -> Option<f64> {
         match self {
-            Self::Radius(radius) => Some(radius.radius_m),
+            Self::Radius(Radius { radius_m })
+            | Self::Visible(Visible { radius_m })
+            | Self::TileSight(TileSight { radius_m, .. })
+            | Self::Triangles(Triangles { radius_m, .. }) => Some(*radius_m),
             Self::Tiles(tiles) => Some(tiles.side_m * (f64::from(tiles.rings) + 0.5)),
             Self::DynamicLists(lists) => lists.across_regions.then_some(lists.radius_m),
             Self::Nearest(nearest) => nearest.radius_m,
             Self::Falloff(falloff) => falloff.bands.last().map(|band| band.radius_m),
-            Self::Everyone(_) | Self::OwnRegion(_) | Self::HexRings(_) | Self::StaticLists(_) => None,
+            Self::Everyone(_)
+            | Self::OwnRegion(_)
+            | Self::HexRings(_)
+            | Self::StaticLists(_)
+            | Self::Quadtree(_) => None,
         }
     }
 
     /// How far players see, or are taken to.
     pub(crate) fn sight_m(&self) -> f64 {
         self.reach_m().unwrap_or(super::out_of_range::RANGE_M)
+    }
+
+    /// How far players can see, for judging the scheme.
+    fn range_m(&self) -> f64 {
+        match *self {
+            Self::Everyone(Everyone { range_m })
+            | Self::OwnRegion(OwnRegion { range_m })
+            | Self::HexRings(HexRings { range_m, .. })
+            | Self::Tiles(Tiles { range_m, .. })
+            | Self::StaticLists(StaticLists { range_m, .. })
+            | Self::Nearest(Nearest { range_m, .. })
+            | Self::Quadtree(Quadtree { range_m, .. })
+            | Self::DynamicLists(DynamicLists { radius_m: range_m, .. }) => range_m,
+            _ => self.sight_m(),
+        }
+    }
+
+    pub(crate) fn needs_map(&self) -> bool {
+        matches!(self, Self::TileSight(_) | Self::Triangles(_))
+    }
+
+    /// Whether walls hide what lies behind them.
+    pub(crate) fn heeds_walls(&self) -> bool {
+        self.needs_map() || matches!(self, Self::Visible(_))
     }
 
     /// Whether a player hears every update of just those who hear it.
@@ -114,7 +182,13 @@ impl Interest {
     pub(crate) fn extra_bytes_per_player(&self) -> u64 {
         match self {
             Self::Radius(_) | Self::OwnRegion(_) | Self::StaticLists(_) => 0,
-            Self::Everyone(_) | Self::HexRings(_) | Self::Tiles(_) => 100,
+            Self::Visible(_) => 40,
+            Self::Everyone(_)
+            | Self::HexRings(_)
+            | Self::Tiles(_)
+            | Self::TileSight(_)
+            | Self::Triangles(_)
+            | Self::Quadtree(_) => 100,
             // A search tree, and two ticks' lists.
             Self::DynamicLists(DynamicLists { size: most, .. })
             | Self::Nearest(Nearest { count: most, .. }) => 100 + 8 * u64::from(*most),
@@ -122,17 +196,52 @@ impl Interest {
         }
     }
 
+    /// Works out what can be beforehand.
+    pub(crate) fn prepare(&self, world: &World) -> Result<Prepared, Invalid> {
+        let zones = match (self, world.terrain()) {
+            (Self::TileSight(squares), Some(terrain)) => Some(squares.zones(terrain)?),
+            (Self::Triangles(triangles), Some(terrain)) => Some(triangles.zones(terrain)?),
+            _ => None,
+        };
+        Ok(Prepared { interest: self.clone(), terrain: world.terrain().cloned(), zones })
+    }
+}
+
+/// A scheme's settings, ready for one world.
+#[derive(Clone)]
+pub(crate) struct Prepared {
+    interest: Interest,
+    terrain: Option<Arc<Terrain>>,
+    pub(super) zones: Option<Zones>,
+}
+
+impl Prepared {
+    /// On a map, the sight that the scheme is held against, unless it is sight itself.
+    pub(super) fn sight(&self) -> Option<Sight> {
+        self.terrain
+            .as_ref()
+            .filter(|_| !matches!(self.interest, Interest::Visible(_)))
+            .map(|terrain| Sight::new(terrain, self.interest.range_m()))
+    }
+
     pub(super) fn build(&self) -> Box<dyn Scheme> {
-        match self {
-            Self::Radius(radius) => Box::new(watched_radius(radius.radius_m, LIGHT)),
-            Self::Everyone(everyone) => binned(*everyone, everyone.range_m),
-            Self::OwnRegion(region) => ranged(ListScheme::new(WHOLE_REGION), region.range_m),
-            Self::HexRings(cells) => binned(*cells, cells.range_m),
-            Self::Tiles(tiles) => binned(*tiles, tiles.range_m),
-            Self::StaticLists(lists) => ranged(ListScheme::new(lists.size), lists.range_m),
-            Self::DynamicLists(lists) => ranged(DynamicListScheme::new(lists), lists.radius_m),
-            Self::Nearest(nearest) => ranged(NearestScheme::new(nearest), nearest.range_m),
-            Self::Falloff(falloff) => Box::new(FalloffScheme::new(falloff)),
+        let range_m = self.interest.range_m();
+        match (&self.interest, &self.terrain, &self.zones) {
+            (_, _, Some(zones)) => binned(zones.clone(), range_m),
+            (Interest::Visible(_), Some(terrain), _) => Box::new(watched_sight(terrain, range_m)),
+            (
+                Interest::Radius(_) | Interest::Visible(_) | Interest::TileSight(_) | Interest::Triangles(_),
+                ..,
+            ) => Box::new(watched_radius(range_m, LIGHT)),
+            (Interest::Everyone(everyone), ..) => binned(*everyone, range_m),
+            (Interest::OwnRegion(_), ..) => ranged(ListScheme::new(WHOLE_REGION), range_m),
+            (Interest::HexRings(cells), ..) => binned(*cells, range_m),
+            (Interest::Tiles(tiles), ..) => binned(*tiles, range_m),
+            (Interest::Quadtree(tree), ..) => binned(Leaves::new(*tree), range_m),
+            (Interest::StaticLists(lists), ..) => ranged(ListScheme::new(lists.size), range_m),
+            (Interest::DynamicLists(lists), ..) => ranged(DynamicListScheme::new(lists), range_m),
+            (Interest::Nearest(nearest), ..) => ranged(NearestScheme::new(nearest), range_m),
+            (Interest::Falloff(falloff), ..) => Box::new(FalloffScheme::new(falloff)),
         }
     }
 }
@@ -142,10 +251,8 @@ fn ranged(scheme: impl Scheme + 'static, range_m: f64) -> Box<dyn Scheme> {
 }
 
 fn binned(lattice: impl Lattice, range_m: f64) -> Box<dyn Scheme> {
-    ranged(
-        Watched::new(LatticeScheme::new(lattice), THOROUGH, move |scene, a, b| {
-            lattice.joins(scene.world, a, b)
-        }),
-        range_m,
-    )
+    let watched = Watched::new(LatticeScheme::new(lattice), THOROUGH, |scheme, scene, a, b| {
+        scheme.lattice.joins(scene.world, a, b)
+    });
+    ranged(watched, range_m)
 }

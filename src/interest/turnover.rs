@@ -3,16 +3,19 @@
 //! A subscription is an ordered pair of players of which one hears the other. Their number is known exactly on
 //! every tick, so it is enough to draw some and see how many have ended a tick later: the rest of the difference began.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::nearby::Nearby;
 use super::radius::RadiusScheme;
 use super::scheme::{Scene, Scheme};
+use super::visible::VisibleScheme;
 use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::{OUT_OF_RANGE_SHARE, SUBSCRIPTION_CHANGES_PER_S};
 use crate::random::{Purpose, Stream};
-use crate::world::{Slot, World};
+use crate::world::{Slot, Terrain, World};
 
 const SAMPLE: Purpose = Purpose::named("watched subscription");
 const RECEIVER: Purpose = Purpose::named("receiver of a watched subscription");
@@ -36,7 +39,7 @@ pub(super) struct Watched<S, Rule> {
     owed: f64,
 }
 
-impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watched<S, Rule> {
+impl<S: Scheme, Rule: Fn(&S, &Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watched<S, Rule> {
     pub(super) fn new(scheme: S, effort: Effort, rule: Rule) -> Self {
         Self { scheme, rule, effort, pairs: 0, drawn: Vec::new(), owed: 0.0 }
     }
@@ -48,7 +51,7 @@ impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watched<
             [Some(a), Some(b)] => {
                 scene.layer(a) == scene.layer(b)
                     && scene.layer(a) != Assignment::WAITING
-                    && (self.rule)(scene, a, b)
+                    && (self.rule)(&self.scheme, scene, a, b)
             }
             _ => false,
         };
@@ -56,7 +59,7 @@ impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watched<
     }
 }
 
-impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme for Watched<S, Rule> {
+impl<S: Scheme, Rule: Fn(&S, &Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme for Watched<S, Rule> {
     fn hear(
         &mut self,
         scene: &Scene<'_>,
@@ -96,12 +99,25 @@ impl<S: Scheme, Rule: Fn(&Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme f
     fn nearby(&self) -> Option<&Nearby> {
         self.scheme.nearby()
     }
+
+    fn in_reach(&self) -> Option<&Audiences> {
+        self.scheme.in_reach()
+    }
 }
 
 /// Interest by distance, with its subscriptions watched. None of its deliveries is out of range.
 pub(super) fn watched_radius(radius_m: f64, effort: Effort) -> impl Scheme {
-    InRange(Watched::new(RadiusScheme::new(radius_m), effort, move |scene, a, b| {
+    InRange(Watched::new(RadiusScheme::new(radius_m), effort, move |_, scene, a, b| {
         scene.are_within(radius_m, a, b)
+    }))
+}
+
+/// The same for sight.
+pub(super) fn watched_sight(terrain: &Arc<Terrain>, radius_m: f64) -> impl Scheme + use<> {
+    InRange(Watched::new(VisibleScheme::new(terrain, radius_m), THOROUGH, move |_, scene, a, b| {
+        let world = scene.world;
+        scene.are_within(radius_m, a, b)
+            && world.terrain().is_none_or(|it| it.sees(world.at_m(a), world.at_m(b)))
     }))
 }
 
@@ -129,6 +145,10 @@ impl<S: Scheme> Scheme for InRange<S> {
 
     fn nearby(&self) -> Option<&Nearby> {
         self.0.nearby()
+    }
+
+    fn in_reach(&self) -> Option<&Audiences> {
+        self.0.in_reach()
     }
 }
 

@@ -27,9 +27,12 @@ pub(super) fn chart(replay: &Replay, layout: Layout) -> Option<Chart> {
     if !has_places || frame.region_count > (2 * frame.tiles.len()).max(40) {
         chart.title += ": players in each hexagon";
         chart.series = density(&grid, frame);
+        chart.series.extend(obstacles(replay));
         return Some(chart);
     }
     chart.series = regions(&grid, frame);
+    let fills = REGION_COLOURS.len();
+    chart.series.splice(fills..fills, obstacles(replay));
     for (sign, label, marker) in [
         (Sign::Peer, "Super-peer", Marker::Dot),
         (Sign::Split, "Just split off", Marker::Ring),
@@ -41,6 +44,24 @@ pub(super) fn chart(replay: &Replay, layout: Layout) -> Option<Chart> {
         chart.mark(label, Style::markers(BLACK, marker), points.collect());
     }
     Some(chart)
+}
+
+fn obstacles(replay: &Replay) -> impl Iterator<Item = Series> {
+    let series = |(label, colour, is_water): (&str, u32, bool)| {
+        let corners =
+            |[left, low, right, high]: [f64; 4]| vec![(left, low), (right, low), (right, high), (left, high)];
+        let shapes = replay
+            .obstacles
+            .iter()
+            .filter(|it| it.1 == is_water)
+            .map(|it| corners(it.0.map(f64::from)))
+            .collect();
+        Series { shapes, ..Series::new(label, Style::markers(colour, Marker::Square), Vec::new()) }
+    };
+    [("Wall", 0x55555c, false), ("Water", 0x5b9bd5, true)]
+        .into_iter()
+        .map(series)
+        .filter(|it| !it.shapes.is_empty())
 }
 
 fn hexagon(grid: &HexGrid, tile: Cell) -> Vec<Point> {

@@ -11,7 +11,7 @@ use crate::interest::Interest;
 use crate::platform::{NetworkSettings, Platform};
 use crate::validate::{Invalid, require, under};
 use crate::world::{
-    EntityKind, Event, KINDS, Mobility, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings,
+    EntityKind, Event, KINDS, Map, Mobility, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings,
     WorldSpec,
 };
 
@@ -89,11 +89,12 @@ impl Scenario {
         self.world_spec().validate()?;
         under("interest", self.interest.validate())?;
         under("architecture", self.architecture.blueprint().validate(self.world_spec().most_players()))?;
-        let is_routable =
-            matches!(self.interest, Interest::Radius(_)) || !self.architecture.blueprint().is_serverless();
+        self.validate_map()?;
+        let is_routable = matches!(self.interest, Interest::Radius(_) | Interest::Visible(_))
+            || !self.architecture.blueprint().is_serverless();
         require(is_routable, "interest", || {
             format!(
-                "must be Radius with {}, whose peers find each other by distance",
+                "must be Radius or Visible with {}, whose peers find each other by distance",
                 self.architecture.name()
             )
         })?;
@@ -126,6 +127,19 @@ impl Scenario {
             || "must give every setting the same number of factors, none below 0".into(),
         )?;
         Platform::validate(&self.network, &self.hardware)
+    }
+
+    fn validate_map(&self) -> Result<(), Invalid> {
+        let map = self.world.map.as_ref();
+        require(map.is_some() || !self.interest.needs_map(), "interest", || {
+            "cuts up a map, so it needs a world.map".into()
+        })?;
+        map.into_iter()
+            .try_for_each(|map| map.ensure_apart(self.interest.reach_m().unwrap_or(0.0), "interest"))?;
+        under(
+            "architecture",
+            self.architecture.blueprint().validate_on(map.map_or(0, |map| map.parts().len())),
+        )
     }
 
     fn validate_loop(&self) -> Result<(), Invalid> {
@@ -171,6 +185,7 @@ impl Scenario {
     /// The files that it names.
     pub(crate) fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
         let lists = [
+            self.world.map.iter_mut().flat_map(Map::paths_mut).collect(),
             self.players.paths_mut(),
             self.mobility.paths_mut(),
             self.hosting.paths_mut(),

@@ -65,6 +65,10 @@ impl Simulation {
         let mut scenario = self.scenario.clone();
         scenario.events.push(event.clone());
         scenario.validate()?;
+        self.world
+            .terrain()
+            .into_iter()
+            .try_for_each(|terrain| scenario.world_spec().check_places(terrain))?;
         self.world.add_event(event);
         self.adopt(scenario);
         Ok(())

@@ -24,6 +24,10 @@ const READ_POSITION_BYTES: u64 = 56;
 const KEPT_POSITION_BYTES: u64 = 24;
 /// One stay of a trace's player, with its name.
 const TRACK_BYTES: u64 = 100;
+/// On a map: a tile; the fields that lead over an open one, once all have been needed; and a player's trip and place in a bin.
+const TILE_BYTES: u64 = 60;
+const OPEN_TILE_BYTES: u64 = 700;
+const TRIP_BYTES: u64 = 60;
 
 /// Under the packet network: a machine; a message on its way, with room for its list to grow; an update's leg, until
 /// the last of them has arrived; and a connection.
@@ -107,7 +111,8 @@ impl Scenario {
 
     /// What is held at the peak, which comes either while the files are read or in the ticks. Never empty.
     fn memory_parts(&self, traces: &mut TraceSizes, most_bytes: u64) -> Vec<Part> {
-        let Extent { players, cells, trace } = self.world_spec().extent(traces, most_bytes);
+        let Extent { players, cells, trace, size_m, tiles: [tiles, open_tiles] } =
+            self.world_spec().extent(traces, most_bytes);
         let Footprint { player_bytes, cell_bytes, hosts } =
             self.architecture.blueprint().footprint(players.0);
         let cell_bytes = cell_bytes.unwrap_or_else(|| self.bytes_a_balanced_cell());
@@ -123,7 +128,11 @@ impl Scenario {
         ];
         running.extend(hosts.into_iter().map(|hosts| Part::new(hosts, "hosts", HOST_BYTES)));
 
-        let size_m = self.world.size_m(players.0);
+        if tiles > 0 {
+            running.push(Part::new((tiles, "world.map"), "tiles", TILE_BYTES));
+            running.push(Part::new((open_tiles, "world.map"), "open tiles", OPEN_TILE_BYTES));
+            running.push(Part::new(players, "players", TRIP_BYTES));
+        }
         let entities =
             self.entities.iter().fold(0, |all: u64, kind| all.saturating_add(kind.count(players.0, size_m)));
         running.push(Part::new((entities, "entities"), "entities", ENTITY_BYTES));

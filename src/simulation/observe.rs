@@ -66,6 +66,16 @@ impl Simulation {
         &self.plugged_in
     }
 
+    pub(crate) fn terrain(&self) -> Option<&crate::world::Terrain> {
+        self.world.terrain().map(AsRef::as_ref)
+    }
+
+    /// As [`LoadView::passages`](crate::hosting::LoadView::passages).
+    #[doc(hidden)]
+    pub fn passages(&self) -> &[u8] {
+        self.world.cell_ground().map_or(&[], |ground| &ground.passages)
+    }
+
     /// The world's cells.
     pub fn grid(&self) -> &HexGrid {
         self.world.grid()

@@ -119,7 +119,8 @@ impl SimulationBuilder<'_> {
                 .try_for_each(|&(_, host, _)| Outages::check_host("hosting.failures", host, hosts))?;
         }
         let sight_m = scenario.interest.sight_m();
-        let entities = Entities::new(&scenario.entities, &scenario.world_spec(), &world, sight_m)?;
+        let entities = Entities::new(&scenario.entities, &scenario.world_spec(), &world, &scenario.interest)?;
+        let interest = under("interest", scenario.interest.prepare(&world))?;
         let mut notes = [world.notes(), &platform.notes, &notes].concat();
         let policy = scenario.policy();
         if policy.is_none() && (scenario.balancer.is_some() || self.balancer.is_some()) {
@@ -137,7 +138,7 @@ impl SimulationBuilder<'_> {
         }
         let outlook = Outlook::new(scenario, &outages, &mut notes);
         let preview = |assignment: &Assignment, presence: Option<&Presence>, hosts: usize| {
-            let mut listener = Listener::new(&scenario.interest, seed);
+            let mut listener = Listener::new(&interest, seed);
             let mut traffic = Traffic::default();
             traffic.open(hosts);
             let scene = Scene { world: &world, assignment, presence, level };
@@ -172,7 +173,7 @@ impl SimulationBuilder<'_> {
             world,
             platform,
             deployment,
-            listener: Listener::new(&scenario.interest, seed),
+            listener: Listener::new(&interest, seed),
             network,
             level,
             ticks: scenario.time.ticks(),

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::course::Course;
+use super::course::{Course, Trip};
 use super::mobility::Memory;
 use super::stay::Stay;
 use super::{Edits, PlayerId, Slot};
@@ -15,6 +15,7 @@ pub(super) const CHUNK: usize = 4096;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Needs {
     pub memory: bool,
+    pub trips: bool,
     pub stays: bool,
     pub told_terms: usize,
     pub heartbeat: bool,
@@ -33,6 +34,7 @@ pub(super) struct Columns {
     end_s: Vec<f64>,
     legs: Vec<u32>,
     memory: Vec<Memory>,
+    trips: Vec<Trip>,
     pub stays: Vec<Stay>,
     /// Position, velocity and acceleration in the last update.
     told: [[Vec<f64>; 2]; 3],
@@ -53,6 +55,7 @@ pub(super) struct Chunk<'a> {
     pub end_s: &'a mut [f64],
     pub legs: &'a mut [u32],
     pub memory: &'a mut [Memory],
+    trips: &'a mut [Trip],
     pub stays: &'a mut [Stay],
     pub told: [[&'a mut [f64]; 2]; 3],
     pub told_tick: &'a mut [u32],
@@ -76,11 +79,12 @@ impl Columns {
             end_s: self.end_s[at],
             legs: self.legs[at],
             memory: self.memory.get(at).copied().unwrap_or_default(),
+            trip: self.trips.get(at).copied().unwrap_or_default(),
         }
     }
 
     pub fn apply(&mut self, edits: &Edits) {
-        let Needs { memory, stays, told_terms, heartbeat } = self.needs;
+        let Needs { memory, trips, stays, told_terms, heartbeat } = self.needs;
         let told = self.told[..told_terms].iter_mut();
         let pairs = [&mut self.at_m, &mut self.to_m, &mut self.velocity_mps].into_iter().chain(told);
         for column in pairs.flatten().chain([&mut self.end_s]) {
@@ -94,6 +98,9 @@ impl Columns {
         edits.apply(&mut self.sends, 0);
         if memory {
             edits.apply(&mut self.memory, Memory::default());
+        }
+        if trips {
+            edits.apply(&mut self.trips, Trip::default());
         }
         if stays {
             edits.apply(&mut self.stays, Default::default());
@@ -127,6 +134,7 @@ impl Columns {
             end_s: &mut self.end_s,
             legs: &mut self.legs,
             memory: &mut self.memory,
+            trips: &mut self.trips,
             stays: &mut self.stays,
             told: self.told.each_mut().map(both),
             told_tick: &mut self.told_tick,
@@ -170,6 +178,7 @@ impl<'a> Chunk<'a> {
             end_s: cut(&mut self.end_s, count),
             legs: cut(&mut self.legs, count),
             memory: cut(&mut self.memory, count),
+            trips: cut(&mut self.trips, count),
             stays: cut(&mut self.stays, count),
             told: [both(position, count), both(velocity, count), both(acceleration, count)],
             told_tick: cut(&mut self.told_tick, count),
@@ -185,6 +194,7 @@ impl<'a> Chunk<'a> {
             end_s: self.end_s[at],
             legs: self.legs[at],
             memory: self.memory.get(at).copied().unwrap_or_default(),
+            trip: self.trips.get(at).copied().unwrap_or_default(),
         }
     }
 
@@ -196,6 +206,9 @@ impl<'a> Chunk<'a> {
         self.legs[at] = course.legs;
         if let Some(memory) = self.memory.get_mut(at) {
             *memory = course.memory;
+        }
+        if let Some(trip) = self.trips.get_mut(at) {
+            *trip = course.trip;
         }
     }
 }

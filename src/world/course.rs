@@ -14,9 +14,25 @@ pub(super) struct Course {
     /// Legs so far; in a trace, samples passed.
     pub legs: u32,
     pub memory: Memory,
+    pub trip: Trip,
+}
+
+/// On a map, where the legs that are still to come lead. With no speed, there are none.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Trip {
+    pub goal_m: [f64; 2],
+    pub speed_mps: f64,
 }
 
 impl Course {
+    /// Goes on with a straight leg. One too short to have a velocity is a jump.
+    #[inline]
+    pub fn then(self, from_m: [f64; 2], to_m: [f64; 2], duration_s: f64) -> Self {
+        let velocity_mps = [0, 1]
+            .map(|axis| if duration_s > 1e-100 { (to_m[axis] - from_m[axis]) / duration_s } else { 0.0 });
+        Self { to_m, velocity_mps, end_s: (self.end_s + duration_s).min(NEVER_S), ..self }
+    }
+
     pub fn at_m(&self, time_s: f64, size_m: [f64; 2]) -> [f64; 2] {
         [0, 1].map(|axis| along(self.to_m[axis], self.velocity_mps[axis], self.end_s - time_s, size_m[axis]))
     }

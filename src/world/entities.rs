@@ -116,14 +116,26 @@ impl EntityKind {
         )?;
         let spec = WorldSpec {
             seed: KIND.bits(spec.seed, nth as u64, 0),
-            world: &WorldSettings { size: WorldSize::Fixed(FixedSize { width_m, height_m }), ..*spec.world },
+            world: &WorldSettings {
+                size: WorldSize::Fixed(FixedSize { width_m, height_m }),
+                cell_radius_m: spec.world.cell_radius_m,
+                ..WorldSettings::default()
+            },
             players: &PlayerSettings { count, ..PlayerSettings::default() },
             mobility: &self.mobility,
             events: &[],
             updates: &UpdateSettings::default(),
             ..*spec
         };
-        let make = || World::with_model(&spec, level, Some(self.mobility.model(players.seed(), size_m)));
+        let (terrain, model) = (
+            players.terrain(),
+            self.mobility.model(players.seed(), size_m, players.terrain().map(AsRef::as_ref)),
+        );
+        let make = || {
+            spec.validate()?;
+            terrain.into_iter().try_for_each(|terrain| spec.check_places(terrain))?;
+            World::on_terrain(&spec, level, Some(model), terrain.cloned(), Vec::new())
+        };
         (count > 0).then(make).transpose().map_err(|error| match error {
             WorldError::Invalid(fault) => {
                 Invalid::new(format!("{field}.{}", fault.field), fault.reason).into()

@@ -1,8 +1,8 @@
 //! How large a world will be, found without making it.
 
 use super::mobility::TraceSize;
-use super::{Mobility, Population, TraceMobility, WorldSize, WorldSpec};
-use crate::formats::{read_trace, text_bytes};
+use super::{Map, Mobility, Population, TraceMobility, WorldSize, WorldSpec};
+use crate::formats::{Tile, read_trace, text_bytes};
 use crate::hex::HexGrid;
 
 /// Parsed samples take about as much memory as their text, and both are held while a file is read.
@@ -17,6 +17,9 @@ pub(crate) struct Extent {
     pub players: Amount,
     pub cells: Amount,
     pub trace: TraceSize,
+    pub size_m: [f64; 2],
+    /// A map's tiles, and those that are open.
+    pub tiles: [u64; 2],
 }
 
 /// The traces seen so far, so that each is read once.
@@ -67,8 +70,16 @@ impl WorldSpec<'_> {
             };
             ((most, crowd), self.world.size_m(count), space, TraceSize::default())
         };
+        // A pipe can be read only once, and the run says what is wrong with a file.
+        let are_files = |map: &&Map| (*map).clone().paths_mut().iter().all(|path| path.is_file());
+        let map = self.world.map.as_ref().filter(are_files).and_then(|map| map.lay_out(&mut Vec::new()).ok());
+        let (size_m, space) =
+            map.as_ref().map_or((size_m, space), |map| (map.size_m(), "world.cell_radius_m"));
+        let tiles = map.map_or([0; 2], |it| {
+            [it.map.tiles.len(), it.map.tiles.iter().filter(|&&tile| tile == Tile::Open).count()]
+        });
         // A world past the limit on cells is refused for that, before it takes any memory.
         let cells = HexGrid::new(size_m, self.world.cell_radius_m).map_or(0, |grid| grid.cells() as u64);
-        Extent { players, cells: (cells, space), trace }
+        Extent { players, cells: (cells, space), trace, size_m, tiles: tiles.map(|count| count as u64) }
     }
 }

@@ -11,6 +11,7 @@ mod events;
 mod extent;
 mod layout;
 mod limits;
+mod map;
 mod mobility;
 mod motion;
 mod movement;
@@ -27,6 +28,7 @@ mod steering;
 #[cfg(test)]
 mod tests;
 mod updates;
+mod walking;
 
 pub use class::PlayerClass;
 pub use draws::Draws;
@@ -36,6 +38,10 @@ pub use entities::{Amount, EntityKind};
 pub use error::WorldError;
 pub use events::{Disconnect, Disperse, Event, Gather, LoginWave};
 pub(crate) use extent::{BYTES_A_TEXT_BYTE, Extent, TraceSizes};
+#[cfg(test)]
+pub(crate) use map::tests::meets_no_wall;
+pub(crate) use map::{CellGround, Sectorized, Terrain};
+pub use map::{Generated, JoinedMaps, Map, MaskMap, MovingAiMap, Portal, Spot, TiledMap};
 pub use mobility::{
     GaussMarkov, Hotspots, Leg, LevyWalk, Mixed, MixedPart, Mobility, MobilityModel, Parties, RandomWalk,
     RandomWaypoint, Start, Stationary, Teleport, TraceMobility, Walker,

@@ -2,13 +2,14 @@
 
 use super::TraceMobility;
 use super::course::{Course, NEVER_S};
+use super::map::lay_on;
 use super::mobility::peak_of;
 use crate::formats::{Trace, Track, read_trace};
 use crate::random::Purpose;
 use crate::validate::require;
 use crate::world::limits::{self, SAME_TIME_S};
 use crate::world::settings::first_tick_from;
-use crate::world::{PlayerId, WorldError, WorldSpec};
+use crate::world::{PlayerId, Terrain, WorldError, WorldSpec};
 
 const SHIFT: Purpose = Purpose::named("tile shift");
 
@@ -35,11 +36,15 @@ impl Replay {
     pub fn read(
         settings: &TraceMobility,
         spec: &WorldSpec,
+        terrain: Option<&Terrain>,
         notes: &mut Vec<String>,
     ) -> Result<Self, WorldError> {
         let TraceMobility { path, format, kept, .. } = settings;
-        let trace = kept.take(path, format).map_or_else(|| read_trace(path, format), Ok)?;
+        let mut trace = kept.take(path, format).map_or_else(|| read_trace(path, format), Ok)?;
         notes.extend(trace.facts().notes(path));
+        if let Some(terrain) = terrain {
+            notes.extend(lay_on(&mut trace, terrain)?);
+        }
         let span_s = trace.span_s();
         let (copies, shift_s) = (settings.copies(), settings.time_shift_s.min(span_s));
         let (peak, duration_s) = (copies * peak_of(&trace.tracks), spec.time.duration_s);

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::limits::{self, SAME_TIME_S};
+use super::{Map, Portal};
 use crate::hex::HexGrid;
-use crate::validate::{Checked, Invalid, positive, require, within};
+use crate::validate::{Checked, Invalid, positive, require, under, within};
 
 /// How long a run lasts, and in what steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,15 +64,24 @@ pub(super) fn first_tick_from(time_s: f64, tick_hz: f64) -> u64 {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct WorldSettings {
-    /// A trace sets its own size instead.
+    /// A map or a trace sets the size instead.
     pub size: WorldSize,
     /// From a hexagon's centre to its corner.
     pub cell_radius_m: f64,
+    /// Walls and water. `None`: open ground.
+    pub map: Option<Map>,
+    /// Ways between far places of the map.
+    pub portals: Vec<Portal>,
 }
 
 impl Default for WorldSettings {
     fn default() -> Self {
-        Self { size: WorldSize::PerPlayer(AreaPerPlayer::default()), cell_radius_m: 60.0 }
+        Self {
+            size: WorldSize::PerPlayer(AreaPerPlayer::default()),
+            cell_radius_m: 60.0,
+            map: None,
+            portals: Vec::new(),
+        }
     }
 }
 
@@ -126,10 +136,12 @@ impl WorldSettings {
             }
             WorldSize::PerPlayer(each) => within("size.area_m2", each.area_m2, 1e-6, 1e14)?,
         }
+        self.map.iter().try_for_each(|map| under("map", map.validate()))?;
+        Portal::validate_all(&self.portals, self.map.as_ref().map_or(0, |map| map.parts().len()))?;
         within("cell_radius_m", self.cell_radius_m, limits::LEAST_M, limits::SIDE_M)
     }
 
-    /// Width and height for this many players, unless a trace sets them.
+    /// Width and height for this many players, unless a map or a trace sets them.
     pub(crate) fn size_m(&self, players: u64) -> [f64; 2] {
         match &self.size {
             WorldSize::Fixed(size) => [size.width_m, size.height_m],

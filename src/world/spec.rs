@@ -1,7 +1,7 @@
 //! The settings that make a world, and the checks that span several of them.
 
 use super::{Event, Mobility, PlayerClass, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings};
-use super::{Population, Sessions, limits};
+use super::{Population, Sessions, Terrain, WorldError, limits};
 use crate::validate::{Checked, require, under};
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,10 @@ impl WorldSpec<'_> {
     pub(crate) fn validate(&self) -> Checked {
         under("time", self.time.validate())?;
         under("world", self.world.validate())?;
+        self.world
+            .map
+            .iter()
+            .try_for_each(|map| map.ensure_apart(2.0 * self.world.cell_radius_m, "a cell"))?;
         under("players", self.players.validate())?;
         under("mobility", self.mobility.validate())?;
         under("updates", self.updates.validate())?;
@@ -37,17 +41,43 @@ impl WorldSpec<'_> {
                 limits::SENDS_A_TICK
             )
         })?;
-        if matches!(self.mobility, Mobility::Trace(_)) {
+        if let Mobility::Trace(trace) = self.mobility {
+            require(self.world.map.is_none() || trace.copies() == 1, "mobility.tiles", || {
+                "cannot repeat a trace across a map".into()
+            })?;
             return require(self.events.is_empty(), "events", || {
                 "cannot change a trace, which says who is online and where; remove the events".into()
             });
         }
-        self.validate_space()?;
+        if self.world.map.is_none() {
+            self.validate_space(self.world.size_m(self.players.count))?;
+        }
         self.validate_logins()
     }
 
-    fn validate_space(&self) -> Checked {
-        let size_m = self.world.size_m(self.players.count);
+    /// Reads or makes the map, and checks what depends on it.
+    pub(super) fn terrain(&self, notes: &mut Vec<String>) -> Result<Option<Terrain>, WorldError> {
+        let Some(map) = &self.world.map else { return Ok(None) };
+        let terrain = map.terrain(&self.world.portals, notes)?;
+        let side_m = terrain.size_m().into_iter().fold(0.0, f64::max);
+        require(side_m <= limits::SIDE_M, "world.map", || {
+            format!("is {side_m:.0} m across; allowed: up to {} m", limits::SIDE_M)
+        })?;
+        self.validate_space(terrain.size_m())?;
+        self.check_places(&terrain)?;
+        Ok(Some(terrain))
+    }
+
+    /// Refuses hotspots and gatherings at which nobody can stand.
+    pub(crate) fn check_places(&self, terrain: &Terrain) -> Checked {
+        under("mobility", self.mobility.check_places(terrain))?;
+        self.events.iter().enumerate().try_for_each(|(index, event)| match event {
+            Event::Gather(gather) => terrain.check_place(&format!("events.{index}.at"), gather.at),
+            _ => Ok(()),
+        })
+    }
+
+    fn validate_space(&self, size_m: [f64; 2]) -> Checked {
         require(size_m[0] <= limits::SIDE_M, "world.size.area_m2", || {
             format!("makes the world {:.0} m wide; allowed: up to {} m", size_m[0], limits::SIDE_M)
         })?;
@@ -113,6 +143,9 @@ impl WorldSpec<'_> {
             }
         } else if endless && players.crash_share > 0.0 && players.population == Population::Constant {
             notes.push("players.crash_share has no effect, as players.sessions is Endless".into());
+        }
+        if self.world.map.is_some() && self.world.size != WorldSettings::default().size {
+            notes.push("the map sets the world's size, so world.size is ignored".into());
         }
         let last_tick = self.time.ticks() - 1;
         for (index, event) in self.events.iter().enumerate() {

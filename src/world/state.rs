@@ -15,7 +15,7 @@ use super::replay::Replay;
 use super::roster::Roster;
 use super::sending::Sender;
 use super::steering::Steering;
-use super::{Edits, Event, Mobility, MobilityModel, Motion, PlayerId, Slot, WorldSpec};
+use super::{CellGround, Edits, Event, Mobility, MobilityModel, Motion, PlayerId, Slot, Terrain, WorldSpec};
 use crate::hex::{Cell, HexGrid};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::world as metric;
@@ -57,6 +57,7 @@ pub(crate) struct World {
     tick: u32,
     tick_hz: f64,
     grid: HexGrid,
+    map: Option<(Arc<Terrain>, CellGround)>,
     nominal_players: u64,
     roster: Roster,
     movement: Movement,
@@ -84,36 +85,52 @@ impl World {
     ) -> Result<Self, WorldError> {
         spec.validate()?;
         let mut notes = spec.idle_settings();
+        let terrain = spec.terrain(&mut notes)?.map(Arc::new);
+        Self::on_terrain(spec, level, model, terrain, notes)
+    }
+
+    /// The settings have been checked.
+    pub(super) fn on_terrain(
+        spec: &WorldSpec,
+        level: Level,
+        model: Option<Box<dyn MobilityModel>>,
+        terrain: Option<Arc<Terrain>>,
+        mut notes: Vec<String>,
+    ) -> Result<Self, WorldError> {
         let (movement, roster, size_m, nominal_players) = match (spec.mobility, model) {
             (Mobility::Trace(_), Some(_)) => {
                 let reason = "is a trace, which leaves nothing for another mobility model to decide";
                 return Err(Invalid::new("mobility", reason).into());
             }
             (Mobility::Trace(trace), None) => {
-                let replay = Arc::new(Replay::read(trace, spec, &mut notes)?);
+                let replay = Arc::new(Replay::read(trace, spec, terrain.as_deref(), &mut notes)?);
                 let (size_m, peak) = (replay.size_m(), replay.peak());
                 (Movement::Replayed(replay.clone()), Roster::of_trace(spec, replay), size_m, peak)
             }
             (mobility, model) => {
-                let size_m = spec.world.size_m(spec.players.count);
-                let model = model.unwrap_or_else(|| mobility.model(spec.seed, size_m));
-                let movement = Movement::Steered(Steering::new(spec, size_m, model));
+                let size_m =
+                    terrain.as_ref().map_or_else(|| spec.world.size_m(spec.players.count), |it| it.size_m());
+                let model = model.unwrap_or_else(|| mobility.model(spec.seed, size_m, terrain.as_deref()));
+                let movement = Movement::Steered(Steering::new(spec, size_m, terrain.clone(), model));
                 (movement, Roster::of_population(spec, &mut notes)?, size_m, spec.players.count)
             }
         };
         let sender = Sender::new(spec.seed, &spec.updates.send, spec.time.tick_hz, size_m);
         let needs = Needs {
             memory: movement.uses_memory(),
+            trips: terrain.is_some(),
             stays: roster.has_departures(),
             told_terms: sender.terms(),
             heartbeat: sender.has_heartbeat(),
         };
+        let grid = spec.world.grid(size_m)?;
         let mut world = Self {
             level,
             seed: spec.seed,
             tick: 0,
             tick_hz: spec.time.tick_hz,
-            grid: spec.world.grid(size_m)?,
+            grid,
+            map: terrain.map(|terrain| (Arc::clone(&terrain), CellGround::new(&terrain, &grid))),
             nominal_players,
             roster,
             movement,
@@ -259,6 +276,15 @@ impl World {
 
     pub(crate) fn grid(&self) -> &HexGrid {
         &self.grid
+    }
+
+    pub(crate) fn terrain(&self) -> Option<&Arc<Terrain>> {
+        self.map.as_ref().map(|map| &map.0)
+    }
+
+    /// What a map leaves of the cells.
+    pub(crate) fn cell_ground(&self) -> Option<&CellGround> {
+        self.map.as_ref().map(|map| &map.1)
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -1,13 +1,16 @@
 //! Asks a model for legs, checks them, and overrides them while a player attends a gathering.
 
-use super::course::{Course, NEVER_S};
+use std::sync::Arc;
+
+use super::course::{Course, NEVER_S, Trip};
 use super::error::BadLeg;
 use super::mobility::distance_m;
+use super::walking::{set_off, walk_on};
 use super::{Leg, MobilityModel, Walker};
 use crate::random::Purpose;
 use crate::world::columns::Columns;
 use crate::world::limits::{LEGS_A_TICK, SAME_TIME_S};
-use crate::world::{Draws, Event, Gather, PlayerId, WorldSpec};
+use crate::world::{Draws, Event, Gather, PlayerId, Terrain, WorldSpec};
 
 const LEG: Purpose = Purpose::named("leg");
 const ATTENDS: Purpose = Purpose::named("attends");
@@ -17,6 +20,7 @@ const MOST_LEGS: usize = 100 * LEGS_A_TICK as usize;
 pub(super) struct Steering {
     seed: u64,
     size_m: [f64; 2],
+    terrain: Option<Arc<Terrain>>,
     model: Box<dyn MobilityModel>,
     /// Gatherings and dispersals, in time order.
     events: Vec<Event>,
@@ -25,11 +29,16 @@ pub(super) struct Steering {
 }
 
 impl Steering {
-    pub fn new(spec: &WorldSpec, size_m: [f64; 2], model: Box<dyn MobilityModel>) -> Self {
+    pub fn new(
+        spec: &WorldSpec,
+        size_m: [f64; 2],
+        terrain: Option<Arc<Terrain>>,
+        model: Box<dyn MobilityModel>,
+    ) -> Self {
         let moves = |event: &&Event| matches!(event, Event::Gather(_) | Event::Disperse(_));
         let mut events: Vec<Event> = spec.events.iter().filter(moves).cloned().collect();
         events.sort_by(|a, b| a.at_s().total_cmp(&b.at_s()));
-        Self { seed: spec.seed, size_m, model, events, current: 0..0 }
+        Self { seed: spec.seed, size_m, terrain, model, events, current: 0..0 }
     }
 
     /// Adds a gathering or a dispersal that is still to come.
@@ -54,6 +63,10 @@ impl Steering {
         for _ in 0..MOST_LEGS {
             if course.end_s > time_s {
                 return Ok(course);
+            }
+            if let Some(terrain) = self.terrain.as_ref().filter(|_| course.trip.speed_mps > 0.0) {
+                course = walk_on(terrain, course);
+                continue;
             }
             course = self.extended(id, &course, |walker| match self.gathering_of(id) {
                 Some(_) => Leg::rest(walker.at_m, f64::INFINITY),
@@ -140,9 +153,10 @@ impl Steering {
             velocity_mps: last.velocity_mps,
             size_m: self.size_m,
             memory: last.memory,
+            terrain: self.terrain.clone(),
             draws: Draws(LEG.stream(self.seed, id.into(), last.legs.into())),
         };
-        let leg @ Leg { from_m, to_m, duration_s } = leg(&mut walker);
+        let leg @ Leg { from_m, to_m, duration_s, .. } = leg(&mut walker);
         let inside = |point: [f64; 2]| (0..2).all(|axis| (0.0..=self.size_m[axis]).contains(&point[axis]));
         let fault = if !inside(from_m) || !inside(to_m) {
             "lies outside the world"
@@ -151,21 +165,20 @@ impl Steering {
         } else if duration_s >= NEVER_S && distance_m(from_m, to_m) > 0.0 {
             "moves, but never ends"
         } else {
-            // A leg too short to have a velocity is a jump.
-            let velocity = |axis: usize| {
-                if duration_s > 1e-100 { (to_m[axis] - from_m[axis]) / duration_s } else { 0.0 }
-            };
-            return Ok(Course {
-                to_m,
-                velocity_mps: [velocity(0), velocity(1)],
-                end_s: (last.end_s + duration_s).min(NEVER_S),
+            let course = Course {
                 legs: last.legs.wrapping_add(1),
                 memory: walker.memory,
+                trip: Trip::default(),
+                ..*last
+            };
+            return Ok(match &self.terrain {
+                Some(terrain) => set_off(terrain, course, leg),
+                None => course.then(from_m, to_m, duration_s),
             });
         };
         let [width_m, height_m] = self.size_m;
         Err(BadLeg(format!(
-            "{leg:?} of player {id} at {} s {fault} (world: {width_m} by {height_m} m)",
+            "the leg from {from_m:?} to {to_m:?} in {duration_s} s of player {id} at {} s {fault} (world: {width_m} by {height_m} m)",
             last.end_s
         )))
     }

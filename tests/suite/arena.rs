@@ -1,9 +1,11 @@
 //! Comparisons of policies: fair scoring, the leaderboard, and policies that are programs.
 
+mod fairness;
 mod leaderboard;
 #[cfg(unix)]
 mod programs;
 mod scoring;
+mod tuning;
 
 /// A town of 300 players on four servers, of which fixed blocks overload one.
 pub const TOWN: &str = "(

@@ -10,6 +10,7 @@ mod engine;
 mod experiments;
 mod formats;
 mod interest;
+mod maps;
 mod network;
 mod peers;
 mod reports;

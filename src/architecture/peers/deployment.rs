@@ -25,9 +25,10 @@ pub(super) struct OverlayDeployment<O> {
     unserved_players: u64,
 }
 
-/// `None` unless interest is a radius, which a scenario's checks see to.
+/// `None` unless interest is a radius or sight, which a scenario's checks see to.
 fn scene<'a>(&Tick { world, platform, listener, .. }: &Tick<'a>, peers: &'a PeerHosts) -> Option<Scene<'a>> {
-    Some(Scene { world, platform, peers, audiences: listener.audiences(), index: listener.nearby()? })
+    let (index, in_reach) = listener.in_reach()?;
+    Some(Scene { world, platform, peers, audiences: listener.audiences(), listener, index, in_reach })
 }
 
 impl<O: Overlay + 'static> OverlayDeployment<O> {

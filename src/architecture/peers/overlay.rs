@@ -3,6 +3,7 @@
 use super::hosts::{Node, PeerHosts};
 use crate::block::prefetch;
 use crate::hosting::{Audience, Audiences, Outbox, Path, Relaying, Route, Stop, Update};
+use crate::interest::Listener;
 use crate::interest::nearby::Nearby;
 use crate::metrics::Readings;
 use crate::platform::Platform;
@@ -51,8 +52,10 @@ pub(super) struct Scene<'a> {
     pub platform: &'a Platform,
     pub peers: &'a PeerHosts,
     pub audiences: &'a Audiences,
-    /// Finds the players within reach of one.
+    pub listener: &'a Listener,
+    /// Finds the players within reach of one, and counts them. They are its audience unless walls hide some.
     pub index: &'a Nearby,
+    pub in_reach: &'a Audiences,
 }
 
 /// The copies of updates that one node is to send and to receive in a tick.

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::overlay::{Overlay, Scene};
 use super::{LocalLag, Synchronisation};
 use crate::hosting::{Answer, Path, Probe, ProbeKind};
+use crate::interest;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::*;
 use crate::random::Purpose;
-use crate::world::Slot;
 
 const ACTION: Purpose = Purpose::named("synchronised action");
 /// One action is followed for this many sampled deliveries.
@@ -50,17 +50,13 @@ impl Actions {
         samples: &[Path],
         deliveries: u64,
     ) -> Vec<Probe> {
-        let (Scene { world, index, .. }, samples) =
+        let (Scene { world, peers, listener, .. }, samples) =
             (*scene, &samples[..samples.len().div_ceil(SAMPLES_PER_ACTION)]);
+        let placed =
+            interest::Scene { world, assignment: &peers.assignment, presence: None, level: world.level() };
         let follow = |(number, &Path { sender, moment_s, .. }): (usize, &Path)| {
             let random = &mut ACTION.stream(world.seed(), number as u64, world.tick());
-            let mut receivers: Vec<Slot> =
-                index.neighbours(world, 0, sender).take(MOST_RECEIVERS + 1).collect();
-            if receivers.len() > MOST_RECEIVERS {
-                receivers = (0..MOST_RECEIVERS)
-                    .filter_map(|_| index.any_neighbour(world, 0, sender, random))
-                    .collect();
-            }
+            let receivers = listener.some_receivers(&placed, sender, MOST_RECEIVERS, random);
             let (mut probes, mut hops) = (Vec::new(), Vec::new());
             for receiver in receivers {
                 let mut path = Path { sender, receiver, moment_s, ..Path::default() };

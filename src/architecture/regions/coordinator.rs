@@ -187,6 +187,7 @@ impl Coordinator {
     fn show(&mut self, survey: Survey, measured_at_s: f64, world: &World, capacities: &[f64]) {
         let mut view = LoadView::new(*world.grid(), capacities.iter().copied(), survey.patches);
         (view.measured_at_s, view.reach_m, view.copy_load) = (measured_at_s, self.reach_m, survey.copy_load);
+        view.passages = world.cell_ground().map(|ground| ground.passages.clone());
         view.regions_split = matches!(self.measure, Measure::Players) && self.balancer.lets_regions_reshape();
         self.view = Some((view, survey.ranks));
     }

@@ -121,7 +121,14 @@ impl Surveyor<'_> {
     }
 
     fn weigh(&self, survey: &mut Survey) {
-        let counts = self.count(survey);
+        let mut counts = self.count(survey);
+        if !self.territory.is_apart.is_empty() {
+            counts
+                .iter_mut()
+                .zip(&survey.patches)
+                .filter(|it| self.territory.lies_apart(it.1.cell))
+                .for_each(|it| *it.0 = [0; 3]);
+        }
         let ([player, listener, copy], of_entities) = self.loads_each(&counts);
         let seat = if let Measure::Work { seat, .. } = self.measure { seat } else { 0.0 };
         survey.copy_load = if self.updates_per_s > 0.0 { copy / self.updates_per_s } else { 0.0 };

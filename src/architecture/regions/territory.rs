@@ -42,6 +42,8 @@ pub(crate) struct Territory {
     pub presence: Presence,
     /// `None` with ownership by player.
     pub atlas: Option<Atlas>,
+    /// By cell, or empty: its players are seated by something other than the ground, and no balancer sees them.
+    pub is_apart: Vec<bool>,
     /// By region.
     pub players: Vec<u32>,
     /// This tick's, in order, for the architecture to charge for.
@@ -94,6 +96,7 @@ impl Territory {
             hysteresis_m: if atlas.is_some() { settings.border_hysteresis_m } else { 0.0 },
             atlas,
             players: vec![0; regions],
+            is_apart: Vec::new(),
             forced: 0,
             chosen: 0,
             changes: Vec::new(),
@@ -136,7 +139,10 @@ impl Territory {
                 slot,
                 world.ids()[at],
                 [from, world.cells()[at]],
-                [region, self.owner(world, slot).unwrap_or(region)],
+                [
+                    region,
+                    self.owner(world, slot).filter(|_| !self.lies_apart(world.cells()[at])).unwrap_or(region),
+                ],
             )
         };
         let walks: Vec<_> = edits.crossed.par_iter().with_min_len(1024).map(look_up).collect();
@@ -173,6 +179,11 @@ impl Territory {
                 }
             }
         }
+    }
+
+    #[inline]
+    pub(crate) fn lies_apart(&self, cell: Cell) -> bool {
+        self.is_apart.get(cell as usize) == Some(&true)
     }
 
     /// The region that owns the ground under a player.

@@ -1,7 +1,8 @@
 //! What every server architecture comes down to.
 
 use super::{
-    Borders, DatabaseTier, Instancing, Migration, Overload, ProxyTier, ServerChoice, ServerPrices, Servers,
+    Borders, DatabaseTier, InstancedMap, Instancing, Migration, Overload, ProxyTier, ServerChoice,
+    ServerPrices, Servers,
 };
 
 /// How the servers of a pool share the world.
@@ -31,13 +32,14 @@ pub(super) struct Design {
     pub keep_parties: bool,
     pub migration: Option<Migration>,
     pub instancing: Option<Instancing>,
+    pub dungeon: Option<InstancedMap>,
     pub proxies: Option<ProxyTier>,
     pub database: Option<DatabaseTier>,
 }
 
 impl Design {
     pub(super) fn new(sharing: Sharing, servers: Servers, overload: Overload, prices: ServerPrices) -> Self {
-        let (choice, keep_parties, migration, instancing, proxies, database) = Default::default();
+        let (choice, keep_parties, migration, instancing, dungeon, proxies, database) = Default::default();
         Self {
             sharing,
             servers,
@@ -47,6 +49,7 @@ impl Design {
             keep_parties,
             migration,
             instancing,
+            dungeon,
             proxies,
             database,
         }

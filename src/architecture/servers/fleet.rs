@@ -36,6 +36,8 @@ pub(super) struct Member {
     pub scale: f64,
     /// How far into this tick its failure is noticed.
     pub late_s: f64,
+    /// It is kept for a dungeon's instances, and gets no ground.
+    is_reserved: bool,
 }
 
 impl Member {
@@ -83,6 +85,7 @@ impl Fleet {
                 lease: Lease::Running(0.0),
                 scale,
                 late_s: 0.0,
+                is_reserved: false,
             });
         }
         ids
@@ -92,18 +95,21 @@ impl Fleet {
         &self.members[..self.game_servers]
     }
 
-    /// The game's servers that pass a test, with their scales.
+    /// The game's servers, but for reserved ones, that pass a test, with their scales.
     pub(super) fn game_where(&self, test: impl Fn(&Member) -> bool) -> Vec<(HostId, f64)> {
         (0..)
             .zip(self.game())
-            .filter(|(_, member)| test(member))
+            .filter(|(_, member)| !member.is_reserved && test(member))
             .map(|(id, member)| (id, member.scale))
             .collect()
     }
 
     /// Each game server's scale, or 0 if it is not open.
     pub(super) fn capacities(&self) -> Vec<f64> {
-        self.game().iter().map(|member| if member.is_open() { member.scale } else { 0.0 }).collect()
+        self.game()
+            .iter()
+            .map(|member| if member.is_open() && !member.is_reserved { member.scale } else { 0.0 })
+            .collect()
     }
 
     pub(super) fn works(&self, id: HostId) -> bool {
@@ -119,6 +125,12 @@ impl Fleet {
     pub(super) fn set_lease(&mut self, id: HostId, lease: Lease) {
         self.members[id as usize].lease = lease;
         self.show(id);
+    }
+
+    /// Sets a server aside, not rented.
+    pub(super) fn reserve(&mut self, id: HostId) {
+        self.members[id as usize].is_reserved = true;
+        self.set_lease(id, Lease::None);
     }
 
     fn show(&mut self, id: HostId) {
@@ -158,7 +170,8 @@ impl Fleet {
                     (Health::Stranded, if has_come(time_s, at_s) { 0.0 } else { at_s - time_s });
             }
         }
-        recovered.retain(|&id| self.game().get(id as usize).is_some_and(Member::is_open));
+        recovered
+            .retain(|&id| self.game().get(id as usize).is_some_and(|it| it.is_open() && !it.is_reserved));
         recovered
     }
 
@@ -166,7 +179,7 @@ impl Fleet {
     pub(super) fn next_to_evacuate(&mut self, tier: Range<HostId>) -> Option<HostId> {
         let members = &mut self.members[tier.start as usize..tier.end as usize];
         let at = members.iter().position(|member| member.health == Health::Stranded)?;
-        members.iter().any(Member::is_sound).then(|| {
+        members.iter().any(|it| it.is_sound() || it.is_reserved && it.health == Health::Sound).then(|| {
             members[at].health = Health::Evacuated;
             tier.start + at as HostId
         })

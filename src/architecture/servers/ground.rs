@@ -11,16 +11,26 @@ use crate::world::World;
 /// A lost server's cells are shared among this many others.
 const HEIRS: usize = 4;
 
-/// Contiguous blocks, with areas in proportion to the servers' sizes.
-pub(super) fn share_out_world(atlas: &mut Atlas, world: &World, servers: &[(HostId, f64)]) {
+/// Contiguous blocks, with open areas in proportion to the servers' sizes.
+pub(super) fn share_out_world(
+    atlas: &mut Atlas,
+    world: &World,
+    is_apart: &[bool],
+    servers: &[(HostId, f64)],
+) {
     let grid = world.grid();
     // A cell on a wall is partly outside the world.
     let inside = |cell: Cell, axis: usize, spacing: f64| {
         let (centre, half) = (grid.centre_m(cell)[axis], 0.5 * spacing * grid.radius_m());
         ((centre + half).min(grid.size_m()[axis]) - (centre - half).max(0.0)).max(0.0) / (2.0 * half)
     };
-    let block =
-        |cell| Block::new(grid, cell, 1 + (64.0 * inside(cell, 0, SQRT_3) * inside(cell, 1, 1.5)) as u32);
+    let weight = |cell: Cell| match world.cell_ground() {
+        Some(ground) => (64.0 * ground.open_share[cell as usize]).ceil() as u32,
+        None => 1 + (64.0 * inside(cell, 0, SQRT_3) * inside(cell, 1, 1.5)) as u32,
+    };
+    let block = |cell| {
+        Block::new(grid, cell, if is_apart.get(cell as usize) == Some(&true) { 0 } else { weight(cell) })
+    };
     let mut cells: Vec<Block> = (0..grid.cells() as Cell).map(block).collect();
     share_out(&mut cells, servers, &mut |cell, server| atlas.set_whole(cell, server));
 }

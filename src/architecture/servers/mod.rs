@@ -4,6 +4,7 @@ mod choice;
 mod claims;
 mod database;
 mod design;
+mod dungeon;
 
 mod elastic;
 mod fleet;
@@ -31,6 +32,7 @@ mod stalls;
 
 pub use choice::ServerChoice;
 pub use database::DatabaseTier;
+pub use dungeon::InstancedMap;
 pub use elastic::Elastic;
 pub use forecast::{Autoregression, Forecaster, MovingAverage, Smoothing};
 pub use instancing::{Instances, Instancing, Layers};

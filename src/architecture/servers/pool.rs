@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::choice::Chooser;
 use super::database::Databases;
 use super::design::{Design, Sharing};
+use super::dungeon::Dungeon;
 use super::elastic::Scaler;
 use super::fleet::{Fleet, Health, Member};
 use super::instancing::Copies;
@@ -51,6 +52,9 @@ pub(super) struct Pool {
     play_time: Option<PlayTime>,
     migrator: Option<Migrator>,
     copies: Option<Copies>,
+    dungeon: Option<Dungeon>,
+    /// The fleet's first; a dungeon's follow them.
+    zone_servers: HostId,
     pub(super) governor: Option<Governor>,
     lobby: Option<Lobby>,
     pub(super) proxies: Option<Proxies>,
@@ -61,7 +65,10 @@ impl Pool {
     pub(super) fn new(design: Design, mut spec: DeploymentSpec<'_>) -> Result<Self, BalanceError> {
         let DeploymentSpec { seed, world, hardware, hosting, .. } = spec;
         let (sharing, count) = (design.sharing, |servers: Servers| servers.count(world.nominal_players()));
-        let mut fleet = Fleet::new(count(design.servers), hardware, hosting.crash_timeout_s);
+        let zone_servers = count(design.servers) as HostId;
+        let servers = u64::from(zone_servers) + design.dungeon.map_or(0, |it| count(it.servers));
+        let mut fleet = Fleet::new(servers, hardware, hosting.crash_timeout_s);
+        let mut dungeon = design.dungeon.map(|rules| Dungeon::new(rules, zone_servers, &mut fleet));
         let proxies = design.proxies.map(|tier| Proxies::new(fleet.add_tier(count(tier.servers), hardware)));
         let databases = design.database.map(|tier| {
             let ids = fleet.add_tier(count(tier.servers), hardware);
@@ -94,7 +101,9 @@ impl Pool {
             },
             proxies,
             databases,
-            seating: Seating::new(design, chooser, &fleet, &mut spec)?,
+            seating: Seating::new(design, chooser, &mut fleet, dungeon.as_mut(), &mut spec)?,
+            dungeon,
+            zone_servers,
             fleet,
             outages: spec.outages,
         })
@@ -112,9 +121,12 @@ impl Pool {
             resized.ending.into_iter().try_for_each(|id| seating.evacuate(tick, fleet, id))?;
         }
         readings.count(FAILOVERS, 0);
+        if let Some(dungeon) = &mut self.dungeon {
+            dungeon.follow(tick.world, fleet, &mut seating.territory, &mut self.stalls, readings);
+        }
         // A shard's players exist nowhere else, so they wait for it.
         while self.sharing != Sharing::Shards
-            && let Some(id) = fleet.next_to_evacuate(0..fleet.game().len() as HostId)
+            && let Some(id) = fleet.next_to_evacuate(0..self.zone_servers)
         {
             seating.evacuate(tick, fleet, id)?;
             readings.count(FAILOVERS, 1);
@@ -132,6 +144,7 @@ impl Pool {
             .for_each(|copies| copies.follow(tick.world, readings, entering, &mut self.stalls));
         let walled_servers = self.sharing.is_walled().then_some(self.fleet.game().len() as u32);
         sight::assign_layers(tick.world, walled_servers, self.copies.as_ref(), &mut territory.assignment);
+        self.dungeon.iter().for_each(|dungeon| dungeon.seal(&mut territory.assignment.layer));
         self.governor.iter_mut().for_each(|governor| governor.gate(tick, territory, readings));
         self.lobby.iter().for_each(|lobby| lobby.gate(tick.world, &mut territory.assignment));
         self.parties.record(tick.world, &territory.assignment, readings);
@@ -313,7 +326,7 @@ impl Deployment for Pool {
     }
 
     fn hides_pairs(&self) -> bool {
-        self.sharing.is_walled() || self.copies.is_some() || self.lobby.is_some()
+        self.sharing.is_walled() || self.copies.is_some() || self.dungeon.is_some() || self.lobby.is_some()
     }
 
     fn outages(&mut self, world: &World) -> Option<&mut Outages> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::choice::Chooser;
 use super::claims::Claims;
 use super::design::{Design, Sharing};
+use super::dungeon::Dungeon;
 use super::fleet::{Fleet, Health, Member};
 use super::{Borders, Servers, ground};
 use crate::architecture::regions::{Admissions, Cause, Coordinator, Territory, slots_where};
@@ -26,9 +27,10 @@ pub(super) struct Seating {
 impl Seating {
     /// Makes the first partition.
     pub(super) fn new(
-        Design { sharing, overload, servers, .. }: Design,
+        Design { sharing, overload, servers, dungeon: instanced, .. }: Design,
         chooser: Option<Chooser>,
-        fleet: &Fleet,
+        fleet: &mut Fleet,
+        dungeon: Option<&mut Dungeon>,
         spec: &mut DeploymentSpec<'_>,
     ) -> Result<Self, BalanceError> {
         let is_elastic = matches!(servers, Servers::Elastic(_));
@@ -47,10 +49,15 @@ impl Seating {
             .map(|balancer| Coordinator::new(balancer, measure, reach_m, &hosting, world));
         let is_by_place = chooser.is_none() && coordinator.as_ref().is_none_or(Coordinator::is_by_place);
         let mut territory = Territory::new(world, servers, is_by_place, &hosting);
+        if instanced.is_some() && !is_by_place {
+            return Err(BalanceError::Failed(0.0, "a dungeon needs a policy that owns by place".into()));
+        }
+        territory.is_apart = instanced.map_or_else(Vec::new, |it| it.cells(world));
         if let Some(atlas) = territory.atlas.as_mut().filter(|_| servers > 1) {
-            ground::share_out_world(atlas, world, &fleet.game_where(Member::is_open));
+            ground::share_out_world(atlas, world, &territory.is_apart, &fleet.game_where(Member::is_open));
         }
         territory.seat_by_place(world, &world.edits().arrived);
+        dungeon.into_iter().for_each(|dungeon| dungeon.start(world, fleet, &mut territory));
         let mut seating = Self { territory, coordinator, chooser, claims: None, is_elastic };
         seating.admit((world, spec.platform, fleet), &world.edits().arrived, Cause::Joined)?;
         let Self { territory, coordinator, .. } = &mut seating;

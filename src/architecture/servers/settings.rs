@@ -5,11 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::design::{Design, Sharing};
 use super::pool::Pool;
-use super::{DatabaseTier, Instancing, Migration, Overload, ProxyTier, ServerChoice, ServerPrices, Servers};
+use super::{
+    DatabaseTier, InstancedMap, Instancing, Migration, Overload, ProxyTier, ServerChoice, ServerPrices,
+    Servers,
+};
 use crate::architecture::deployment::{Blueprint, Layout};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
-use crate::validate::{Checked, under, within};
+use crate::validate::{Checked, require, under, within};
 
 const DEFAULT_SERVERS: Servers = Servers::PerPlayers(5000);
 
@@ -35,6 +38,8 @@ pub struct Zoned {
     pub borders: Borders,
     /// Further copies of crowded cells.
     pub instancing: Option<Instancing>,
+    /// A map of which each party gets an instance, on servers of its own.
+    pub dungeon: Option<InstancedMap>,
     /// Servers that hold the players' connections.
     pub proxies: Option<ProxyTier>,
     /// Servers that hold the players' records.
@@ -106,9 +111,9 @@ pub struct Sharded {
 
 impl Default for Zoned {
     fn default() -> Self {
-        let (instancing, proxies, database, overload, prices) = Default::default();
+        let (instancing, dungeon, proxies, database, overload, prices) = Default::default();
         let borders = Borders::Seamless(SeamlessBorders {});
-        Self { servers: DEFAULT_SERVERS, borders, instancing, proxies, database, overload, prices }
+        Self { servers: DEFAULT_SERVERS, borders, instancing, dungeon, proxies, database, overload, prices }
     }
 }
 
@@ -154,9 +159,10 @@ impl Pooled for ClientServer {
 
 impl Pooled for Zoned {
     fn design(&self) -> Design {
-        let Self { servers, borders, instancing, proxies, database, overload, prices } = *self;
+        let Self { servers, borders, instancing, dungeon, proxies, database, overload, prices } = *self;
         Design {
             instancing,
+            dungeon,
             proxies,
             database,
             ..Design::new(Sharing::Zones(borders), servers, overload, prices)
@@ -194,6 +200,12 @@ impl<Settings: Pooled> Blueprint for Settings {
             within("borders.loading_s", hard.loading_s, 0.0, 1e4)?;
         }
         under("instancing", design.instancing.map_or(Ok(()), Instancing::validate))?;
+        under("dungeon", design.dungeon.map_or(Ok(()), |it| it.validate(most_players)))?;
+        require(
+            design.dungeon.is_none() || !matches!(design.servers, Servers::Elastic(_)),
+            "servers",
+            || "cannot be Elastic beside a dungeon; allowed: Fixed(n) or PerPlayers(n)".into(),
+        )?;
         under("proxies", design.proxies.map_or(Ok(()), |tier| tier.validate(most_players)))?;
         under("database", design.database.map_or(Ok(()), |tier| tier.validate(most_players)))?;
         under("migration", design.migration.map_or(Ok(()), Migration::validate))?;
@@ -201,10 +213,15 @@ impl<Settings: Pooled> Blueprint for Settings {
         under("prices", design.prices.validate())
     }
 
+    fn validate_on(&self, maps: usize) -> Checked {
+        under("dungeon", self.design().dungeon.map_or(Ok(()), |it| it.validate_on(maps)))
+    }
+
     fn footprint(&self, players: u64) -> Footprint {
-        let Design { servers, proxies, database, sharing, .. } = self.design();
+        let Design { servers, dungeon, proxies, database, sharing, .. } = self.design();
         let tiers = [
             Some((servers, "architecture.servers")),
+            dungeon.map(|it| (it.servers, "architecture.dungeon.servers")),
             proxies.map(|tier| (tier.servers, "architecture.proxies.servers")),
             database.map(|tier| (tier.servers, "architecture.database.servers")),
         ];

@@ -215,7 +215,7 @@ impl Drop for Program {
 impl Balancer for Program {
     fn start(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         let (grid, mut message) = (view.grid, message("start", view));
-        let cell = |cell| json!({ "centre_m": grid.centre_m(cell), "neighbours": grid.neighbours(cell).collect::<Vec<_>>() });
+        let cell = |cell| json!({ "centre_m": grid.centre_m(cell), "neighbours": view.neighbours(cell).collect::<Vec<_>>() });
         message["seed"] = self.seed.into();
         message["world"] = json!({
             "size_m": grid.size_m(), "cell_radius_m": grid.radius_m(), "reach_m": view.reach_m,

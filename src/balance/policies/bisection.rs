@@ -28,7 +28,7 @@ pub struct Bisection {
 
 impl Default for Bisection {
     fn default() -> Self {
-        Self { overloaded: 0.98, lock_directions: true }
+        Self { overloaded: 0.992, lock_directions: true }
     }
 }
 

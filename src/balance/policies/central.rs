@@ -31,7 +31,7 @@ pub struct Central {
 
 impl Default for Central {
     fn default() -> Self {
-        Self { overloaded: 0.9, target: 0.75, light_super_peer: 0.5, distant: true }
+        Self { overloaded: 0.939, target: 0.866, light_super_peer: 0.5, distant: true }
     }
 }
 

@@ -23,7 +23,7 @@ pub struct ConsistentHashing {
 
 impl Default for ConsistentHashing {
     fn default() -> Self {
-        Self { bound: 1.1 }
+        Self { bound: 1.48 }
     }
 }
 

@@ -27,7 +27,7 @@ pub struct GreedyRefine {
 
 impl Default for GreedyRefine {
     fn default() -> Self {
-        Self { overloaded: 0.96, target: 0.94 }
+        Self { overloaded: 0.992, target: 0.963 }
     }
 }
 

@@ -30,7 +30,7 @@ pub struct KdTree {
 
 impl Default for KdTree {
     fn default() -> Self {
-        Self { overloaded: 0.96, target: 0.88 }
+        Self { overloaded: 0.917, target: 0.815 }
     }
 }
 

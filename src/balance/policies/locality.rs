@@ -28,7 +28,7 @@ pub struct Locality {
 
 impl Default for Locality {
     fn default() -> Self {
-        Self { overloaded: 0.93, target: 0.91, border_share: 0.02 }
+        Self { overloaded: 0.937, target: 0.816, border_share: 0.385 }
     }
 }
 

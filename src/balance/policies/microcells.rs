@@ -30,7 +30,7 @@ pub struct Microcells {
 
 impl Default for Microcells {
     fn default() -> Self {
-        Self { overloaded: 0.94, target: 0.9 }
+        Self { overloaded: 0.922, target: 0.838 }
     }
 }
 

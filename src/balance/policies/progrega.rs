@@ -36,7 +36,7 @@ pub struct Progrega {
 
 impl Default for Progrega {
     fn default() -> Self {
-        Self { overloaded: 0.93, target: 0.91, keep_fraction: false }
+        Self { overloaded: 0.942, target: 0.937, keep_fraction: true }
     }
 }
 

@@ -57,11 +57,11 @@ pub struct Threshold {
 impl Default for Threshold {
     fn default() -> Self {
         Self {
-            initiator: Initiator::Both,
+            initiator: Initiator::Receiver,
             decider: Decider::Centre,
             cluster_size: 4,
-            overloaded: 0.94,
-            target: 0.92,
+            overloaded: 0.934,
+            target: 0.834,
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::experiment::Step;
 use crate::experiment::error::{Done, refuse};
 use crate::hosting::{LoadView, Plan};
 use crate::random::{Purpose, Stream, unit};
+use crate::world::{Generated, Map, Terrain, WorldSettings};
 use crate::{Scenario, Simulation};
 
 const WORKLOAD: Purpose = Purpose::named("drawn workloads");
@@ -18,6 +19,10 @@ const MOST_PLAYERS: f64 = 50_000.0;
 /// One workload in so many lasts an hour. It has few players, so that it costs little more than the rest.
 const HOUR_EVERY: u32 = 7;
 const MOST_PLAYERS_FOR_AN_HOUR: f64 = 3000.0;
+/// One in so many is in a town of this many tiles each way, larger by this factor since half of it is built on.
+const TOWN_EVERY: u32 = 4;
+const TOWN_TILES: u32 = 128;
+const TOWN_SCALE: f64 = 1.4;
 const WARMUP_S: f64 = 60.0;
 /// The pool's utilisation at its busiest, were it perfectly balanced, copies included.
 const PEAK_UTILISATION: [f64; 2] = [0.7, 0.85];
@@ -30,6 +35,7 @@ pub struct Draw {
     pub count: u32,
     pub seed: u64,
     pub most_players: Option<u32>,
+    pub maps: bool,
 }
 
 impl Draw {
@@ -70,10 +76,6 @@ impl Dice {
     fn chance(&mut self, share: f64) -> bool {
         unit(&mut self.0) < share
     }
-
-    fn place(&mut self) -> String {
-        format!("({}, {})", self.between(0.15, 0.85), self.between(0.15, 0.85))
-    }
 }
 
 fn three_digits(value: f64) -> f64 {
@@ -85,13 +87,23 @@ struct Frame {
     servers: u32,
     side_m: f64,
     duration_s: f64,
+    town: Option<Terrain>,
 }
 
 impl Frame {
+    fn place(&self, dice: &mut Dice) -> String {
+        loop {
+            let at = (dice.between(0.15, 0.85), dice.between(0.15, 0.85));
+            if self.town.as_ref().is_none_or(|town| town.check_place("", at).is_ok()) {
+                return format!("{at:?}");
+            }
+        }
+    }
+
     /// Places are given, so that another seed has the same map and needs the same capacity.
     fn hotspots(&self, dice: &mut Dice, most: f64, drift_mps: f64) -> String {
         let count = dice.between(most / 3.0, most).ceil();
-        let at: Vec<_> = (0..count as u32).map(|_| dice.place()).collect();
+        let at: Vec<_> = (0..count as u32).map(|_| self.place(dice)).collect();
         let spread_m = (self.side_m * dice.between(0.09, 0.16) / count.sqrt()).round();
         let (share, heading, pace) = (dice.between(0.4, 0.7), dice.between(0.0, 360.0), 3.0 + drift_mps);
         format!(
@@ -116,7 +128,7 @@ impl Frame {
             format!(
                 "Gather(at_s: {at_s}, share: {}, at: {}, spread_m: {spread_m}, speed_mps: Some(({pace}, {}))), Disperse(at_s: {})",
                 dice.between(0.15, 0.35),
-                dice.place(),
+                self.place(dice),
                 2.0 * pace,
                 at_s + dice.between(120.0, 180.0)
             )
@@ -196,10 +208,26 @@ fn workload(draw: Draw, number: u32) -> Done<Step> {
     let most_players = draw.most_players().min(if is_long { MOST_PLAYERS_FOR_AN_HOUR } else { f64::MAX });
     let players = dice.on_log_scale(FEWEST_PLAYERS, most_players).min(most_players);
     let servers = (players / dice.on_log_scale(150.0, 1000.0)).round().clamp(4.0, 64.0) as u32;
-    let side_m = (players * dice.on_log_scale(700.0, 1500.0)).sqrt().round();
+    let is_town = draw.maps && number % TOWN_EVERY == TOWN_EVERY - 1;
+    let side_m = ((players * dice.on_log_scale(700.0, 1500.0)).sqrt()
+        * if is_town { TOWN_SCALE } else { 1.0 })
+    .round();
+    let seed = WORKLOAD.bits(draw.seed, number.into(), 1) >> 32;
+    let metres_per_tile = side_m / f64::from(TOWN_TILES);
+    let map = is_town.then_some(Map::Town(Generated {
+        columns: TOWN_TILES,
+        rows: TOWN_TILES,
+        metres_per_tile,
+        seed,
+    }));
+    let town = map
+        .as_ref()
+        .map(|map| map.terrain(&[], &mut Vec::new()))
+        .transpose()
+        .map_err(crate::SimulationError::from)?;
     // From 40 to 160 cells for each server, whose area is 2.6 square radii.
     let cell_radius_m = (side_m / (2.6 * f64::from(servers) * dice.on_log_scale(40.0, 160.0)).sqrt()).round();
-    let frame = Frame { servers, side_m, duration_s: if is_long { 3600.0 } else { 300.0 } };
+    let frame = Frame { servers, side_m, duration_s: if is_long { 3600.0 } else { 300.0 }, town };
     let (mut sessions, mut failures) = Default::default();
     let movement = match play {
         Play::Hotspots => frame.towns(dice),
@@ -224,6 +252,7 @@ fn workload(draw: Draw, number: u32) -> Done<Step> {
         (is_unequal, "unequal"),
         (is_stale, "stale reports"),
         (is_long, "an hour"),
+        (is_town, "in a town"),
     ];
     let traits: String = traits.iter().filter(|it| it.0).map(|it| format!(", {}", it.1)).collect();
     let label = format!("{} {name}: {players} on {servers}{traits}", number + 1);
@@ -242,13 +271,15 @@ fn workload(draw: Draw, number: u32) -> Done<Step> {
             hardware: (server: (cpu_speed: 1000, up_mbps: 100000, down_mbps: 100000), server_scales: {scales}),
             network: (follow_jobs: false, samples_per_tick: Some(32)),
         )",
-        seed = WORKLOAD.bits(draw.seed, number.into(), 1) >> 32,
         duration_s = frame.duration_s,
         radius_m = dice.between(30.0, 50.0).round(),
         period_s = if is_stale { 3 } else { 1 },
         delay_s = u8::from(is_stale),
         scales = if is_unequal { "[1, 2, 1, 3]" } else { "[1]" },
     ))?;
+    if is_town {
+        scenario.world = WorldSettings { map, cell_radius_m, ..WorldSettings::default() };
+    }
     let wanted = dice.between(PEAK_UTILISATION[0], PEAK_UTILISATION[1]);
     // The first guess makes the chosen resource the scarcest. The second pilot also divides the crowded cells.
     let server = &mut scenario.hardware.server;

@@ -1,6 +1,7 @@
 //! replay.json: a bounded number of pictures of a run's map, and its distribution of delay.
 
 mod recorder;
+mod walls;
 
 use std::path::Path;
 
@@ -29,6 +30,8 @@ pub(crate) struct Replay {
     /// Shares of the deliveries that arrived after the warm-up, each with the delay that they stayed within.
     pub delay_ms: Vec<(f64, f64)>,
     pub frames: Vec<Frame>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub obstacles: Vec<walls::Obstacle>,
 }
 
 /// The map at one tick. Its lists hold tuples, which keeps the file small.

@@ -6,6 +6,7 @@ use std::{fs, io, mem};
 
 use rayon::prelude::*;
 
+use super::walls::obstacles;
 use super::{FORMAT, Frame, MOST_TILES, Mark, REPLAY, Replay, Sign, Tile};
 use crate::architecture::RegionReport;
 use crate::experiment::{Observer, TickRow};
@@ -23,6 +24,8 @@ const MOST_WATCHED: usize = 2000;
 /// With no more regions than this, a frame lists them all.
 const FEW_REGIONS: usize = 32;
 const SAMPLES_PER_TILE: usize = 16;
+/// The picture of a map's walls has one point on a side for so many hexagons.
+const TILES_A_POINT: usize = 3;
 
 /// Writes replay.json, from which a report draws the map and the distribution of delay. Its cost is bounded
 /// whatever the players and the ticks, and it does not change the run.
@@ -312,6 +315,9 @@ impl Observer for ReplayRecorder {
             rows: tiles.rows(),
             delay_ms: distribution(delays.buckets()),
             frames: mem::take(&mut self.frames),
+            obstacles: simulation
+                .terrain()
+                .map_or_else(Vec::new, |it| obstacles(it, (self.most_tiles / TILES_A_POINT) as u32)),
         };
         fs::write(folder.join(REPLAY), serde_json::to_vec(&replay)?)
     }

@@ -23,7 +23,7 @@ const HOSTS: u32 = 5;
 const TICK_HZ: f64 = 2.0;
 const DRAW: Purpose = Purpose::named("test");
 
-const SCHEMES: [&str; 15] = [
+const SCHEMES: [&str; 20] = [
     "Everyone()",
     "OwnRegion()",
     "StaticLists(size: 1)",
@@ -39,6 +39,11 @@ const SCHEMES: [&str; 15] = [
     "DynamicLists(radius_m: 70, size: 6, refresh_s: 1.5, across_regions: false)",
     "Falloff(bands: [(radius_m: 20), (radius_m: 40, every: 2), (radius_m: 70, every: 6)])",
     "Radius(radius_m: 40)",
+    "Quadtree(most_players: 5, least_side_m: 10)",
+    "Visible(radius_m: 50)",
+    "TileSight()",
+    "Triangles(area_m2: 90)",
+    "Triangles(by: Path)",
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -73,10 +78,12 @@ impl Bench {
         let scenario: Scenario =
             ron::Options::default().with_default_extension(extensions).from_str(&text).unwrap();
         scenario.validate().unwrap();
+        let world = World::with_model(&scenario.world_spec(), Level::new(), None).unwrap();
+        let prepared = scenario.interest.prepare(&world).unwrap();
         Self {
-            world: World::with_model(&scenario.world_spec(), Level::new(), None).unwrap(),
-            listener: Listener::new(&scenario.interest, 1),
-            twin: scenario.interest.build(),
+            world,
+            listener: Listener::new(&prepared, 1),
+            twin: prepared.build(),
             interest: scenario.interest,
             assignment: Assignment::default(),
             presence: forwards.then(Presence::default),
@@ -165,9 +172,16 @@ fn moving(seed: u64, interest: &str, count: u32) -> String {
     let mobility = ["RandomWaypoint(speed_mps: (5, 30))", "Hotspots(count: 2, share: 0.7, spread_m: 15)"]
         [seed as usize / 2 % 2];
     let send = ["EveryTick", "Poisson(rate_hz: 3)", "Periodic(rate_hz: 1)"][seed as usize % 3];
+    let ground = match ["Visible", "TileSight", "Triangles"].iter().any(|name| interest.starts_with(name)) {
+        true => format!(
+            "map: {}(columns: 52, rows: 34, metres_per_tile: 5, seed: {seed})",
+            ["Town", "Dungeon"][seed as usize % 2]
+        ),
+        false => "size: Fixed(width_m: 260, height_m: 170)".into(),
+    };
     format!(
         "seed: {seed}, interest: {interest}, mobility: {mobility}, updates: (send: {send}),
-         world: (size: Fixed(width_m: 260, height_m: 170), cell_radius_m: 17), players: (count: {count}, sessions: Exponential(mean_s: 15))"
+         world: ({ground}, cell_radius_m: 17), players: (count: {count}, sessions: Exponential(mean_s: 15))"
     )
 }
 
@@ -268,6 +282,44 @@ fn copies_equal_brute_force_where_interest_ends_in_the_adjacent_cells() {
             );
         }
     }
+}
+
+#[test]
+fn needless_and_missed_deliveries_equal_brute_force_in_a_small_world() {
+    let mut shares = BTreeMap::new();
+    for interest in [
+        "Visible()",
+        "Radius()",
+        "Tiles(rings: 0)",
+        "TileSight(side_m: 5)",
+        "Triangles()",
+        "Triangles(by: Path)",
+    ] {
+        let fields = moving(0, "Visible()", 110).replace("Visible()", interest);
+        let (mut bench, mut rules) = (Bench::new(&fields, 2, true), Rules::default());
+        // So few that every sender is looked at.
+        let players = bench.step(0);
+        let heard = rules.next(&bench, &players).pairs;
+        bench.interest = Interest::Visible(Default::default());
+        let seen = rules.next(&bench, &players).pairs;
+        let sends = |pair: &[PlayerId; 2]| players.iter().find(|it| it.id == pair[0]).unwrap().sends as f64;
+        let share = |of: &rules::Pairs, not: &rules::Pairs| {
+            of.difference(not).map(sends).sum::<f64>() / of.iter().map(sends).sum::<f64>()
+        };
+        let found = [NEEDLESS_SHARE, MISSED_SHARE].map(|metric| bench.read(metric));
+        assert_eq!(found, [share(&heard, &seen), share(&seen, &heard)], "{interest}");
+        shares.insert(interest, found);
+    }
+    assert!(
+        shares["Visible()"] == [0.0; 2] && shares["Radius()"][0] > 0.3 && shares["Radius()"][1] == 0.0,
+        "{shares:?}"
+    );
+    // The cheaper schemes are what they claim: near to sight.
+    assert!(shares["TileSight(side_m: 5)"].iter().all(|&share| share < 0.2), "{shares:?}");
+    assert!(
+        shares["Triangles(by: Path)"][0] < shares["Triangles()"][0] && shares["Triangles()"][1] < 0.05,
+        "{shares:?}"
+    );
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Bench, Player, TICK_HZ};
 use crate::hosting::Assignment;
 use crate::interest::falloff::PHASE;
-use crate::interest::{DynamicLists, Interest};
+use crate::interest::lattice::Lattice;
+use crate::interest::{DynamicLists, Interest, Quadtree};
 use crate::world::PlayerId;
 
 /// Senders and receivers.
@@ -54,6 +55,19 @@ fn nearest<'a>(
     near
 }
 
+/// The corner and the side of a player's square, as shares of the world's side.
+fn leaf(tree: &Quadtree, everyone: &[Player], player: &Player, world_m: f64) -> ([f64; 2], f64) {
+    let mut side = 1.0;
+    loop {
+        let corner = |it: &Player| it.at_m.map(|at_m| (at_m / world_m / side).floor() * side);
+        let inside = everyone.iter().filter(|it| corner(it) == corner(player)).count();
+        if inside <= tree.most_players as usize || side * world_m / 2.0 < tree.least_side_m {
+            return (corner(player), side);
+        }
+        side /= 2.0;
+    }
+}
+
 impl Rules {
     pub(super) fn next(&mut self, bench: &Bench, everyone: &[Player]) -> Expected {
         let (mut expected, grid) = (Expected::default(), bench.world.grid());
@@ -77,6 +91,24 @@ impl Rules {
             Interest::Radius(radius) => {
                 expected.radii_m = vec![radius.radius_m; everyone.len()];
                 select(&|a, b| squared_m2(a, b) <= radius.radius_m.powi(2))
+            }
+            Interest::Visible(visible) => select(&|a, b| {
+                squared_m2(a, b) <= visible.radius_m.powi(2)
+                    && crate::world::meets_no_wall(bench.world.terrain().unwrap(), a.at_m, b.at_m)
+            }),
+            Interest::Quadtree(tree) => {
+                let side_m = grid.size_m()[0].max(grid.size_m()[1]);
+                let leaves: BTreeMap<_, _> =
+                    everyone.iter().map(|it| (it.id, leaf(tree, everyone, it, side_m))).collect();
+                select(&|a, b| {
+                    let [(a, a_side), (b, b_side)] = [a, b].map(|it| leaves[&it.id]);
+                    (0..2).all(|axis| a[axis] <= b[axis] + b_side && b[axis] <= a[axis] + a_side)
+                })
+            }
+            Interest::TileSight(_) | Interest::Triangles(_) => {
+                let zones = bench.interest.prepare(&bench.world).unwrap().zones.unwrap();
+                let slots: BTreeMap<_, _> = bench.world.ids().iter().copied().zip(0..).collect();
+                select(&|a, b| zones.joins(&bench.world, slots[&a.id], slots[&b.id]))
             }
             Interest::HexRings(cells) => select(&|a, b| {
                 // Cube coordinates.

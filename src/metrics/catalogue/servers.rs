@@ -20,6 +20,8 @@ metrics! {
     PARTY_SEPARATED_SHARE "party_separated_share" Mean, Higher, "Share of party-ticks in which members were in different shards, hard zones, instances or layers";
     WITHHELD_SHARE "withheld_share" Mean, Higher, "Share of updates that overloaded servers did not pass on, or that slowed time put off; they are not in `deliveries`";
     GAME_SPEED_MEAN "game_speed_mean" Mean, Lower, "Game time over real time, mean over player-ticks";
+    INSTANCES_MEAN "instances_mean" Mean, Either, "Instances of a dungeon that have players, mean over ticks";
+    INSTANCE_SERVERS_MEAN "instance_servers_mean" Mean, Higher, "Servers rented for a dungeon's instances, mean over ticks";
     WAITING_SHARE "waiting_share" Mean, Higher, "Share of player-ticks in a login queue; such players neither send nor hear";
     LOGIN_WAIT_MEAN_S "login_wait_mean_s" Mean, Higher, "Time in the login queue, over players that were let in";
     RECORD_WAIT_MEAN_MS "record_wait_mean_ms" Mean, Higher, "Time that a player waited for its record from the database tier, after a login or a failure";

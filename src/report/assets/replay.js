@@ -84,6 +84,13 @@
         borders.lineTo(...corners[k + 1]);
       });
     }
+    for (const [ink, kind] of [["#33333add", false], ["#5b9bd5dd", true]]) {
+      const shape = new Path2D();
+      for (const [[left, low, right, high], isWater] of replay.obstacles ?? []) {
+        if (isWater === kind) shape.rect(...place(pane, left, high), (right - left) * pane.scale, (high - low) * pane.scale);
+      }
+      Object.assign(pen, { fillStyle: ink }).fill(shape);
+    }
     pen.lineCap = "round";
     pen.strokeStyle = "#222";
     pen.lineWidth = Math.min(1.5, radius / 7);
@@ -139,6 +146,7 @@
     const cells = (replay.tile_radius_m / replay.cell_radius_m) ** 2;
     find(".method").textContent = [
       `The world is ${replay.size_m.map((side) => short(side, 4)).join(" × ")} m.`,
+      replay.obstacles ? "Walls are dark and water is blue; the map’s first row is at the bottom." : "",
       cells > 1 ? `A hexagon covers about ${short(cells, 2)} cells,` : "A hexagon is one cell,",
       { utilisation: "and shows its players’ busiest host.", density: "and shows how many are in it." }[colouring.value] ?? `and belongs to the ${PART} with most players in it.`,
       ["mirror", "shard"].includes(PART) ? `Every ${PART} covers the whole map.` : "",

@@ -13,13 +13,17 @@ use crate::world::Slot;
 use crate::{Scenario, Simulation};
 
 /// Each architecture's settings, and how far its copies and messages may be off: over all hosts, and summed host by host.
-const CASES: [(&str, [f64; 2]); 18] = [
+const CASES: [(&str, [f64; 2]); 20] = [
     ("ClientServer(overload: SlowTime())", EXACT),
     ("ClientServer(overload: LoginQueue(players_per_server: 60))", EXACT),
     ("Zoned(servers: Fixed(5))", EXACT),
     ("Zoned(servers: Fixed(4), borders: Hard(), instancing: Instances(cap: 10))", EXACT),
     ("Zoned(servers: Fixed(4), proxies: (servers: Fixed(2)), database: (save_period_s: 2))", EXACT),
     ("Zoned(servers: Fixed(3), overload: LowerRate())", EXACT),
+    (
+        "Zoned(servers: Fixed(3), dungeon: (servers: Fixed(3), instances_per_server: 4, start_s: 0.5, idle_s: 0))",
+        EXACT,
+    ),
     ("Mirrored(servers: Fixed(4), migration: Simple(interval_s: 1))", EXACT),
     ("Sharded(servers: Fixed(3))", EXACT),
     ("Hybrid(region_capacity: 12)", EXACT),
@@ -28,6 +32,7 @@ const CASES: [(&str, [f64; 2]); 18] = [
     ("FullMesh(beacon_period_s: 1)", EXACT),
     ("FullMesh(sync: Lockstep())", EXACT),
     ("SectorNodes()", EXACT),
+    ("SectorNodes(sector_side_m: 50)", EXACT),
     ("SimMud()", EXACT),
     ("SimMud(survey_period_s: 1)", [0.03, 0.10]),
     ("Voronoi(routing: DirectLinks())", [0.03, 0.20]),
@@ -48,7 +53,10 @@ fn scenario(architecture: &str, seed: usize) -> Scenario {
           players: (count: 120, sessions: Exponential(mean_s: 15), crash_share: 0.4), interest: Radius(radius_m: 40),
           hosting: (crash_timeout_s: 0.5), hardware: (server: (up_mbps: 2)), network: (model: Packets, samples_per_tick: 24))"
     );
-    let mut scenario = Scenario::from_ron(&text).unwrap_or_else(|error| panic!("{architecture}: {error}"));
+    let mut scenario = crate::scenario::Draft::from_ron(&text)
+        .unwrap_or_else(|error| panic!("{architecture}: {error}"))
+        .scenario_mut()
+        .clone();
     if !scenario.architecture.blueprint().is_serverless() {
         scenario.set("hosting.failures", "[Random(mean_up_s: 6, mean_down_s: 1)]").unwrap();
         let others = [
@@ -65,6 +73,15 @@ fn scenario(architecture: &str, seed: usize) -> Scenario {
         seed.checked_sub(3)
             .into_iter()
             .for_each(|at| scenario.set("interest", others[at % others.len()]).unwrap());
+    }
+    let needs_map = architecture.contains("dungeon") || architecture.contains("sector_side_m");
+    if needs_map || [1, 12, 13, 14, 15].contains(&seed) {
+        let maps = "Joined(gap_m: 95, maps: [Town(columns: 40, rows: 48, metres_per_tile: 5), Dungeon(columns: 32, rows: 40, metres_per_tile: 5)])";
+        let interest = ["Visible(radius_m: 40)", "TileSight()", "Triangles()", "Quadtree(most_players: 4)"];
+        scenario
+            .set("world", &format!("(map: {maps}, portals: [(travel_s: 0.5)], cell_radius_m: 45)"))
+            .unwrap();
+        scenario.set("interest", interest[seed.saturating_sub(12)]).unwrap();
     }
     scenario
 }
@@ -181,7 +198,7 @@ fn bulk_counts_are_the_sums_of_the_routes() {
     let check = |&(architecture, allowed): &(&str, [f64; 2])| {
         let (mut had_host_down, mut handoffs, mut faults) = (false, None, Vec::new());
         let is_serverless = scenario(architecture, 0).architecture.blueprint().is_serverless();
-        for seed in 0..if is_serverless { 4 } else { 12 } {
+        for seed in 0..if is_serverless { 4 } else { 16 } {
             let (scenario, mut seen) = (scenario(architecture, seed), Seen::default());
             let mut simulation = Simulation::new(&scenario).unwrap();
 

@@ -1,6 +1,6 @@
 //! Straight flights that reflect off the walls.
 
-use super::{Leg, Walker};
+use super::{Leg, Pace, Walker};
 
 /// What is left of a flight. It fits a walker's memory.
 #[derive(Clone, Copy)]
@@ -32,6 +32,11 @@ impl Flight {
     /// The leg to the end or to the next wall, and the axes on which that wall turns the flight.
     pub fn until_wall(self, walker: &Walker) -> (Leg, [bool; 2]) {
         let (from_m, velocity_mps) = (walker.at_m, self.velocity_mps);
+        if let Some(terrain) = &walker.terrain {
+            let (duration_s, turned) = terrain.first_wall(from_m, velocity_mps, self.left_s);
+            let to_m = [0, 1].map(|axis| from_m[axis] + velocity_mps[axis] * duration_s);
+            return (Leg { pace: Pace::Straight, ..Leg::timed(from_m, to_m, duration_s) }, turned);
+        }
         let wall_m = [0, 1].map(|axis| if velocity_mps[axis] > 0.0 { walker.size_m[axis] } else { 0.0 });
         let wall_s = [0, 1].map(|axis| match velocity_mps[axis] {
             0.0 => f64::INFINITY,

@@ -8,8 +8,8 @@ use super::trips::Trips;
 use super::{Leg, MobilityModel, Start, Walker};
 use crate::random::Purpose;
 use crate::validate::{Checked, share, within};
-use crate::world::Draws;
 use crate::world::limits::SPEED_MPS;
+use crate::world::{Draws, Terrain};
 
 const DRIFT: Purpose = Purpose::named("drift");
 
@@ -74,13 +74,18 @@ impl Hotspots {
         self.trips().typical_leg_s(self.share * self.spread_m.min(trip_m) + (1.0 - self.share) * trip_m)
     }
 
-    pub(super) fn model(&self, seed: u64, size_m: [f64; 2]) -> impl MobilityModel + use<> {
+    pub(super) fn model(
+        &self,
+        seed: u64,
+        size_m: [f64; 2],
+        terrain: Option<&Terrain>,
+    ) -> impl MobilityModel + use<> {
         let drift_mps = |rank: u32| {
             let given = self.drift_heading_deg.map(|degrees| libm::sincos(degrees.to_radians()));
             let random = || Draws(DRIFT.stream(seed, rank.into(), 0)).direction();
             given.map_or_else(random, |(sin, cos)| [cos, sin]).map(|part| part * self.drift_mps)
         };
-        let places = Places::new(seed, size_m, self.count, &self.at, self.zipf);
+        let places = Places::new(seed, size_m, terrain, self.count, &self.at, self.zipf);
         let mut longest_m = distance_m([0.0; 2], size_m);
         if self.count == 1 && self.share == 1.0 {
             longest_m = longest_m.min(SPREADS_ACROSS * self.spread_m);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Leg, Mobility, MobilityModel, Walker};
 use crate::random::Purpose;
 use crate::validate::{Checked, require, under, within};
+use crate::world::Terrain;
 use crate::world::draws::Weights;
 use crate::world::limits::LIST;
 
@@ -65,9 +66,14 @@ impl Mixed {
         })
     }
 
-    pub(super) fn model(&self, seed: u64, size_m: [f64; 2]) -> impl MobilityModel + use<> {
+    pub(super) fn model(
+        &self,
+        seed: u64,
+        size_m: [f64; 2],
+        terrain: Option<&Terrain>,
+    ) -> impl MobilityModel + use<> {
         Model {
-            models: self.parts.iter().map(|part| part.model.model(seed, size_m)).collect(),
+            models: self.parts.iter().map(|part| part.model.model(seed, size_m, terrain)).collect(),
             weights: Weights::new(self.parts.iter().map(|part| part.share)),
             together: self.party_sizes().next().unwrap_or(1),
             offset: PART.bits(seed, 0, 0),

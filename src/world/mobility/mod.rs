@@ -27,7 +27,7 @@ pub use hotspots::Hotspots;
 pub use levy::LevyWalk;
 pub use mixed::{Mixed, MixedPart};
 pub use model::{Leg, MobilityModel, Walker};
-pub(super) use model::{Memory, distance_m};
+pub(super) use model::{Memory, Pace, distance_m};
 
 pub use parties::Parties;
 pub(super) use places::validate_place;
@@ -43,7 +43,8 @@ pub use trips::Start;
 pub(super) use trips::validate_speeds;
 pub use waypoint::RandomWaypoint;
 
-use crate::validate::{Checked, Valid};
+use crate::validate::{Checked, Valid, under};
+use crate::world::Terrain;
 
 /// How players move.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,6 +110,19 @@ impl Mobility {
         }
     }
 
+    pub(super) fn check_places(&self, terrain: &Terrain) -> Checked {
+        match self {
+            Self::Hotspots(Hotspots { at, .. }) | Self::Teleport(Teleport { at, .. }) => at
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, &at)| terrain.check_place(&format!("at.{index}"), at)),
+            Self::Mixed(mix) => mix.parts.iter().enumerate().try_for_each(|(index, part)| {
+                under(format_args!("parts.{index}.model"), part.model.check_places(terrain))
+            }),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
         let Self::Trace(trace) = self else { return Vec::new() };
         [&mut trace.path].into_iter().chain(trace.format.companion_mut()).collect()
@@ -133,17 +147,22 @@ impl Mobility {
     }
 
     /// A trace is played back instead, and never asked for legs.
-    pub(super) fn model(&self, seed: u64, size_m: [f64; 2]) -> Box<dyn MobilityModel> {
+    pub(super) fn model(
+        &self,
+        seed: u64,
+        size_m: [f64; 2],
+        terrain: Option<&Terrain>,
+    ) -> Box<dyn MobilityModel> {
         match self {
             Self::Static(_) | Self::Trace(_) => Box::new(Valid(Stationary {})),
             Self::RandomWaypoint(model) => Box::new(Valid(model.clone())),
-            Self::Hotspots(model) => Box::new(model.model(seed, size_m)),
+            Self::Hotspots(model) => Box::new(model.model(seed, size_m, terrain)),
             Self::RandomWalk(model) => Box::new(Valid(model.clone())),
             Self::GaussMarkov(model) => Box::new(Valid(model.clone())),
             Self::LevyWalk(model) => Box::new(Valid(model.clone())),
             Self::Parties(model) => Box::new(model.model(seed)),
-            Self::Teleport(model) => Box::new(model.model(seed, size_m)),
-            Self::Mixed(model) => Box::new(model.model(seed, size_m)),
+            Self::Teleport(model) => Box::new(model.model(seed, size_m, terrain)),
+            Self::Mixed(model) => Box::new(model.model(seed, size_m, terrain)),
         }
     }
 }

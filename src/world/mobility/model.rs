@@ -1,6 +1,11 @@
 //! What a mobility model is: a source of straight legs.
 
-use crate::world::Draws;
+use std::sync::Arc;
+
+use crate::world::{Draws, Terrain};
+
+/// Bounds the search for a point on the ground, or within reach.
+const MOST_DRAWS: usize = 200;
 
 /// What a model may keep for each player.
 pub(in crate::world) type Memory = [f32; 4];
@@ -9,6 +14,9 @@ pub(in crate::world) type Memory = [f32; 4];
 ///
 /// A model is called from many threads and in no fixed order. If it takes all its randomness from
 /// [`Walker::draws`] and keeps its state in [`Walker::memory`], the same seed gives the same run.
+///
+/// On a map, a leg follows the shortest path between the ground nearest to its ends. One made by [`Leg::walk`] keeps its
+/// speed, and one made by [`Leg::timed`] its time.
 ///
 /// ```
 /// use hexpeer::world::{Leg, MobilityModel, Walker};
@@ -75,18 +83,89 @@ pub struct Walker {
     pub memory: [f32; 4],
     /// Random numbers for this player and this leg alone.
     pub draws: Draws,
+    pub(in crate::world) terrain: Option<Arc<Terrain>>,
 }
 
 impl Walker {
-    /// A point drawn uniformly from the world.
+    /// A point drawn uniformly from the world or, on a map, from its open ground.
     pub fn anywhere_m(&mut self) -> [f64; 2] {
-        self.size_m.map(|side_m| side_m * self.draws.unit())
+        match &self.terrain {
+            Some(terrain) => terrain.anywhere_m(None, &mut self.draws),
+            None => self.size_m.map(|side_m| side_m * self.draws.unit()),
+        }
     }
 
-    /// A point drawn from a Gaussian around a centre, mirrored in the walls if it falls outside.
+    /// A point drawn from a Gaussian around a centre, mirrored in the world's edges if it falls outside. On a map it is
+    /// drawn again until it is on open ground that can be reached from the centre.
     pub fn near_m(&mut self, centre_m: [f64; 2], spread_m: f64) -> [f64; 2] {
-        let normals = self.draws.normals();
-        [0, 1].map(|axis| mirrored(centre_m[axis] + spread_m * normals[axis], self.size_m[axis]))
+        let mut draw = || {
+            let normals = self.draws.normals();
+            [0, 1].map(|axis| mirrored(centre_m[axis] + spread_m * normals[axis], self.size_m[axis]))
+        };
+        let Some(terrain) = &self.terrain else { return draw() };
+        let will_do = |&at_m: &[f64; 2]| {
+            terrain.is_inhabited(terrain.tile_at(at_m)) && terrain.are_joined(at_m, centre_m)
+        };
+        match std::iter::repeat_with(draw).take(MOST_DRAWS).find(will_do) {
+            Some(at_m) => terrain.on_ground_m(at_m),
+            None => terrain.anywhere_in_m(terrain.nearest_ground(terrain.tile_at(centre_m)), &mut self.draws),
+        }
+    }
+
+    /// One of a model's waypoints to which there is a way.
+    pub(super) fn within_reach_m(
+        &mut self,
+        from_m: [f64; 2],
+        waypoint: impl Fn(&mut Self) -> [f64; 2],
+    ) -> [f64; 2] {
+        for _ in 0..MOST_DRAWS {
+            let to_m = waypoint(self);
+            if self.terrain.as_ref().is_none_or(|terrain| terrain.are_joined(from_m, to_m)) {
+                return to_m;
+            }
+        }
+        self.terrain.as_ref().map_or(from_m, |terrain| terrain.anywhere_m(Some(from_m), &mut self.draws))
+    }
+
+    /// The map, and the ends of a path on it, if there is one between two points.
+    fn path(&self, from_m: [f64; 2], to_m: [f64; 2]) -> Option<(&Terrain, [[f64; 2]; 2])> {
+        let terrain =
+            self.terrain.as_deref().filter(|terrain| from_m != to_m && terrain.are_joined(from_m, to_m))?;
+        Some((terrain, [from_m, to_m].map(|at_m| terrain.on_ground_m(at_m))))
+    }
+
+    /// How far it is between two points; around walls, roughly.
+    pub(super) fn way_m(&self, from_m: [f64; 2], to_m: [f64; 2]) -> f64 {
+        self.path(from_m, to_m).map_or_else(
+            || distance_m(from_m, to_m),
+            |(terrain, [from_m, to_m])| terrain.rough_length_m(from_m, to_m),
+        )
+    }
+
+    /// A leg with the time that it takes around any walls.
+    pub(super) fn measured(&self, leg: Leg) -> Leg {
+        let (Pace::Speed(speed_mps), Some((terrain, [from_m, to_m]))) =
+            (leg.pace, self.path(leg.from_m, leg.to_m))
+        else {
+            return leg;
+        };
+        let [walk_m, wait_s] = terrain.walk_and_wait(from_m, to_m);
+        Leg { duration_s: walk_m / speed_mps + wait_s, ..leg }
+    }
+
+    /// The part of a leg between two shares of the way.
+    pub(super) fn part(&self, leg: Leg, from: f64, to: f64) -> Leg {
+        let point = |share: f64| {
+            [0, 1].map(|axis| {
+                let (from_m, to_m) = (leg.from_m[axis], leg.to_m[axis]);
+                (to_m + (from_m - to_m) * (1.0 - share)).clamp(from_m.min(to_m), from_m.max(to_m))
+            })
+        };
+        let [from_m, to_m] = match self.path(leg.from_m, leg.to_m) {
+            Some((terrain, [from_m, to_m])) => terrain.along_m(from_m, to_m, [from, to]),
+            None => [from, to].map(point),
+        };
+        Leg { from_m, to_m, duration_s: leg.duration_s * (to - from), ..leg }
     }
 
     pub(in crate::world) fn was_moving(&self) -> bool {
@@ -104,33 +183,32 @@ pub struct Leg {
     pub to_m: [f64; 2],
     /// How long it takes. A rest may be infinite.
     pub duration_s: f64,
+    pub(in crate::world) pace: Pace,
+}
+
+/// What a leg keeps where walls are in its way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::world) enum Pace {
+    Timed,
+    Speed(f64),
+    /// Its line, which is known to be clear.
+    Straight,
 }
 
 impl Leg {
     /// A move that takes the given time.
     pub fn timed(from_m: [f64; 2], to_m: [f64; 2], duration_s: f64) -> Self {
-        Self { from_m, to_m, duration_s }
+        Self { from_m, to_m, duration_s, pace: Pace::Timed }
     }
 
     /// A move at the given speed.
     pub fn walk(from_m: [f64; 2], to_m: [f64; 2], speed_mps: f64) -> Self {
-        Self::timed(from_m, to_m, distance_m(from_m, to_m) / speed_mps)
+        Self { from_m, to_m, duration_s: distance_m(from_m, to_m) / speed_mps, pace: Pace::Speed(speed_mps) }
     }
 
     /// Standing still.
     pub fn rest(at_m: [f64; 2], duration_s: f64) -> Self {
         Self::timed(at_m, at_m, duration_s)
-    }
-
-    /// The part between two shares of the way.
-    pub(in crate::world) fn part(&self, from: f64, to: f64) -> Self {
-        let point = |share: f64| {
-            [0, 1].map(|axis| {
-                let (from_m, to_m) = (self.from_m[axis], self.to_m[axis]);
-                (to_m + (from_m - to_m) * (1.0 - share)).clamp(from_m.min(to_m), from_m.max(to_m))
-            })
-        };
-        Self::timed(point(from), point(to), self.duration_s * (to - from))
     }
 }
 

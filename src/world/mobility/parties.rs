@@ -71,14 +71,22 @@ impl Model {
 
     fn opening(&self, member: &Walker) -> Leg {
         let longest_m = distance_m([0.0; 2], member.size_m);
-        self.settings.trips().leg_under_way(&mut self.leader(member, ROUTE, 0), longest_m, Walker::anywhere_m)
+        member.measured(self.settings.trips().leg_under_way(
+            &mut self.leader(member, ROUTE, 0),
+            longest_m,
+            Walker::anywhere_m,
+        ))
     }
 
     fn stop_m(&self, member: &Walker, stop: u32) -> [f64; 2] {
         match stop {
             0 => self.opening(member).to_m,
             _ if stop == ROUND / 2 => self.opening(member).from_m,
-            _ => self.leader(member, STOP, stop).anywhere_m(),
+            _ if member.terrain.is_none() => self.leader(member, STOP, stop).anywhere_m(),
+            // The opening's first draw decides the party's part of the map.
+            _ => self
+                .leader(member, STOP, stop)
+                .within_reach_m(self.leader(member, ROUTE, 0).anywhere_m(), Walker::anywhere_m),
         }
     }
 
@@ -87,7 +95,7 @@ impl Model {
         let mut leader = self.leader(member, ROUTE, number);
         leader.at_m = self.stop_m(member, stop);
         if number.is_multiple_of(2) {
-            return self.settings.trips().trip(&mut leader, self.stop_m(member, stop + 1));
+            return member.measured(self.settings.trips().trip(&mut leader, self.stop_m(member, stop + 1)));
         }
         let has_paused = number == 1 && self.opening(member).from_m == leader.at_m;
         Leg::rest(leader.at_m, if has_paused { 0.0 } else { leader.draws.between(self.settings.pause_s) })
@@ -102,9 +110,14 @@ impl Model {
         }
         let normals = Draws(PLACE.stream(self.seed, member.id.into(), 0)).normals();
         let beside = |point_m: [f64; 2]| {
-            [0, 1].map(|axis| {
-                mirrored(point_m[axis] + self.settings.spread_m * normals[axis], member.size_m[axis])
-            })
+            let offset_m = normals.map(|normal| self.settings.spread_m * normal);
+            let Some(terrain) = &member.terrain else {
+                return [0, 1].map(|axis| mirrored(point_m[axis] + offset_m[axis], member.size_m[axis]));
+            };
+            // It keeps to the leader's side of a wall, and bounces back from that.
+            let clear = terrain.first_wall(point_m, offset_m, 1.0).0;
+            let share = if clear > 0.0 { mirrored(1.0, clear) } else { 0.0 };
+            [0, 1].map(|axis| point_m[axis] + share * offset_m[axis])
         };
         Leg::timed(beside(leg.from_m), beside(leg.to_m), leg.duration_s)
     }
@@ -131,7 +144,7 @@ impl MobilityModel for Model {
     fn first_leg(&self, walker: &mut Walker) -> Leg {
         let (number, into_s) = self.find(walker);
         let leg = self.follow(walker, number);
-        leg.part((into_s / leg.duration_s).min(1.0), 1.0)
+        walker.part(leg, (into_s / leg.duration_s).min(1.0), 1.0)
     }
 
     fn next_leg(&self, walker: &mut Walker) -> Leg {
@@ -147,7 +160,7 @@ impl MobilityModel for Model {
         let mut leg = self.first_leg(walker);
         let mut duration_s = leg.duration_s;
         for _ in 0..ROUND {
-            if distance_m(walker.at_m, leg.to_m) <= speed_mps * duration_s {
+            if walker.way_m(walker.at_m, leg.to_m) <= speed_mps * duration_s {
                 break;
             }
             leg = self.next_leg(walker);

@@ -2,9 +2,9 @@
 
 use crate::random::Purpose;
 use crate::validate::{Checked, require, within};
-use crate::world::Draws;
 use crate::world::draws::Weights;
 use crate::world::limits::{LEAST_M, PLACES, SIDE_M};
+use crate::world::{Draws, Terrain};
 
 const PLACE: Purpose = Purpose::named("place");
 
@@ -35,11 +35,21 @@ impl Places {
     }
 
     /// Those that `at` does not list lie anywhere alike.
-    pub fn new(seed: u64, size_m: [f64; 2], count: u32, at: &[(f64, f64)], zipf: f64) -> Self {
+    pub fn new(
+        seed: u64,
+        size_m: [f64; 2],
+        terrain: Option<&Terrain>,
+        count: u32,
+        at: &[(f64, f64)],
+        zipf: f64,
+    ) -> Self {
         let centre_m = |rank: u32| {
             let mut draws = Draws(PLACE.stream(seed, rank.into(), 0));
-            let (x, y) = at.get(rank as usize).copied().unwrap_or_else(|| (draws.unit(), draws.unit()));
-            [x * size_m[0], y * size_m[1]]
+            match (at.get(rank as usize), terrain) {
+                (Some((x, y)), _) => [x * size_m[0], y * size_m[1]],
+                (None, Some(terrain)) => terrain.anywhere_m(None, &mut draws),
+                (None, None) => size_m.map(|side_m| draws.unit() * side_m),
+            }
         };
         Self {
             centres_m: (0..count).map(centre_m).collect(),

@@ -7,6 +7,7 @@ use super::places::{Places, SPREADS_ACROSS};
 use super::trips::Trips;
 use super::{Leg, MobilityModel, Start, Walker};
 use crate::validate::{Checked, positive};
+use crate::world::Terrain;
 
 /// Players stroll about one place, and now and then jump to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,8 +59,16 @@ impl Teleport {
         self.trips().typical_leg_s(self.spread_m.min(trip_m)).min(self.stay_s)
     }
 
-    pub(super) fn model(&self, seed: u64, size_m: [f64; 2]) -> impl MobilityModel + use<> {
-        Model { settings: self.clone(), places: Places::new(seed, size_m, self.count, &self.at, self.zipf) }
+    pub(super) fn model(
+        &self,
+        seed: u64,
+        size_m: [f64; 2],
+        terrain: Option<&Terrain>,
+    ) -> impl MobilityModel + use<> {
+        Model {
+            settings: self.clone(),
+            places: Places::new(seed, size_m, terrain, self.count, &self.at, self.zipf),
+        }
     }
 }
 
@@ -79,9 +88,9 @@ impl Model {
 
     /// An exponential wait has no memory, so it can be drawn afresh for each leg.
     fn until_jump(&self, walker: &mut Walker, leg: Leg) -> Leg {
-        let wait_s = self.settings.stay_s * walker.draws.exponential();
+        let (leg, wait_s) = (walker.measured(leg), self.settings.stay_s * walker.draws.exponential());
         walker.memory[JUMPS] = f32::from(wait_s < leg.duration_s);
-        if wait_s < leg.duration_s { leg.part(0.0, wait_s / leg.duration_s) } else { leg }
+        if wait_s < leg.duration_s { walker.part(leg, 0.0, wait_s / leg.duration_s) } else { leg }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::model::distance_m;
 use super::{Leg, Walker};
 use crate::validate::{Checked, range, require};
 use crate::world::draws::power_law_mean;
@@ -56,11 +55,11 @@ impl Trips {
         if walker.was_moving() && self.pause_s.1 > 0.0 {
             return Leg::rest(walker.at_m, walker.draws.between(self.pause_s));
         }
-        let to_m = waypoint(walker);
+        let to_m = walker.within_reach_m(walker.at_m, waypoint);
         self.trip(walker, to_m)
     }
 
-    /// No two waypoints may be further apart than `longest_m`.
+    /// On open ground, no two waypoints may be further apart than `longest_m`.
     pub fn first_leg(
         self,
         walker: &mut Walker,
@@ -69,10 +68,13 @@ impl Trips {
         waypoint: impl Fn(&mut Walker) -> [f64; 2],
     ) -> Leg {
         match start {
-            Start::Steady => self.leg_under_way(walker, longest_m, waypoint).part(walker.draws.unit(), 1.0),
+            Start::Steady => {
+                let (leg, gone) = (self.leg_under_way(walker, longest_m, waypoint), walker.draws.unit());
+                walker.part(leg, gone, 1.0)
+            }
             Start::Uniform => {
                 walker.at_m = walker.anywhere_m();
-                let to_m = waypoint(walker);
+                let to_m = walker.within_reach_m(walker.at_m, waypoint);
                 self.trip(walker, to_m)
             }
         }
@@ -85,17 +87,20 @@ impl Trips {
         longest_m: f64,
         waypoint: impl Fn(&mut Walker) -> [f64; 2],
     ) -> Leg {
-        let (low_s, high_s) = self.pause_s;
+        let ((low_s, high_s), longest_m) =
+            (self.pause_s, walker.terrain.as_ref().map_or(longest_m, |it| it.longest_m()));
         // The harmonic mean of a uniform speed is the mean of one weighted by slowness.
         let (pause_s, longest_s) = (0.5 * (low_s + high_s), longest_m / power_law_mean(self.speed_mps, -1.0));
         let mut best = (-1.0, [0.0; 2], [0.0; 2]);
-        for _ in 0..MOST_TRIES {
-            let from_m = waypoint(walker);
+        // The first draw decides the part of a map, or those with longer trips would get more than their share.
+        let home_m = waypoint(walker);
+        for nth in 0..MOST_TRIES {
+            let from_m = if nth == 0 { home_m } else { walker.within_reach_m(home_m, &waypoint) };
             if walker.draws.unit() * (pause_s + longest_s) < pause_s {
                 return Leg::rest(from_m, walker.draws.by_size(self.pause_s));
             }
-            let to_m = waypoint(walker);
-            let merit_m = distance_m(from_m, to_m) / (1.0 - walker.draws.unit());
+            let to_m = walker.within_reach_m(home_m, &waypoint);
+            let merit_m = walker.way_m(from_m, to_m) / (1.0 - walker.draws.unit());
             if merit_m > best.0 {
                 best = (merit_m, from_m, to_m);
             }

@@ -2,6 +2,7 @@
 
 mod events;
 mod limits;
+mod maps;
 mod models;
 mod population;
 mod sending;

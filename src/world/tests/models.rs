@@ -117,14 +117,15 @@ fn a_random_walk_diffuses_at_the_known_rate() {
 /// The legs of many players in a world so large that none meets a wall.
 fn legs(mobility: &str, players: u32, each: u32) -> Vec<Vec<Leg>> {
     let size_m = [1e7; 2];
-    let model = Setup::of(&format!("mobility: {mobility}")).mobility.model(1, size_m);
+    let model = Setup::of(&format!("mobility: {mobility}")).mobility.model(1, size_m, None);
     let draws = |id: u32| Draws(crate::random::Purpose::named("test").stream(1, id.into(), 0));
     let path = |id| {
         let (at_m, velocity_mps, memory) = Default::default();
-        let mut walker = Walker { id, time_s: 0.0, at_m, velocity_mps, size_m, memory, draws: draws(id) };
+        let mut walker =
+            Walker { id, time_s: 0.0, at_m, velocity_mps, size_m, memory, draws: draws(id), terrain: None };
         let mut legs = vec![model.first_leg(&mut walker)];
         for last in 0..each as usize {
-            let Leg { from_m, to_m, duration_s } = legs[last];
+            let Leg { from_m, to_m, duration_s, .. } = legs[last];
             walker.at_m = to_m;
             walker.velocity_mps = [0, 1].map(|axis| (to_m[axis] - from_m[axis]) / duration_s);
             legs.push(model.next_leg(&mut walker));

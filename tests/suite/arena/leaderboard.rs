@@ -34,14 +34,26 @@ fn every_policy_sees_the_same_world_and_none_beats_the_bound() {
         assert!(number(run, "utilisation_bound") <= number(run, "utilisation_peak"), "{run:?}");
     }
     let scores = |row: &Row| {
-        ["overloaded_share", "host_to_host_bytes_per_s", "handoffs_moved"].map(|name| number(row, name))
+        ["overloaded_share", "host_to_host_bytes_per_s", "handoffs_chosen"].map(|name| number(row, name))
     };
     for row in &board {
         let ours = scores(row);
         let beats = |theirs: [f64; 3]| theirs != ours && (0..3).all(|at| theirs[at] <= ours[at]);
         assert_eq!(row["pareto"] == "false", board.iter().map(scores).any(beats), "{}", row["policy"]);
     }
-    assert!(board.is_sorted_by(|a, b| scores(a)[0] <= scores(b)[0]));
+    let least = board.iter().map(|row| scores(row)[0]).fold(1.0, f64::min);
+    let place = |row: &Row| {
+        let [overloaded, traffic, moves] = scores(row);
+        (
+            if overloaded <= least + 0.005 { 0.0 } else { overloaded },
+            (traffic + 1.0) * (moves + 0.01 * number(row, "players_mean") + 1.0),
+        )
+    };
+    assert!(
+        board.is_sorted_by(|a, b| place(a) <= place(b)),
+        "{:?}",
+        board.iter().map(place).collect::<Vec<_>>()
+    );
 }
 
 #[test]

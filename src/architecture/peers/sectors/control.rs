@@ -4,7 +4,7 @@ use super::Sectors;
 use super::tables::{Address, Answer};
 use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::architecture::peers::overlay::Upkeep;
-use crate::hex::{Cell, HexGrid};
+use crate::hex::Cell;
 use crate::hosting;
 use crate::metrics::catalogue::peers::*;
 use crate::random::Purpose;
@@ -12,15 +12,6 @@ use crate::world::PlayerId;
 
 const HEIR: Purpose = Purpose::named("next keeper of a sector");
 pub(super) const NOWHERE: Cell = Cell::MAX;
-
-/// A sector and those adjacent to it.
-pub(super) fn around(grid: &HexGrid, cell: Cell) -> impl Iterator<Item = Cell> + use<> {
-    std::iter::once(cell).chain(grid.neighbours(cell))
-}
-
-pub(super) fn is_beside(grid: &HexGrid, cell: Cell, sector: Cell) -> bool {
-    cell != NOWHERE && around(grid, cell).any(|other| other == sector)
-}
 
 fn address(peers: &PeerHosts, node: Node) -> Address {
     Address { node, id: peers.id(node) }
@@ -58,18 +49,18 @@ impl Sectors {
 
     /// The nodes whose players are in or beside a sector.
     pub(super) fn controllers(&self, sector: Cell) -> impl Iterator<Item = Node> {
-        around(&self.grid, sector).flat_map(|cell| self.members[cell as usize].iter().copied())
+        self.sectoring.around(sector).flat_map(|cell| self.members[cell as usize].iter().copied())
     }
 
     /// How many they are.
     pub(super) fn interested(&self, sector: Cell) -> usize {
-        around(&self.grid, sector).map(|cell| self.members[cell as usize].len()).sum()
+        self.sectoring.around(sector).map(|cell| self.members[cell as usize].len()).sum()
     }
 
     /// One of those, each as likely.
     pub(super) fn any_interested(&self, peers: &PeerHosts, sector: Cell, tick: u64) -> Option<Node> {
         let mut skip = HEIR.bits(peers.seed, sector.into(), tick) as usize % self.interested(sector).max(1);
-        around(&self.grid, sector).find_map(|cell| {
+        self.sectoring.around(sector).find_map(|cell| {
             let members = &self.members[cell as usize];
             members.get(skip).copied().or_else(|| {
                 skip -= members.len();
@@ -114,8 +105,9 @@ impl Sectors {
 
     /// A node asks for the sectors that become of interest at `to`, and gives up those that no longer are.
     pub(super) fn walk(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>, node: Node, to: Cell) {
-        let (grid, from, now) = (self.grid, self.assignment[node as usize].0, tick.world.tick());
-        for sector in around(&grid, to).filter(|&sector| !is_beside(&grid, from, sector)) {
+        let (sectoring, from, now) =
+            (self.sectoring.clone(), self.assignment[node as usize].0, tick.world.tick());
+        for sector in sectoring.around(to).filter(|&sector| !sectoring.is_beside(from, sector)) {
             if self.keepers[sector as usize] != Some(node) {
                 self.request(peers, tick, node, sector);
             }
@@ -124,7 +116,7 @@ impl Sectors {
         if from == NOWHERE {
             return;
         }
-        for sector in around(&grid, from).filter(|&sector| !is_beside(&grid, to, sector)) {
+        for sector in sectoring.around(from).filter(|&sector| !sectoring.is_beside(to, sector)) {
             self.notices.tell_controllers(node, sector);
             // The last controller keeps the sector until another asks for it.
             let Some(other) = self.any_interested(peers, sector, now) else { continue };
@@ -141,7 +133,9 @@ impl Sectors {
         let answer = |other: Address| match is_on(other) {
             false => Answer::Departed,
             true if keeper == Some(other.node) => Answer::Controls,
-            true if is_beside(&self.grid, self.assignment[other.node as usize].0, sector) => Answer::Controls,
+            true if self.sectoring.is_beside(self.assignment[other.node as usize].0, sector) => {
+                Answer::Controls
+            }
             true => Answer::Refers,
         };
         let mut asked = Vec::new();
@@ -170,7 +164,7 @@ impl Sectors {
             .for_each(|other| tick.outbox.between_hosts(other, node, self.state_bytes(sector)));
         self.notices.tell_controllers(node, sector);
         if let Some(old) =
-            keeper.filter(|&keeper| !is_beside(&self.grid, self.assignment[keeper as usize].0, sector))
+            keeper.filter(|&keeper| !self.sectoring.is_beside(self.assignment[keeper as usize].0, sector))
         {
             self.tables.learn(old, sector, address(peers, node));
             self.appoint(peers, sector, Some(node), now);

@@ -2,6 +2,7 @@
 
 mod control;
 mod notices;
+mod sectoring;
 mod tables;
 
 use crate::architecture::Footprint;
@@ -15,14 +16,15 @@ use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
-use crate::hex::{Cell, HexGrid};
+use crate::hex::Cell;
 use crate::hosting::{Audience, Outbox, Route, Stop, Update};
 use crate::metrics::catalogue::hosting::HANDOFFS_WALKED;
 use crate::metrics::catalogue::peers::{SECTOR_BROADCASTS, SECTOR_REQUESTS, STATES_LOST};
-use crate::validate::{Checked, within};
+use crate::validate::{Checked, positive, require, within};
 use crate::world::{PlayerId, Slot};
-use control::{NOWHERE, around, is_beside};
+use control::NOWHERE;
 use notices::Notices;
+use sectoring::Sectoring;
 use tables::{Address, Tables};
 
 /// Every player runs a server node that controls its own cell and the six beside it, and shares them with the others that do.
@@ -32,20 +34,29 @@ use tables::{Address, Tables};
 pub struct SectorNodes {
     /// A sector's objects, as sent to a node that takes control. The last update of each of its players comes on top.
     pub sector_state_bytes: u32,
+    /// On a map: the longest side of the sectors that the Sectorizer cuts. `None`: the sectors are the world's cells.
+    pub sector_side_m: Option<f64>,
     /// How peers agree on when an action happens.
     pub sync: Synchronisation,
 }
 
 impl Default for SectorNodes {
     fn default() -> Self {
-        Self { sector_state_bytes: 4096, sync: Synchronisation::default() }
+        Self { sector_state_bytes: 4096, sector_side_m: None, sync: Synchronisation::default() }
     }
 }
 
 impl Blueprint for SectorNodes {
     fn validate(&self, _: Option<u64>) -> Checked {
         within("sector_state_bytes", self.sector_state_bytes, 0, 1 << 30)?;
+        self.sector_side_m.map_or(Ok(()), |side_m| positive("sector_side_m", side_m, 1e12))?;
         self.sync.validate()
+    }
+
+    fn validate_on(&self, maps: usize) -> Checked {
+        require(maps > 0 || self.sector_side_m.is_none(), "sector_side_m", || {
+            "cuts up a map, so it needs a world.map".into()
+        })
     }
 
     fn footprint(&self, _: u64) -> Footprint {
@@ -66,7 +77,7 @@ impl Blueprint for SectorNodes {
 }
 
 struct Sectors {
-    grid: HexGrid,
+    sectoring: Sectoring,
     sector_state_bytes: u32,
     payload_bytes: u32,
     tables: Tables,
@@ -85,22 +96,24 @@ struct Sectors {
 
 impl Sectors {
     fn new(settings: &SectorNodes, spec: &DeploymentSpec<'_>, peers: &PeerHosts) -> Self {
-        let (grid, nodes) = (*spec.world.grid(), peers.hosts.len());
+        let sectoring = Sectoring::new(spec.world, settings.sector_side_m);
+        let (count, nodes) = (sectoring.count(), peers.hosts.len());
         let mut sectors = Self {
-            grid,
+            sectoring,
             sector_state_bytes: settings.sector_state_bytes,
             payload_bytes: spec.payload_bytes,
             tables: Tables::default(),
-            members: vec![Vec::new(); grid.cells()],
+            members: vec![Vec::new(); count],
             assignment: vec![(NOWHERE, 0); nodes],
             keepers: Vec::new(),
             kept: vec![Vec::new(); nodes],
             waiting_until_s: HashMap::new(),
-            notices: Notices::new(grid.cells()),
-            updates: vec![0; grid.cells()],
+            notices: Notices::new(count),
+            updates: vec![0; count],
         };
-        (0..).zip(spec.world.cells()).for_each(|(node, &cell)| sectors.seat(node, cell));
-        for sector in 0..grid.cells() as Cell {
+        (0..spec.world.len())
+            .for_each(|slot| sectors.seat(slot as Node, sectors.sectoring.of(spec.world, slot)));
+        for sector in 0..count as Cell {
             let keeper = sectors.any_interested(peers, sector, 0).or_else(|| Self::anyone(peers, sector, 0));
             keeper.into_iter().for_each(|node| sectors.kept[node as usize].push(sector));
             sectors.keepers.push(keeper);
@@ -113,14 +126,14 @@ impl Sectors {
 
 impl Overlay for Sectors {
     fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
-        let (world, crossed) = (tick.world, &tick.world.edits().crossed);
+        let world = tick.world;
         self.assignment.resize(peers.hosts.len(), (NOWHERE, 0));
         self.kept.resize(peers.hosts.len(), Vec::new());
         self.waiting_until_s.retain(|_, until_s| *until_s > world.time_s());
         [SECTOR_REQUESTS, SECTOR_BROADCASTS, STATES_LOST]
             .into_iter()
             .for_each(|metric| tick.readings.count(metric, 0));
-        tick.readings.count(HANDOFFS_WALKED, crossed.len() as u64);
+
         // Every node keeps a list of all others, so each join and each orderly leave is told to everyone.
         let leaving = || peers.gone.iter().copied().filter(|&node| peers.works(node));
         leaving().chain(peers.joined.iter().copied()).for_each(|node| self.notices.tell_everyone(node));
@@ -128,9 +141,11 @@ impl Overlay for Sectors {
         departed().for_each(|node| self.seat(node, NOWHERE));
         departed().for_each(|node| self.bequeath(peers, tick, node));
         peers.joined.iter().for_each(|&node| self.tables.join(node, world.tick()));
-        let walkers = crossed.iter().map(|crossing| crossing.slot as usize);
+        let walkers =
+            self.sectoring.walkers(world, |slot| self.assignment[peers.assignment.host[slot] as usize].0);
+        tick.readings.count(HANDOFFS_WALKED, walkers.len() as u64);
         for slot in peers.joined.iter().filter_map(|&node| peers.slot(node)).chain(walkers) {
-            self.walk(peers, tick, peers.assignment.host[slot], world.cells()[slot]);
+            self.walk(peers, tick, peers.assignment.host[slot], self.sectoring.of(world, slot));
         }
         self.send_notices(peers, tick.outbox);
         // Each player has its own node. What it misses while it waits for a sector counts as loss.
@@ -139,7 +154,7 @@ impl Overlay for Sectors {
 
     /// An update goes straight to every other node that has an interest in its sender's sector.
     fn route(&self, scene: &Scene<'_>, update: &Update, audience: &Audience, own: Stop, route: &mut Route) {
-        let (world, sector) = (scene.world, scene.world.cells()[update.sender as usize]);
+        let (world, sector) = (scene.world, self.sectoring.of(scene.world, update.sender as usize));
         let stop_at = route.forward_to_all(own, self.controllers(sector).collect());
         for &receiver in &audience.receivers {
             let is_seen = self.has_control(world.ids()[receiver as usize], sector, update.moment_s);
@@ -155,7 +170,7 @@ impl Overlay for Sectors {
         }
         copies.fill(Copies::default());
         for (cell, members) in occupied.iter().map(|&cell| (cell, &self.members[cell as usize])) {
-            let heard: u64 = around(&self.grid, cell).map(|other| self.updates[other as usize]).sum();
+            let heard: u64 = self.sectoring.around(cell).map(|other| self.updates[other as usize]).sum();
             let others = self.interested(cell) as u64 - 1;
             for &node in members {
                 let own = u64::from(sends(node));
@@ -167,9 +182,9 @@ impl Overlay for Sectors {
     }
 
     fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], moment_s: f64, nodes: &mut Vec<Node>) -> u32 {
-        let [sector, cell] = ends.map(|slot| scene.world.cells()[slot as usize]);
+        let [sector, cell] = ends.map(|slot| self.sectoring.of(scene.world, slot as usize));
         nodes.extend(ends.map(|slot| scene.peers.node(slot)));
         let has_control = self.has_control(scene.world.ids()[ends[1] as usize], sector, moment_s);
-        u32::from(is_beside(&self.grid, cell, sector) && has_control)
+        u32::from(self.sectoring.is_beside(cell, sector) && has_control)
     }
 }

@@ -1,7 +1,7 @@
 //! Notices to every node, and to all a sector's controllers. They go to those who are there at the end of the tick.
 
 use super::Sectors;
-use super::control::{around, is_beside};
+
 use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::hex::Cell;
 use crate::hosting::{MessageCounts, Outbox};
@@ -34,7 +34,7 @@ impl Sectors {
         let short_cut = |counts: &mut MessageCounts| {
             let to_everyone = sent.iter().filter(|notice| notice.1.is_none()).count() as u64;
             for cell in self.occupied() {
-                let near: u64 = around(&self.grid, cell).map(|sector| by_sector[sector as usize]).sum();
+                let near: u64 = self.sectoring.around(cell).map(|sector| by_sector[sector as usize]).sum();
                 let notices = peers.notices(to_everyone + near);
                 self.members[cell as usize]
                     .iter()
@@ -44,7 +44,7 @@ impl Sectors {
                 let (receivers, is_one) = match sector {
                     Some(sector) => (
                         self.interested(sector),
-                        is_beside(&self.grid, self.assignment[from as usize].0, sector),
+                        self.sectoring.is_beside(self.assignment[from as usize].0, sector),
                     ),
                     None => (everyone.len(), peers.slot(from).is_some()),
                 };

@@ -26,8 +26,8 @@ struct Own {
 impl Von {
     /// With AOI-cast, the copies that a node makes of an update that it hears. With direct links, the peers that it meets in a tick.
     fn measure(&self, scene: &Scene<'_>, node: Node, slot: Slot) -> f32 {
-        let Scene { world, peers, index, audiences, .. } = *scene;
-        let audience = audiences.audience[slot as usize];
+        let Scene { world, peers, index, in_reach, .. } = *scene;
+        let audience = in_reach.audience[slot as usize];
         let others: Vec<Node> = if audience as usize <= 2 * SURVEYED {
             index.neighbours(world, 0, slot).map(|other| peers.node(other)).collect()
         } else {
@@ -65,12 +65,12 @@ impl Von {
             outside += 1;
             from_outside += scene.peers.slot(link.to).map_or(0, sends);
         }
-        let (near, audience) = (links.len() as u64 - outside, u64::from(scene.audiences.audience[slot]));
+        let (near, audience) = (links.len() as u64 - outside, u64::from(scene.in_reach.audience[slot]));
         let inside = match &self.routing {
             VoronoiRouting::AoiCast(cast) => near + audience.saturating_sub(near).min(cast.shortcuts.into()),
             VoronoiRouting::DirectLinks(_) => audience.max(near),
         };
-        let heard = scene.audiences.heard(slot);
+        let heard = scene.in_reach.heard(slot);
         Own { inside: inside * sends(slot), outside: outside * sends(slot), from_outside, heard }
     }
 

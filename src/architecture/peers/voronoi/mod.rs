@@ -223,7 +223,7 @@ impl Overlay for Von {
     fn route(&self, scene: &Scene<'_>, update: &Update, audience: &Audience, own: Stop, route: &mut Route) {
         let stop_at = match &self.routing {
             VoronoiRouting::AoiCast(cast) => self.cast_to_all(scene, cast, update.sender, own, route),
-            VoronoiRouting::DirectLinks(_) => self.send_to_all(scene, audience, own, route),
+            VoronoiRouting::DirectLinks(_) => self.send_to_all(scene, update.sender, own, route),
         };
         for &receiver in &audience.receivers {
             route.deliver_from(stop_at.get(&scene.peers.node(receiver)).copied(), receiver, true);

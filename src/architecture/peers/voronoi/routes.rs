@@ -10,7 +10,7 @@ use super::views::apart_squared;
 use super::{AoiCast, Von};
 use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::Scene;
-use crate::hosting::{Audience, Route, Stop};
+use crate::hosting::{Route, Stop};
 use crate::random::Purpose;
 use crate::world::Slot;
 
@@ -50,7 +50,7 @@ impl Von {
         let (Scene { world, peers, index, .. }, root) = (*scene, scene.peers.node(sender));
         let random = &mut SHORTCUT.stream(peers.seed, peers.id(root).into(), world.tick());
         let is_new = |node: &Node| !self.links.are_linked(root, *node);
-        if scene.audiences.audience[sender as usize] as usize <= wanted as usize + self.links.of(root).len() {
+        if scene.in_reach.audience[sender as usize] as usize <= wanted as usize + self.links.of(root).len() {
             let all = index.neighbours(world, 0, sender).map(|slot| peers.node(slot));
             return all.filter(is_new).take(wanted as usize).collect();
         }
@@ -73,17 +73,17 @@ impl Von {
         self.compass.forwards(from, self.history.now(peer), &sight)
     }
 
-    /// Sends to the Voronoi neighbours, and to the receivers that the sender has heard of. Gives their stops.
+    /// Sends to the Voronoi neighbours, and to the peers within reach that the sender has heard of. Gives their stops.
     pub(super) fn send_to_all(
         &self,
         scene: &Scene<'_>,
-        audience: &Audience,
+        slot: Slot,
         own: Stop,
         route: &mut Route,
     ) -> HashMap<Node, Stop> {
         let (sender, mut stops) = (route.host(own), HashMap::new());
         let links = self.links.of(sender);
-        let receivers = audience.receivers.iter().map(|&slot| scene.peers.node(slot));
+        let receivers = scene.index.neighbours(scene.world, 0, slot).map(|other| scene.peers.node(other));
         let met = receivers.filter(|&node| !links.is_empty() && self.has_met(scene, sender, node));
         for node in links.iter().map(|link| link.to).chain(met) {
             stops.entry(node).or_insert_with(|| route.forward(own, node));

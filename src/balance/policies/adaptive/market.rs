@@ -13,10 +13,10 @@ const ISLANDS: usize = 3;
 /// The most copies that a moved player is expected to save.
 const MOST_COPIES_SAVED: f64 = 1.5;
 /// The least gain for which anything moves, and for which a patch is put up for auction.
-const LEAST_GAIN: f64 = 0.3;
-const LEAST_LOT: f64 = 1.2;
+const LEAST_GAIN: f64 = 0.2;
+const LEAST_LOT: f64 = 0.5;
 /// Added to each price when patches are ranked by relief over price, so that a free one need not come first.
-const RANKING_PRICE: f64 = 1.5;
+const RANKING_PRICE: f64 = 0.55;
 
 pub(super) struct Market<'a> {
     pub draft: Draft<'a>,
@@ -27,6 +27,8 @@ pub(super) struct Market<'a> {
     pub border_price: f64,
     /// Of handing off one player.
     pub move_price: f64,
+    /// The share of a patch's players that will be others by the time it moves. An empty one may not stay so.
+    pub turnover: f64,
     /// The work that may still be done, roughly in cells read. It bounds a decision's time without a clock.
     pub effort: i64,
 }
@@ -42,7 +44,7 @@ struct Offer {
 impl<'a> Market<'a> {
     pub fn new(ceiling: f64, draft: Draft<'a>, borders: &'a Borders, outlooks: Vec<Outlook>) -> Self {
         let risks = Risks::new(draft.view, &outlooks, ceiling);
-        Self { draft, risks, borders, outlooks, border_price: 0.0, move_price: 1.0, effort: 0 }
+        Self { draft, risks, borders, outlooks, border_price: 0.0, move_price: 1.0, turnover: 0.0, effort: 0 }
     }
 
     pub fn send(&mut self, patch: usize, to: RegionId) {
@@ -57,7 +59,8 @@ impl<'a> Market<'a> {
     }
 
     fn handoffs(&self, patch: usize) -> f64 {
-        self.move_price * f64::from(self.draft.view.patches[patch].players)
+        let reported = f64::from(self.draft.view.patches[patch].players);
+        self.move_price * (reported + self.turnover * (self.outlooks[patch].players - reported))
     }
 
     fn price(&mut self, patch: usize, to: RegionId) -> f64 {
@@ -144,7 +147,9 @@ impl<'a> Market<'a> {
                 let relief = self.relief(*patch, to);
                 if relief > self.lowest_price(*patch).max(0.0) {
                     let price: f64 = *price.get_or_insert_with(|| self.price(*patch, to));
-                    let worth = relief / (price.max(0.0) + RANKING_PRICE);
+                    let outlook = &self.outlooks[*patch];
+                    let worth = (self.risks.saved_at_first(from, outlook) - self.risks.added(to, outlook))
+                        / (price.max(0.0) + RANKING_PRICE);
                     if next.is_none_or(|next| worth > next.0) {
                         next = Some((worth, *patch, relief - price));
                     }

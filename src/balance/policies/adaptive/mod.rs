@@ -1,6 +1,6 @@
 //! hexpeer's own policy: forecasts, and a price on every move.
 //!
-//! Its constants were fitted on the standard suite, with seeds from 1001 up.
+//! Its constants were fitted on the standard suite, and on workloads drawn with seed 7.
 
 mod forecast;
 mod market;
@@ -15,7 +15,7 @@ use crate::balance::draft::Draft;
 use crate::balance::overload::Overload;
 use crate::balance::policy::Settings;
 use crate::balance::{Balancer, PolicyFailure, Range, cuts};
-use crate::hosting::{LoadView, Plan};
+use crate::hosting::{LoadView, Patch, Plan};
 use crate::validate::{Checked, positive, within};
 
 /// The work allowed on one report, in the units of [`Market::effort`]: a fixed part, and a part that grows as the
@@ -28,14 +28,13 @@ const ROUND_S: f64 = 3.0;
 const FIRST_ROUNDS: usize = 3;
 /// The price of a move in those rounds. It is free, but a small price keeps the bisection's straight borders.
 const FIRST_MOVE_PRICE: f64 = 0.1;
-/// How fast the price of borders falls as load shifts, and as the policy itself moves players.
-const UNREST_DISCOUNT: f64 = 25.0;
-const MOVES_DISCOUNT_S: f64 = 2000.0;
+/// The price of borders follows their growth since the start to this power, within these factors, so that regions do
+/// not fray over the hours.
+const FRAYING_POWER: f64 = 5.0;
+const FRAYING_FACTORS: (f64, f64) = (0.5, 4.0);
 /// Above this mean utilisation, copies use up capacity that the pool cannot spare; and how fast their price then rises.
 const SCARCE_FROM: f64 = 0.75;
 const SCARCITY_PRICE: f64 = 5.0;
-/// How long its own moves are remembered for that.
-const MOVES_MEMORY_S: f64 = 20.0;
 
 /// Forecasts each cell's load from its trend, and makes only the moves that are worth their price.
 ///
@@ -56,7 +55,7 @@ pub struct Adaptive {
 
 impl Default for Adaptive {
     fn default() -> Self {
-        Self { ceiling: 0.93, horizon_s: 34.0, border_price: 0.07 }
+        Self { ceiling: 0.934, horizon_s: 53.0, border_price: 0.0154 }
     }
 }
 
@@ -69,9 +68,9 @@ impl Settings for Adaptive {
 
     fn ranges(&self) -> Vec<Range> {
         vec![
-            Range::linear("ceiling", 0.85, 1.05),
+            Range::linear("ceiling", 0.85, 1.0),
             Range::log("horizon_s", 10.0, 100.0),
-            Range::log("border_price", 0.01, 0.3),
+            Range::log("border_price", 0.005, 0.2),
         ]
     }
 
@@ -84,8 +83,10 @@ impl Settings for Adaptive {
 struct Trader {
     settings: Adaptive,
     forecast: Forecast,
-    /// The share of the players that it has lately moved in a second.
-    moved_share_per_s: f64,
+    /// The copies of an update, in the first report that had any.
+    first_copies: Option<f64>,
+    /// When it was last asked. A plan takes effect a tick later.
+    asked_s: f64,
     /// Where the round of the borders goes on from.
     next_patch: usize,
 }
@@ -98,14 +99,23 @@ fn has_choices(view: &LoadView) -> bool {
     view.mean_utilisation() > 0.0 && view.open_regions().nth(1).is_some()
 }
 
-/// What copying one player's updates costs a pool that is nearly full, where more borders would overload every host.
-fn scarcity_price(view: &LoadView) -> f64 {
-    let (updates_per_s, load) = view
-        .patches
-        .iter()
-        .fold((0.0, 0.0), |sum, patch| (sum.0 + patch.updates_per_s, sum.1 + patch.total_load()));
-    let scarcity = (view.mean_utilisation().min(1.0) - SCARCE_FROM).max(0.0);
-    SCARCITY_PRICE * scarcity * view.copy_load * updates_per_s / load.max(f64::MIN_POSITIVE)
+impl Trader {
+    fn border_price(&mut self, view: &LoadView) -> f64 {
+        let add = |[rate, load, border]: [f64; 3], it: &Patch| {
+            [rate + it.updates_per_s, load + it.total_load(), border + it.border_load]
+        };
+        let [updates_per_s, load, border_load] = view.patches.iter().fold([0.0; 3], add);
+        let one_copy_each = view.copy_load * updates_per_s;
+        let fraying = match border_load / one_copy_each {
+            copies if copies > 0.0 && copies.is_finite() => copies / *self.first_copies.get_or_insert(copies),
+            _ => 1.0,
+        };
+        // In a pool that is nearly full, more borders would overload every host.
+        let scarcity = (view.mean_utilisation().min(1.0) - SCARCE_FROM).max(0.0);
+        self.settings.border_price
+            * libm::pow(fraying, FRAYING_POWER).clamp(FRAYING_FACTORS.0, FRAYING_FACTORS.1)
+            + SCARCITY_PRICE * scarcity * one_copy_each / load.max(f64::MIN_POSITIVE)
+    }
 }
 
 /// Regions at risk take turns to give away a piece. Then some patches, from `next_patch` on, may cross their borders.
@@ -149,26 +159,24 @@ impl Balancer for Trader {
     }
 
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
+        let tick_s = view.time_s - std::mem::replace(&mut self.asked_s, view.time_s);
         if !view.is_fresh {
             return Ok(Plan::default());
         }
-        let s = &self.settings;
-        let outlooks = self.forecast.update(view, s.horizon_s);
+        let outlooks = self.forecast.update(view, self.settings.horizon_s);
         if !has_choices(view) {
             return Ok(Plan::default());
         }
-        let (borders, players, Forecast { period_s, unrest, .. }) =
-            (Borders::new(view), players(view), &self.forecast);
-        let mut market = Market::new(s.ceiling, Draft::new(view), &borders, outlooks);
-        // A tidy border is worth less when it will not last.
-        market.border_price = s.border_price
-            / (1.0 + UNREST_DISCOUNT * unrest * unrest + MOVES_DISCOUNT_S * self.moved_share_per_s);
-        market.border_price += scarcity_price(view);
-        market.effort = (LEAST_EFFORT + EFFORT_PER_PLAYER_S * players * period_s) as i64;
+        let (borders, ceiling, period_s) =
+            (Borders::new(view), self.settings.ceiling, self.forecast.period_s);
+        let mut market = Market::new(ceiling, Draft::new(view), &borders, outlooks);
+        market.border_price = self.border_price(view);
+        market.turnover = self.forecast.turnover_in(view.time_s - view.measured_at_s + tick_s);
+        market.effort = (LEAST_EFFORT + EFFORT_PER_PLAYER_S * players(view) * period_s) as i64;
         let trims = view.patches.len() as f64 * (period_s / ROUND_S).min(1.0);
         let is_done = trade(&mut market, &mut self.next_patch, trims.ceil() as usize);
         let mut draft = market.draft;
-        if !is_done && let Some(overload) = Overload::find(view, s.ceiling, s.ceiling) {
+        if !is_done && let Some(overload) = Overload::find(view, ceiling, ceiling) {
             for from in overload.senders {
                 draft.shed_nearby(from, overload.target, overload.target);
                 if !view.regions_split && draft.utilisation(from) > overload.overloaded {
@@ -176,10 +184,6 @@ impl Balancer for Trader {
                 }
             }
         }
-        let plan = draft.into_plan();
-        let moved: f64 = plan.moves.iter().map(|order| f64::from(view.patches[order.patch].players)).sum();
-        self.moved_share_per_s = (self.moved_share_per_s * MOVES_MEMORY_S + moved / players.max(1.0))
-            / (MOVES_MEMORY_S + period_s);
-        Ok(plan)
+        Ok(draft.into_plan())
     }
 }

@@ -15,12 +15,15 @@ struct Pricing {
 }
 
 const PRICING: [Pricing; MOMENTS] = [
-    Pricing { knee: 1.0, knee_over_mean: 1.05, deviations: 0.3, steepness: 4.0 },
-    Pricing { knee: 0.86, knee_over_mean: 1.05, deviations: 0.4, steepness: 0.48 },
-    Pricing { knee: 0.55, knee_over_mean: 0.94, deviations: 1.8, steepness: 0.26 },
+    Pricing { knee: 1.0, knee_over_mean: 1.05, deviations: 0.28, steepness: 6.8 },
+    Pricing { knee: 0.89, knee_over_mean: 1.05, deviations: 0.54, steepness: 0.56 },
+    Pricing { knee: 0.58, knee_over_mean: 0.94, deviations: 2.3, steepness: 0.32 },
 ];
+/// How fast the first moment grows less certain with the age of a report.
+const DOUBT_PER_S: f64 = 1.25;
 /// How closely a host's stake follows its number of players.
 const STAKE_IN_PLAYERS: f64 = 0.85;
+const FIRST_PART: f64 = 0.4;
 
 pub(super) struct Risks<'a> {
     view: &'a LoadView,
@@ -49,6 +52,7 @@ impl<'a> Risks<'a> {
         let capacity: f64 = view.regions.iter().map(|region| region.capacity).sum();
         let players: f64 = view.regions.iter().map(|region| f64::from(region.players)).sum();
         let mut pricing = PRICING;
+        pricing[0].deviations *= (1.0 + DOUBT_PER_S * (view.time_s - view.measured_at_s)).sqrt();
         for (pricing, load) in pricing.iter_mut().zip(whole.loads) {
             pricing.knee = (pricing.knee * ceiling).max(pricing.knee_over_mean * load / capacity);
             pricing.steepness *= players / (view.mean_utilisation() * capacity);
@@ -91,6 +95,12 @@ impl<'a> Risks<'a> {
     /// How far a region's risk would fall without a patch.
     pub fn saved(&self, region: RegionId, patch: &Outlook) -> f64 {
         self.accounts[region as usize].risk - self.risk_with(region, patch, -1.0)
+    }
+
+    /// The same at the rate of the patch's first part. The risk falls ever more slowly, so the whole would favour light
+    /// patches, though load that keeps rising will soon need the heavy ones too.
+    pub fn saved_at_first(&self, region: RegionId, patch: &Outlook) -> f64 {
+        (self.accounts[region as usize].risk - self.risk_with(region, patch, -FIRST_PART)) / FIRST_PART
     }
 
     /// How far a region's risk would rise with a patch.
