@@ -56,4 +56,4 @@ for path in "$data"/maps/*.{map,tmx}; do
     printf '\n%s\n' "${path#"$data"/}"
     "$hexpeer" inspect "$path"
 done
-MOVING_AI_MAPS=$data/maps cargo test --quiet --lib paths_are_those_of_the_benchmarks -- --ignored --nocapture
+MOVING_AI_MAPS=$data/maps cargo test --quiet --workspace --tests paths_are_those_of_the_benchmarks -- --ignored --nocapture

@@ -164,13 +164,9 @@ impl Interest {
         }
     }
 
-    pub(crate) fn needs_map(&self) -> bool {
-        matches!(self, Self::TileSight(_) | Self::Triangles(_))
-    }
-
     /// Whether walls hide what lies behind them.
     pub(crate) fn heeds_walls(&self) -> bool {
-        self.needs_map() || matches!(self, Self::Visible(_))
+        matches!(self, Self::Visible(_) | Self::TileSight(_) | Self::Triangles(_))
     }
 
     /// Whether a player hears every update of just those who hear it.
@@ -198,9 +194,13 @@ impl Interest {
 
     /// Works out what can be beforehand.
     pub(crate) fn prepare(&self, world: &World) -> Result<Prepared, Invalid> {
-        let zones = match (self, world.terrain()) {
-            (Self::TileSight(squares), Some(terrain)) => Some(squares.zones(terrain)?),
-            (Self::Triangles(triangles), Some(terrain)) => Some(triangles.zones(terrain)?),
+        let ground = |tile_m: f64| match world.terrain() {
+            Some(terrain) => Ok(Arc::clone(terrain)),
+            None => Terrain::open(world.grid().size_m(), tile_m).map(Arc::new),
+        };
+        let zones = match self {
+            Self::TileSight(squares) => Some(squares.zones(&ground(squares.side_m)?)?),
+            Self::Triangles(triangles) => Some(triangles.zones(&ground(triangles.area_m2.sqrt())?)?),
             _ => None,
         };
         Ok(Prepared { interest: self.clone(), terrain: world.terrain().cloned(), zones })

@@ -131,9 +131,7 @@ impl Scenario {
 
     fn validate_map(&self) -> Result<(), Invalid> {
         let map = self.world.map.as_ref();
-        require(map.is_some() || !self.interest.needs_map(), "interest", || {
-            "cuts up a map, so it needs a world.map".into()
-        })?;
+
         map.into_iter()
             .try_for_each(|map| map.ensure_apart(self.interest.reach_m().unwrap_or(0.0), "interest"))?;
         under(

@@ -78,7 +78,6 @@ fn a_place_in_a_wall_is_refused_by_name_with_one_that_will_do() {
 fn settings_that_do_not_fit_the_map_are_refused() {
     let sandbox = Sandbox::new();
     for (arguments, cause) in [
-        ("small.ron --set interest=Triangles", "needs a world.map"),
         ("small.ron --set architecture=SectorNodes(sector_side_m:50)", "needs a world.map"),
         ("small.ron --set world.portals=[()]", "need a world.map"),
         ("town --set architecture.dungeon=()", "needs world.map: Joined"),

@@ -101,7 +101,7 @@ fn a_comparison_names_the_leaderboards_winner_and_holds_a_replay_of_each_policy(
     let overload = format!("data-value=\"{}\"", board[1]["overloaded_share"]);
     let winner = format!("{} does best", board[0]["policy"]);
     assert_has(&html, &[&winner, &overload, "data-label=\"Static\"", "data-label=\"KdTree\""]);
-    assert_has(&sandbox.read("c/charts/pareto-handoffs_moved.svg"), &["KdTree", "On the Pareto front"]);
+    assert_has(&sandbox.read("c/charts/pareto-handoffs_chosen.svg"), &["KdTree", "On the Pareto front"]);
 }
 
 #[test]

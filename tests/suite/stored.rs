@@ -53,9 +53,10 @@ fn assert_keeps(now: &Value, stored: &Value, at: &str) {
 #[test]
 fn a_scenario_reads_as_it_did_when_it_was_run() {
     let load = |name| Scenario::load(fixture(name).to_str().unwrap()).unwrap();
-    // A default that has changed. The stored run has its own value.
+    // Defaults that have changed. The stored run has its own values.
     let mut typed = load("scenario.ron");
     typed.network.link_header_bytes = 2;
+    typed.set("balancer", "Central(overloaded: 0.9, target: 0.75)").unwrap();
     assert_eq!(typed, load("run/scenario.ron"));
     assert_eq!(load("scenario.ron").players.count, 120);
 }

@@ -24,7 +24,8 @@ const WEIGHT_SUM: f64 = 1e8;
 ///
 /// An overloaded region gathers its least used neighbours until the group is at or below `target`, so a low `target`
 /// cuts the whole world again. A vertex weighs its patch's load, and an edge the updates that would cross it. Each
-/// part goes to the host of its size that already has most of its players. METIS uses the C library's random
+/// part goes to the host of its size that already has most of its players, and one that is still overloaded sheds.
+/// METIS uses the C library's random
 /// numbers, so its cuts are the same from run to run, but not from one operating system to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -40,7 +41,7 @@ pub struct Metis {
 
 impl Default for Metis {
     fn default() -> Self {
-        Self { overloaded: 0.96, target: 0.88, tries: 2 }
+        Self { overloaded: 0.949, target: 0.933, tries: 2 }
     }
 }
 
@@ -151,10 +152,19 @@ impl Balancer for Valid<Metis> {
         let Some(overload) = Overload::find(view, self.overloaded, self.target) else {
             return Ok(Plan::default());
         };
-        let mut failure = None;
-        let draft = regroup(view, overload, |draft, group| {
+        let (mut failure, overloaded, target) = (None, overload.overloaded, overload.target);
+        let mut draft = regroup(view, overload, |draft, group| {
             failure = self.share_out(draft, group).err().or(failure.take())
         });
+        // A few heavy patches can leave a part too large, and the next report would get the same cut.
+        for from in view.open_regions() {
+            if draft.utilisation(from) > overloaded {
+                draft.shed_nearby(from, target, target);
+            }
+            if draft.utilisation(from) > overloaded {
+                draft.shed_afar(from, target);
+            }
+        }
         failure.map_or_else(|| Ok(draft.into_plan()), Err)
     }
 }

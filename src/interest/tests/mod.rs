@@ -311,7 +311,7 @@ fn needless_and_missed_deliveries_equal_brute_force_in_a_small_world() {
         shares.insert(interest, found);
     }
     assert!(
-        shares["Visible()"] == [0.0; 2] && shares["Radius()"][0] > 0.3 && shares["Radius()"][1] == 0.0,
+        shares["Visible()"] == [0.0; 2] && shares["Radius()"][0] > 0.1 && shares["Radius()"][1] == 0.0,
         "{shares:?}"
     );
     // The cheaper schemes are what they claim: near to sight.

@@ -9,7 +9,7 @@ use super::islands::Islands;
 use super::paths::Paths;
 use super::settings::LaidOut;
 use super::{Portal, Spot};
-use crate::formats::Tile;
+use crate::formats::{Tile, TileMap};
 use crate::validate::{Checked, Invalid, require};
 use crate::world::Draws;
 
@@ -21,6 +21,7 @@ pub(super) const DIRECTIONS: [[i32; 2]; 8] =
     [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
 /// In tiles. Walkers keep this far from an edge, so that rounding never puts them across it.
 pub(super) const MARGIN: f64 = 1e-7;
+const MOST_OPEN_SIDE: f64 = 2048.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Exit {
@@ -76,6 +77,14 @@ impl Terrain {
         }
         terrain.islands = Islands::of(&terrain, notes);
         Ok(terrain)
+    }
+
+    /// Open ground that covers a world with no map, in tiles of this side unless they would be too many.
+    pub(crate) fn open(size_m: [f64; 2], tile_m: f64) -> Result<Self, Invalid> {
+        let tile_m = tile_m.max(size_m[0].max(size_m[1]) / MOST_OPEN_SIDE);
+        let [columns, rows] = size_m.map(|side_m| ((side_m / tile_m).ceil() as usize).max(1));
+        let map = TileMap::filled(columns, rows, Tile::Open);
+        Self::new(LaidOut { map, tile_m, parts: vec![[0..columns, 0..rows]] }, &[], &mut Vec::new())
     }
 
     /// No step cuts a corner.

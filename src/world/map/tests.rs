@@ -86,6 +86,7 @@ fn shortest_from(terrain: &Terrain, from: [i32; 2]) -> BTreeMap<[i32; 2], f64> {
 fn lengths(terrain: &Terrain, from: [i32; 2], goal: [i32; 2]) -> [f64; 2] {
     let [from_m, goal_m] = [from, goal].map(|at| terrain.point_m(at, [0.5; 2]));
     let (field, mut at_m, mut exact_m) = (Field::towards(terrain, terrain.id(goal), FAR - 1), from_m, 0.0);
+    assert_ne!(field.ways(terrain, from), 0, "no way from {from:?} to {goal:?}");
     while terrain.under(at_m) != goal {
         let to_m = terrain.follow(&field, at_m, |_| false).end_m();
         exact_m += distance_m(std::mem::replace(&mut at_m, to_m), to_m);
@@ -147,6 +148,14 @@ fn paths_are_those_of_the_benchmarks() {
         for line in std::fs::read_to_string(&file).unwrap().lines().skip(1) {
             let numbers: Vec<f64> = line.split_whitespace().skip(4).map(|it| it.parse().unwrap()).collect();
             let [from, goal] = [0, 2].map(|at| [numbers[at] as i32, numbers[at + 1] as i32]);
+            // A few of the benchmarks' trips are over water, or in the trees.
+            if terrain.kind(from) != Tile::Open {
+                continue;
+            }
+            assert!(
+                terrain.is_inhabited(terrain.id(from)) && terrain.is_inhabited(terrain.id(goal)),
+                "{line}"
+            );
             let [exact, taken] = lengths(&terrain, from, goal);
             // The files give two decimals, or six digits.
             assert!((exact - numbers[4]).abs() <= 0.0051, "{line}: {exact}");

@@ -20,11 +20,13 @@ fn every_policy_that_moves_players_starts_from_the_same_assignment() {
             let mut town = scenario(TOWN);
             town.set("hosting.first_partition", first_partition).unwrap();
             town.balancer = Some(policy);
-            Simulation::new(&town).unwrap().players().map(|it| it.region).collect::<Vec<_>>()
+            let mut simulation = Simulation::new(&town).unwrap();
+            simulation.step().unwrap();
+            simulation.players().map(|it| it.region).collect::<Vec<_>>()
         };
         Policy::all().into_iter().filter(moves).map(start).collect::<BTreeSet<_>>().len()
     };
-    assert!(starts("Shared") == 1 && starts("Own") > 3);
+    assert_eq!((starts("Shared"), starts("Own").min(4)), (1, 4));
 
     let sandbox = Sandbox::new();
     sandbox.write("town.ron", TOWN);

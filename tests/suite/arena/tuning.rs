@@ -9,7 +9,7 @@ use crate::cli::sandbox::Sandbox;
 fn tuning_mends_bad_settings_within_its_budget_on_other_seeds_and_resumes() {
     let sandbox = Sandbox::new();
     sandbox.write("town.ron", TOWN);
-    let tune = "tune town.ron --set mobility.drift_mps=6 --set mobility.speed_mps=(10,20) --policy Central(overloaded:3,target:2) --budget 40 --out out";
+    let tune = "tune town.ron --set mobility.drift_mps=6 --set mobility.speed_mps=(10,20) --set hardware.server.up_mbps=25 --set time.duration_s=50 --policy Central(overloaded:3,target:2) --budget 40 --out out";
     sandbox.ok(tune);
     let (tuned, best) = (sandbox.json("out/tuning.json"), sandbox.read("out/best.ron"));
     assert!((30..=40).contains(&tuned["runs"].as_u64().unwrap()), "{tuned}");
@@ -52,7 +52,8 @@ fn the_defaults_are_the_tuned_settings() {
     let results = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("results");
     if results.exists() {
         let read = |line: &str| hexpeer::scenario::parse_settings::<Policy>(line, "tuned.txt").unwrap();
-        let tuned: Vec<_> = std::fs::read_to_string(results.join("arena/tuned.txt")).unwrap().lines().map(read).collect();
+        let tuned: Vec<_> =
+            std::fs::read_to_string(results.join("arena/tuned.txt")).unwrap().lines().map(read).collect();
         assert_eq!(tuned, Policy::all().into_iter().filter(|it| !it.ranges().is_empty()).collect::<Vec<_>>());
     }
 }
