@@ -6,7 +6,7 @@ hexpeer=${HEXPEER:-target/release/hexpeer}
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 
-[ $# -gt 0 ] || set -- 'Town(columns: 512, rows: 512)' 10.5 'Dungeon(columns: 512, rows: 512)' 7
+[ $# -gt 0 ] || set -- 'Town(columns: 512, rows: 512)' 10.5 'Dungeon(columns: 512, rows: 512)' 4.3
 while [ $# -gt 0 ]; do
     "$hexpeer" run town --set 'time=(duration_s: 10, tick_hz: 10)' --set players.count=100k --set mobility=RandomWaypoint \
         --set updates.send=EveryTick --set architecture=Zoned --set 'hardware.server=(cpu_speed: 10, up_mbps: 10000)' \

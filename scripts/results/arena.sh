@@ -11,7 +11,8 @@ board=$("$hexpeer" compare configs/experiments/leaderboard.ron --yardstick --out
 for model in Fast Packets; do
     "$hexpeer" compare configs/experiments/arena-small.ron --set network.model=$model --out "$runs/$model" > /dev/null
 done
-"$hexpeer" compare configs/experiments/decision-time.ron --threads 1 --out "$runs/time" > /dev/null
+# Following jobs would lengthen the tick, and so flatter the share.
+"$hexpeer" compare configs/experiments/decision-time.ron --set network.follow_jobs=false --threads 1 --out "$runs/time" > /dev/null
 
 test=$(scripts/arena.py "$runs/drawn")
 orders=$(scripts/arena.py "$runs/Fast" --order-beside "$runs/Packets")

@@ -131,7 +131,6 @@ impl Scenario {
 
     fn validate_map(&self) -> Result<(), Invalid> {
         let map = self.world.map.as_ref();
-
         map.into_iter()
             .try_for_each(|map| map.ensure_apart(self.interest.reach_m().unwrap_or(0.0), "interest"))?;
         under(

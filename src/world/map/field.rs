@@ -26,7 +26,7 @@ pub(super) const OUT_OF_REACH: Ways = 0;
 pub(super) const HERE_OR_BY_PORTAL: Ways = Ways::MAX;
 
 /// Tiles are kept in squares of this side, each a cache line.
-const SIDE: i32 = 8;
+const SIDE: u32 = 8;
 
 thread_local! {
     /// By tile. Every cost is `FAR` between searches, so that a search takes time only for what it reaches.
@@ -108,7 +108,8 @@ pub(super) struct Field {
 /// A tile's square, and its place in that.
 #[inline]
 fn place(terrain: &Terrain, [column, row]: [i32; 2]) -> (u32, usize) {
-    (terrain.id([column / SIDE, row / SIDE]), (row % SIDE * SIDE + column % SIDE) as usize)
+    let [column, row] = [column as u32, row as u32];
+    (row / SIDE * terrain.columns + column / SIDE, (row % SIDE * SIDE + column % SIDE) as usize)
 }
 
 impl Field {
@@ -145,8 +146,25 @@ impl Field {
 
     #[inline]
     pub fn ways(&self, terrain: &Terrain, from: [i32; 2]) -> Ways {
-        let (square, at) = place(terrain, from);
-        self.numbers.get(&square).map_or(OUT_OF_REACH, |&number| self.ways[number as usize][at])
+        self.reader(terrain)(from)
+    }
+
+    /// The same for tile after tile along a line, which mostly stays in one square.
+    #[inline]
+    pub fn reader(&self, terrain: &Terrain) -> impl FnMut([i32; 2]) -> Ways {
+        let mut last = (u32::MAX, &[OUT_OF_REACH; _]);
+        move |from| {
+            let (square, at) = place(terrain, from);
+            if square != last.0 {
+                last = (
+                    square,
+                    self.numbers
+                        .get(&square)
+                        .map_or(&[OUT_OF_REACH; _], |&number| &self.ways[number as usize]),
+                );
+            }
+            last.1[at]
+        }
     }
 
     /// The mean cost from the tiles around one that it reaches.

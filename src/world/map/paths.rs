@@ -116,8 +116,8 @@ impl Terrain {
         let run = |direction: usize| {
             let ([right, up], goes_on) =
                 (DIRECTIONS[direction], |ways: Ways| ways != HERE_OR_BY_PORTAL && ways >> direction & 1 == 1);
-            let mut at = [from[0] + right, from[1] + up];
-            while goes_on(field.ways(self, at)) && !stops(at) {
+            let (mut at, mut ways_at) = ([from[0] + right, from[1] + up], field.reader(self));
+            while goes_on(ways_at(at)) && !stops(at) {
                 at = [at[0] + right, at[1] + up];
             }
             at
