@@ -127,7 +127,8 @@ def main() -> int:
     )
     print(
         markdown(
-            ["Workload", "Overloaded : best rival", "Rival to beat", "Chosen moves", "Host to host, kB/s", "Verdict"], rows
+            ["Workload", "Overloaded : best rival", "Rival to beat", "Chosen moves", "Host to host, kB/s", "Verdict"],
+            rows,
         )
     )
     return 0

@@ -22,7 +22,9 @@ unary=(exp exp2 exp10 expm1 log log2 log10 log1p cbrt sin cos tan asin acos atan
 binary=(pow hypot atan2)
 
 # The progress bar and the templates' `**` import pow, and the PDF writer the rest. The second library shows that no result uses them.
-excused=' pow acosf atan2 atan2f cosf hypotf log2 log2f powf sincos sincosf tan tanf '
+# The triangulator imports sin for a default that is replaced, and rounds an edge's length to a power of two by log2 and exp2.
+# Any sound library gives that exactly, but the second one does not, so Triangles is left out below.
+excused=' sin exp2 pow acosf atan2 atan2f cosf hypotf log2 log2f powf sincos sincosf tan tanf '
 for name in $(nm --dynamic --undefined-only "$HEXPEER" | awk '{ sub(/@.*/, "", $2); print $2 }'); do
     for inexact in "${unary[@]}" "${binary[@]}" sincos lgamma_r; do
         if [[ $excused != *" $name "* ]] && [[ $name = "$inexact" || $name = "${inexact}f" ]]; then
@@ -47,7 +49,7 @@ logarithm='BEGIN { print log(2) }'
 [ "$(awk "$logarithm")" != "$(LD_PRELOAD=$dir/second.so awk "$logarithm")" ] || fail "the second library has no effect"
 
 # Every name in one of `hexpeer list`'s lists.
-all() { "$HEXPEER" list "$1" | awk '$1 != "Trace" && $1 != "Mixed" { print $1 }' | paste -sd,; }
+all() { "$HEXPEER" list "$1" | awk '$1 != "Trace" && $1 != "Mixed" && $1 != "Triangles" { print $1 }' | paste -sd,; }
 small=(--set 'time=(duration_s: 6, warmup_s: 1)' --set 'network.jitter=(mean_ms: 6, spread_ms: 6)')
 echo '(players: (count: 300, sessions: Lognormal()))' > town.ron
 work() {

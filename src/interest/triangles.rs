@@ -21,7 +21,8 @@ use crate::world::Terrain;
 type Mesh = ConstrainedDelaunayTriangulation<Point2<f64>>;
 type Triangle<'a> = FaceHandle<'a, InnerTag, Point2<f64>, (), CdtEdge<()>, ()>;
 
-const LEAST_ANGLE_DEG: f64 = 20.0;
+/// A triangle's circumradius over its shortest edge, where its least angle is 20°.
+const MOST_SLENDER: f64 = 1.461_902_200_081_543_7;
 /// Triangles are this many times smaller, on average, than the greatest area.
 const MEAN_PARTS: f64 = 1.6;
 
@@ -141,7 +142,7 @@ impl Triangles {
         }
         let rules = RefinementParameters::new()
             .exclude_outer_faces(true)
-            .with_angle_limit(AngleLimit::from_deg(LEAST_ANGLE_DEG))
+            .with_angle_limit(AngleLimit::from_radius_to_shortest_edge_ratio(MOST_SLENDER))
             .with_max_allowed_area(self.area_m2 / (tile_m * tile_m))
             .with_max_additional_vertices(usize::MAX / 2);
         mesh.refine(rules);

@@ -165,6 +165,7 @@ impl Scenario {
         match self.policy() {
             None => 12,
             Some(Policy::Adaptive(_)) => 240,
+            Some(Policy::Metis(_)) => 450,
             Some(policy) if policy.start(self.seed).ownership() == Ownership::ByPlayer => 16,
             _ => 170,
         }

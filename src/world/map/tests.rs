@@ -145,6 +145,7 @@ fn paths_are_those_of_the_benchmarks() {
     for file in files {
         let (terrain, mut excesses) =
             (terrain(read_moving_ai(&file.with_extension("")).unwrap(), 1.0, &[]), Vec::new());
+        let mut disputed = 0;
         for line in std::fs::read_to_string(&file).unwrap().lines().skip(1) {
             let numbers: Vec<f64> = line.split_whitespace().skip(4).map(|it| it.parse().unwrap()).collect();
             let [from, goal] = [0, 2].map(|at| [numbers[at] as i32, numbers[at + 1] as i32]);
@@ -158,17 +159,21 @@ fn paths_are_those_of_the_benchmarks() {
             );
             let [exact, taken] = lengths(&terrain, from, goal);
             // The files give two decimals, or six digits.
-            assert!((exact - numbers[4]).abs() <= 0.0051, "{line}: {exact}");
+            if (exact - numbers[4]).abs() > 0.0051 {
+                // Three of battleground's lengths cut the corner of a tree.
+                assert!((exact - shortest_from(&terrain, from)[&goal]).abs() < 1e-6, "{line}: {exact}");
+                disputed += 1;
+            }
             excesses.push(taken / exact - 1.0);
         }
         let mean = excesses.iter().sum::<f64>() / excesses.len() as f64;
         println!(
-            "{}: {} paths are optimal; players' are {:.2}% longer",
+            "{}: {} paths, of which {disputed} equal brute force and not the file; players' are {:.2}% longer",
             file.display(),
             excesses.len(),
             100.0 * mean
         );
-        assert!(mean <= 0.05);
+        assert!(mean <= 0.05 && disputed <= 3);
     }
 }
 

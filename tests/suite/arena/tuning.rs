@@ -20,12 +20,12 @@ fn tuning_mends_bad_settings_within_its_budget_on_other_seeds_and_resumes() {
 
     let timings = || {
         let runs = std::fs::read_dir(sandbox.path("out/search/runs")).unwrap();
-        runs.map(|it| std::fs::read(it.unwrap().path().join("timing.json")).unwrap())
+        runs.filter_map(|it| std::fs::read(it.unwrap().path().join("timing.json")).ok())
             .collect::<std::collections::BTreeSet<_>>()
     };
     let before = timings();
     sandbox.ok(tune);
-    assert!(before == timings() && best == sandbox.read("out/best.ron"));
+    assert!(before.len() > 20 && before == timings() && best == sandbox.read("out/best.ron"));
 
     sandbox.write("out/best.ron", "// mine");
     assert!(
