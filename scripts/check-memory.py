@@ -21,7 +21,7 @@ FEW = "players.count=100"
 MANY = "players.count=400k"
 WIDE = [FEW, "world.size=Fixed(width_m: 150000, height_m: 150000)"]
 POOLS = ["Zoned", "Mirrored", "Sharded"]
-OVERLAYS = ["FullMesh", "SimMud", "Voronoi", "Voronoi(routing: AoiCast())", "SectorNodes"]
+OVERLAYS = ["FullMesh", "SimMud", "Voronoi", "Voronoi(routing: AoiCast())", "SectorNodes", "Gossip"]
 
 
 def trace(folder: Path, name: str, players: int, rows: int, tiles: int = 1) -> str:
@@ -55,7 +55,7 @@ def cases(folder: Path) -> Iterator[tuple[str, list[str]]]:
     for policy in hexpeer("list", "policies").splitlines():
         name = policy.split()[0]
         yield f"policy {name}", ["architecture=Zoned(servers: Fixed(4))", f"balancer={name}", *WIDE]
-    for interest in ["Nearest", "Falloff", "Tiles", "DynamicLists"]:
+    for interest in ["Nearest", "Falloff", "Tiles", "DynamicLists", "Aura"]:
         yield f"interest {interest}", ["architecture=Zoned", "players.count=200k", f"interest={interest}"]
     yield "samples", ["architecture=Zoned", "players.count=1000", "network.samples_per_tick=500000"]
     yield "trace, tiles", [trace(folder, "short.csv", 250, 5, tiles=40)]

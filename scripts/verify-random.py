@@ -14,21 +14,33 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+ELASTIC = "players_per_server: 40, most: 6, decide_s: 3, boot_s: 2, billing_period_s: 1"
 POOLS = {
     "ClientServer": ["", "overload: LowerRate()", "overload: LoginQueue(players_per_server: 50)"],
     "Zoned": ["servers: Fixed(4)", "servers: Fixed(2)", "servers: Fixed(3), proxies: (servers: Fixed(2))"],
-    "Mirrored": ["servers: Fixed(2)", "servers: Fixed(3)"],
-    "Sharded": ["servers: Fixed(2)", "servers: Fixed(3), overload: SlowTime()"],
+    "Mirrored": ["servers: Fixed(2)", "servers: Fixed(3)", "servers: Fixed(4), multicast: true"],
+    "Sharded": [
+        "servers: Fixed(2)",
+        "servers: Fixed(3), overload: SlowTime()",
+        "servers: Fixed(2), zones: (count: 2, loading_s: 0.3)",
+        f"servers: Elastic({ELASTIC}, scaling: Forecast(by: Neural()))",
+        f"servers: Elastic({ELASTIC}, scaling: ResponseTime())",
+    ],
+    "Fleets": [
+        'players_per_server: 50, fleets: [(area: "West", servers: Fixed(1)), (area: "East", servers: Fixed(2))]',
+        f'players_per_server: 50, fleets: [(area: "West", down_s: [(12, 18)]), (area: "East", servers: Elastic({ELASTIC}))]',
+    ],
 }
 SUPER_PEERS = {
-    "Hybrid": ["region_capacity: 20, super_peer_use: None", "region_capacity: 40, super_peer_use: None"],
+    "Hybrid": ["region_capacity: 20, super_peer_use: None", "region_capacity: 40, super_peer_use: None", "region_capacity: 30, super_peer_use: None, files: (file_bytes: 50000, mbps: 0.1)"],
     "CloudAssisted": ["region_capacity: 30"],
 }
 OVERLAYS = {
-    "FullMesh": ["", "sync: Lockstep()"],
-    "SimMud": [""],
-    "Voronoi": ["routing: DirectLinks()", "routing: AoiCast()"],
-    "SectorNodes": [""],
+    "FullMesh": ["", "sync: Lockstep()", "multicast: true", "admission_ms: 100"],
+    "SimMud": ["", "objects: ()"],
+    "Voronoi": ["routing: DirectLinks()", "routing: AoiCast()", "routing: DirectLinks(most_links: 8)"],
+    "SectorNodes": ["", "relays: ()"],
+    "Gossip": ["", "table: ()"],
 }
 ARCHITECTURES = POOLS | SUPER_PEERS | OVERLAYS
 MOBILITY = [
@@ -43,6 +55,9 @@ MOBILITY = [
     "Mixed(parts: [(share: 1, model: Static()), (share: 1, model: Hotspots(count: 1, spread_m: 20))])",
     'Trace(path: "walkers.csv")',
 ]
+INTEREST = ["Radius()", "Radius()", "Aura()", "StaticLists(size: 10, overlap_share: 0.3)"]
+CHEATS = ["FixedDelay()", "FalseTimestamp()", "Suppression()", "Inconsistency()", "Collusion()", "RuleBreaking()"]
+AREAS = 'areas: [(name: "West"), (name: "East")], latency: Uniform(between_ms: 30)'
 SEND = [
     "EveryTick",
     "Periodic(rate_hz: {})",
@@ -101,6 +116,10 @@ def draw_game(draw: random.Random, name: str, folder: Path, has_loop: bool) -> t
         f"architecture: {architecture}, mobility: {mobility}",
         f"updates: (send: {send}, payload_bytes: {draw.choice([32, 64, 200])})",
     ]
+    interest = "Radius()" if name in OVERLAYS or has_loop else draw.choice(INTEREST)
+    cheating = f"cheating: (share: 0.2, cheat: {draw.choice(CHEATS)}, judges: {draw.choice(['Replicas()', 'Referee()'])})"
+    play = draw.choice(["", "clocks: ()", cheating] if name in OVERLAYS else ["", "optimistic: ()" * (name in POOLS)])
+    fields += [f"interest: {interest}, play: ({play})"]
     if is_trace:
         write_trace(folder / "walkers.csv", draw, players, side_m)
     else:
@@ -112,11 +131,11 @@ def draw_game(draw: random.Random, name: str, folder: Path, has_loop: bool) -> t
         fields += ["events: [Gather(at_s: 2, share: 0.3, spread_m: 25, speed_mps: (10, 20))]"] * crowd
     if fails and name not in OVERLAYS:
         fields.append(f"hosting: (failures: [At(host: {int(name in SUPER_PEERS)}, fail_s: 14, recover_s: 20)])")
-    words = [architecture, mobility.split("(", maxsplit=1)[0], send, *["crowd"] * crowd, *["failures"] * fails]
+    words = [architecture, mobility.split("(", maxsplit=1)[0], send, interest, play, *["crowd"] * crowd, *["failures"] * fails]
     return ",\n    ".join(fields), words
 
 
-def draw_loop(draw: random.Random) -> tuple[str, str, str]:
+def draw_loop(draw: random.Random, name: str) -> tuple[str, str, str]:
     """A server's loop, its entities, and some words for them."""
     rate_hz, state, budget = (
         draw.choice([10, 20, 30]),
@@ -125,8 +144,10 @@ def draw_loop(draw: random.Random) -> tuple[str, str, str]:
     )
     entities = draw.choice(
         ["", "(amount: PerPlayer(1))", "(amount: PerPlayer(2), rate_hz: 2, cost_us: 5, importance: 0.5)"]
+        + ["(amount: PerPlayer(1), cost_us: 20, run_by_players: ())"] * (name in ["ClientServer", "Zoned"])
     )
     settings = f"tick_hz: {rate_hz}, state: {state}, budget_bytes: {budget}, cost: (variation: {draw.choice([0, 0.3])})"
+    settings += draw.choice(["", "", ", video: (mbps: 1, render_ms: 0.1, encode_ms: 0.1)"])
     return f"Loop({settings})", f"entities: [{entities}]", f"{settings}; {entities}"
 
 
@@ -152,9 +173,10 @@ def run_case(binary: str, seed: int, number: int, folder: Path, seeds: int, has_
     folder.mkdir(parents=True, exist_ok=True)
     game, words = draw_game(draw, name, folder, has_loop)
     transport, forwarding = draw.choice(["Udp", "Tcp"]), draw.choice(["Immediate()", "Batched(tick_hz: 20)"])
+    transport = "Udp" if "multicast" in game else transport
     field = draw.choice(["up_mbps", "up_mbps", "cpu_speed", "down_mbps"])
     if has_loop:
-        forwarding, entities, more = draw_loop(draw)
+        forwarding, entities, more = draw_loop(draw, name)
         game, field, words = f"{game}, {entities}", "cpu_speed", [*words, more]
     is_players = name not in OVERLAYS and field != "cpu_speed" and draw.random() < 0.25
     part = "player" if is_players else "server" if name in POOLS else "peer"
@@ -165,7 +187,7 @@ def run_case(binary: str, seed: int, number: int, folder: Path, seeds: int, has_
     )
 
     def write(value: float) -> None:
-        network = f"network: (transport: {transport}(), forwarding: {forwarding})"
+        network = f"network: (transport: {transport}(), forwarding: {forwarding}, {AREAS * (name == 'Fleets')})"
         machines = hardware(name, part, field, value, buffer_ms)
         file.write_text(f"(\n    {game},\n    {network},\n    hardware: {machines},\n)\n", encoding="utf-8")
 

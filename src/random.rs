@@ -74,6 +74,12 @@ pub(crate) const fn fold(state: u64, word: u64) -> u64 {
     z ^ (z >> 31)
 }
 
+/// A fraction as a whole number with the same mean, given a uniform draw.
+#[inline]
+pub(crate) fn dither(amount: f64, unit: f64) -> u64 {
+    (amount + unit) as u64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ if [ -z "${HEXPEER:-}" ]; then
     HEXPEER=${CARGO_TARGET_DIR:-$PWD/target}/release/hexpeer
 fi
 export HEXPEER
-[ $# -gt 0 ] || set -- validation scalability figures thesis tuning arena maps bezerra launch-day migration elastic peers ci-baseline
+[ $# -gt 0 ] || set -- validation scalability figures thesis tuning arena maps bezerra launch-day migration elastic peers papers regions ci-baseline
 for part; do
     SECONDS=0
     if [ "$part" = ci-baseline ]; then

@@ -1,20 +1,21 @@
 //! What the tick asks of an architecture.
 
-use crate::random::Purpose;
+use crate::random::{Purpose, Stream, unit};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::{HostingSettings, Outages, Router, ServerPrices};
+use super::{HostingSettings, Outages, Play, Router, ServerPrices};
 use crate::balance::{Balancer, Policy, PolicyFailure};
 use crate::hosting::{
     Assignment, Audience, Audiences, Hardware, HostId, HostReport, LoadView, Outbox, Path, Placement, Plan,
     PlanError, Presence, Probe, RegionId, Report, Route, Traffic, Update,
 };
-use crate::interest::{Entities, Ground, Listener};
-use crate::metrics::Readings;
+use crate::interest::{Entities, Ground, Listener, Scene};
+use crate::metrics::{AreaService, Readings};
 use crate::platform::Platform;
 use crate::validate::Checked;
-use crate::world::World;
+use crate::world::{EntityKind, World};
 
 /// Why balancing ended a run.
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +58,7 @@ pub(crate) struct DeploymentSpec<'a> {
     pub platform: &'a Platform,
     pub hardware: &'a Hardware,
     pub hosting: &'a HostingSettings,
+    pub play: &'a Play,
     pub payload_bytes: u32,
     /// The updates that a player is expected to send.
     pub updates_per_s: f64,
@@ -81,7 +83,12 @@ pub(crate) struct Tick<'a> {
     pub report: &'a Report,
 }
 
-impl Tick<'_> {
+impl<'a> Tick<'a> {
+    /// The players as interest has seen them.
+    pub(super) fn placed(&self, assignment: &'a Assignment) -> Scene<'a> {
+        Scene { world: self.world, assignment, presence: None, level: self.world.level() }
+    }
+
     /// The utilisation of the busiest of some hosts.
     pub(super) fn busiest(&self, hosts: Range<HostId>) -> f64 {
         let reports = &self.report.hosts[hosts.start as usize..hosts.end as usize];
@@ -126,6 +133,7 @@ pub(crate) enum Layout {
     Zones,
     Mirrors,
     Shards,
+    Fleets,
     Regions,
     Peers,
 }
@@ -160,6 +168,26 @@ pub(crate) trait Blueprint {
     /// Checks what depends on the number of maps that the world joins: 0 without a map.
     fn validate_on(&self, _maps: usize) -> Checked {
         Ok(())
+    }
+
+    /// Checks what depends on the network areas, which may come from a file.
+    fn validate_in(&self, _: &Platform) -> Checked {
+        Ok(())
+    }
+
+    /// Checks a kind of entity against the way in which it shares the world out.
+    fn validate_entities(&self, _: &EntityKind) -> Checked {
+        Ok(())
+    }
+
+    /// Whether it sends updates by IP multicast.
+    fn multicasts(&self) -> bool {
+        false
+    }
+
+    /// Its own settings that take effect at a set time, with that time.
+    fn schedule(&self) -> Vec<(String, f64)> {
+        Vec::new()
     }
 
     /// Whether its players' connections end at other machines than their hosts.
@@ -254,6 +282,11 @@ pub(crate) trait Deployment: Send {
         Duration::ZERO
     }
 
+    /// With fleets: how each network area has been served since the warm-up, and what its fleet has cost.
+    fn areas(&self, _: &Platform) -> BTreeMap<String, AreaService> {
+        BTreeMap::new()
+    }
+
     /// The regions in use.
     fn regions(&self) -> Vec<RegionReport>;
 }
@@ -261,6 +294,16 @@ pub(crate) trait Deployment: Send {
 /// Times within a microsecond of each other are equal.
 pub(super) fn has_come(time_s: f64, due_s: f64) -> bool {
     time_s + 1e-6 >= due_s
+}
+
+/// Any moment of this tick.
+pub(super) fn any_moment_s(world: &World, random: &mut Stream) -> f64 {
+    world.time_s() + unit(random) / world.tick_hz()
+}
+
+/// The whole number of ticks, at least one, that is nearest to a time.
+pub(super) fn ticks_in(seconds: f64, world: &World) -> u32 {
+    ((seconds * world.tick_hz()).round() as u32).max(1)
 }
 
 /// When a crash in this tick will be noticed. A part of a tick is rounded up or down at random, so that the mean is right.

@@ -125,7 +125,7 @@ impl Outages {
         Ok(outages)
     }
 
-    fn schedule(&mut self, host: HostId, fail_s: f64, recover_s: Option<f64>) {
+    pub(super) fn schedule(&mut self, host: HostId, fail_s: f64, recover_s: Option<f64>) {
         for (at_s, fails) in [(fail_s, true)].into_iter().chain(recover_s.map(|at_s| (at_s, false))) {
             self.add(host, at_s, fails);
         }

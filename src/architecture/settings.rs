@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::deployment::Blueprint;
-use super::{ClientServer, Hybrid, Mirrored, Sharded, Zoned};
-use super::{CloudAssisted, FullMesh, SectorNodes, SimMud, Voronoi};
+use super::{ClientServer, Fleets, Hybrid, Mirrored, Sharded, Zoned};
+use super::{CloudAssisted, FullMesh, Gossip, SectorNodes, SimMud, Voronoi};
 use crate::balance::Policy;
 
 /// Declares the enum, its list for users, and the way to each variant's [`Blueprint`].
@@ -44,12 +44,14 @@ architectures! {
     Zoned "Cells on a pool of servers, with seamless borders",
     Mirrored "Every server holds the whole world, and forwards its players' updates to all the others",
     Sharded "Independent copies of the world, one on each server",
+    Fleets "Shards on fleets in named network areas; players go to the nearest with room",
     Hybrid "Regions hosted by a super-peer and a clone, registered with a central server",
     CloudAssisted "Hybrid, with rented servers for the regions that no peer can carry",
     FullMesh "Every peer sends straight to all who hear it",
     SimMud "Regions hashed to coordinators on a Pastry ring, with Scribe multicast trees",
     Voronoi "A Delaunay overlay of the players, with direct links or AOI-cast",
     SectorNodes "Every player's node controls its own and the adjacent sectors, found by request chains",
+    Gossip "Peers find their neighbours by asking each other, and perhaps a spatial hash table on cloud nodes",
 }
 
 impl Default for Architecture {

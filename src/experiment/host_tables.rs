@@ -9,7 +9,7 @@ use super::cells::{cell, figure, table};
 use super::files::{AREAS, HOSTS};
 use super::{Observer, TickRow};
 use crate::hosting::{HostKind, HostState};
-use crate::metrics::Group;
+use crate::metrics::{AreaService, Group};
 use crate::simulation::Simulation;
 
 /// With more hosts, only dedicated servers are listed, and they are looked at in every tenth tick.
@@ -104,20 +104,28 @@ impl Observer for HostTables {
             )?;
             areas.entry(&sums.area).or_default().0 += 1;
         }
-        let groups = simulation.groups();
+        let (groups, served) = (simulation.groups(), simulation.areas());
+        served.keys().for_each(|area| _ = areas.entry(area).or_default());
         for (area, group) in
             groups.iter().filter_map(|(id, group)| Some((id.0.strip_prefix("area ")?, group)))
         {
             areas.entry(area).or_default().1 = Some(*group);
         }
         let mut out = table(File::create(folder.join(AREAS))?);
-        out.write_record(["area", "hosts", "samples"].into_iter().chain(Group::METRICS.map(|it| it.name())))?;
+        let of_fleets = AreaService::NAMES.into_iter().filter(|_| !served.is_empty());
+        out.write_record(
+            ["area", "hosts", "samples"]
+                .into_iter()
+                .chain(Group::METRICS.map(|it| it.name()))
+                .chain(of_fleets),
+        )?;
         for (area, (count, group)) in areas {
             let figures = Group::METRICS.map(|metric| figure(group.and_then(|it| it.metric(metric.name()))));
             out.write_record(
                 [cell(area).into_owned(), count.to_string(), group.map_or(0, |it| it.samples).to_string()]
                     .into_iter()
-                    .chain(figures),
+                    .chain(figures)
+                    .chain(served.get(area).into_iter().flat_map(AreaService::figures).map(figure)),
             )?;
         }
         hosts.flush().and(out.flush())

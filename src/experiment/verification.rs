@@ -8,9 +8,11 @@ use super::Results;
 use super::error::{Done, refuse};
 use crate::metrics::Metric;
 use crate::metrics::catalogue::network::*;
-use crate::metrics::catalogue::peers::FELT_DELAY_MEAN_MS;
+use crate::metrics::catalogue::peers::{
+    CHEAT_CHECK_MS, FELT_DELAY_MEAN_MS, OBJECT_ACTION_MEAN_MS, OUT_OF_ORDER_SHARE,
+};
 use crate::metrics::catalogue::server_loop::*;
-use crate::metrics::catalogue::servers::RECORD_WAIT_MEAN_MS;
+use crate::metrics::catalogue::servers::{CORRECTED_SHARE, PLAY_TIME_MEAN_MS, RECORD_WAIT_MEAN_MS};
 use crate::stats::{Estimate, rounded};
 
 /// Under dead reckoning the seen error may be millimetres, made by a few rare turns. A difference below this is none.
@@ -29,7 +31,7 @@ const JUDGED: [(Metric, f64); 10] = [
     (SEEN_ERROR_MEAN_M, 0.15),
 ];
 /// Shown beside them, where the scenario has them.
-const SHOWN: [Metric; 23] = [
+const SHOWN: [Metric; 29] = [
     DELAY_P50_MS,
     DELAY_PROPAGATION_MS,
     DELAY_TICK_WAIT_MS,
@@ -47,6 +49,12 @@ const SHOWN: [Metric; 23] = [
     STALENESS_MIDDLE_MS,
     STALENESS_FAR_MS,
     FELT_DELAY_MEAN_MS,
+    PLAY_TIME_MEAN_MS,
+    CORRECTED_SHARE,
+    NPC_REACTION_MEAN_MS,
+    OBJECT_ACTION_MEAN_MS,
+    OUT_OF_ORDER_SHARE,
+    CHEAT_CHECK_MS,
     RECORD_WAIT_MEAN_MS,
     LOGIN_DELAY_MEAN_MS,
     DATABASE_DELAY_MEAN_MS,

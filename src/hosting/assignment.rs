@@ -72,6 +72,8 @@ pub(crate) struct Audiences {
     /// The updates that this player is to receive. Empty when that is `audience` times `sends_each`.
     pub heard: Vec<u64>,
     pub sends_each: u16,
+    /// Of all that is heard, the second copies for players who share two lists with the sender.
+    pub duplicates: Option<u64>,
     /// Where players keep their own lists of receivers: those that have a new one to send, and its payload.
     pub new_lists: Option<Vec<(Slot, u32)>>,
 }

@@ -112,6 +112,7 @@ impl Link {
             buffer_bytes: self.buffer_bytes as f64,
             loss_share,
             class,
+            area: None,
         }
     }
 }

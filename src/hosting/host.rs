@@ -19,6 +19,8 @@ pub(crate) struct Machine {
     pub loss_share: f64,
     /// A player's class, which decides the network areas that it may be in; 0 for a server.
     pub class: u8,
+    /// A server's network area, if `network.server_areas` does not decide it.
+    pub area: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

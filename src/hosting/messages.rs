@@ -113,6 +113,9 @@ pub(crate) struct Outbox {
     pub long: Vec<Message>,
     /// The messages sent here, if the network follows each one.
     pub list: Option<Vec<Message>>,
+    /// By slot, or empty: what each player sends and receives in streams, which load its own links and not the mean
+    /// player's. The counts include it.
+    pub streams: Vec<[Messages; 2]>,
     pub transactions: Vec<Transaction>,
     /// Players that have gone, with the database that may still owe them a load.
     pub cancelled_loads: Vec<(PlayerId, HostId)>,
@@ -138,6 +141,7 @@ impl Outbox {
         self.list = lists_messages.then(|| self.list.take().unwrap_or_default());
         self.list.iter_mut().for_each(Vec::clear);
         self.long.clear();
+        self.streams.clear();
         self.transactions.clear();
         self.cancelled_loads.clear();
         self.probes.clear();
@@ -151,6 +155,16 @@ impl Outbox {
     #[inline]
     pub(crate) fn between_hosts(&mut self, from: HostId, to: HostId, payload_bytes: u64) {
         self.send(Address::Host(from), Address::Host(to), payload_bytes);
+    }
+
+    /// Sends this many short messages, none of which waits for another.
+    #[inline]
+    pub(crate) fn send_many(&mut self, from: Address, to: Address, count: u64, payload_bytes: u64) {
+        let messages = Messages::of(count, payload_bytes);
+        self.counts.add(from, to, messages);
+        if let Some(list) = self.list.as_mut().filter(|_| from != to) {
+            list.extend((0..messages.count).map(|_| Message { from, to, payload_bytes, waits: false }));
+        }
     }
 
     #[inline]

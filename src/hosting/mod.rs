@@ -23,7 +23,7 @@ pub(crate) use messages::{Address, HostMessages, Message, MessageCounts, Message
 pub use plan::{Move, Plan, PlanError};
 pub(crate) use presence::Presence;
 pub(crate) use ranking::Ranking;
-pub(crate) use report::{Answer, Bytes, HostReport, Probe, ProbeKind, Report, higher};
+pub(crate) use report::{Answer, Asked, Bytes, HostReport, Probe, ProbeKind, Report, Topic, higher};
 pub(crate) use route::{Audience, Path, Route, Step, Stop, Update};
 pub(crate) use tally::{Tallied, Tally, merge_tallies};
 pub(crate) use traffic::{HostTraffic, Relaying, Traffic};

@@ -1,13 +1,28 @@
 //! What the network tells an architecture after a tick, and the probes by which it is asked.
 
+use std::collections::VecDeque;
+
 use super::{HostId, Path, Resources};
-use crate::world::PlayerId;
+use crate::world::{PlayerId, Slot};
 
 /// A question about a path. It adds no load.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Probe {
     pub path: Path,
     pub kind: ProbeKind,
+    pub topic: Topic,
+}
+
+/// What a probe is for. A tick's probes of one topic follow each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Topic {
+    #[default]
+    PlayTime,
+    Migration,
+    Synchronisation,
+    Judgement,
+    SharedObject,
+    Thinking,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +37,12 @@ pub(crate) enum ProbeKind {
 
 impl Probe {
     pub(crate) const MOST_TRIES: u32 = 8;
+
+    /// A packet from a player through some hosts, and back.
+    pub(crate) fn round_trip(topic: Topic, slot: Slot, hosts: Vec<HostId>, moment_s: f64) -> Self {
+        let path = Path { sender: slot, receiver: slot, moment_s, hosts, lost: false };
+        Self { path, kind: ProbeKind::Packet, topic }
+    }
 }
 
 /// How long a probe took, given that it arrived, and the chance that it did.
@@ -31,6 +52,29 @@ pub(crate) struct Answer {
     /// The part of it that is latency and jitter.
     pub propagation_s: f64,
     pub survival: f64,
+    pub topic: Topic,
+}
+
+/// What an asker noted of each tick's probes, until they are answered.
+pub(crate) struct Asked<T>(VecDeque<T>);
+
+impl<T> Default for Asked<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T> Asked<T> {
+    /// Adds a tick's probes, which are of one topic, to those of others.
+    pub(crate) fn ask(&mut self, note: T, probes: Vec<Probe>, all: &mut Vec<Probe>) {
+        self.0.extend((!probes.is_empty()).then_some(note));
+        all.extend(probes);
+    }
+
+    /// The ticks that a report answers.
+    pub(crate) fn answered<'a>(&mut self, report: &'a Report, topic: Topic) -> Vec<(T, &'a [Answer])> {
+        report.answers_to(topic).filter_map(|answers| Some((self.0.pop_front()?, answers))).collect()
+    }
 }
 
 /// How a host fared.
@@ -111,4 +155,12 @@ pub(crate) struct Report {
     pub loops: Vec<(HostId, [f64; 2])>,
     /// The share of its time that the busiest of those works.
     pub loop_cpu_share: Option<f64>,
+}
+
+impl Report {
+    /// For each tick that asked about a topic.
+    pub(crate) fn answers_to(&self, topic: Topic) -> impl Iterator<Item = &[Answer]> {
+        let runs = self.answers.iter().flat_map(|answers| answers.chunk_by(|a, b| a.topic == b.topic));
+        runs.filter(move |run| run[0].topic == topic)
+    }
 }

@@ -61,12 +61,19 @@ pub(crate) struct Route {
     pub steps: Vec<(Stop, Step)>,
     /// The receivers to which there is no way.
     pub missed: Vec<Slot>,
+    /// The first host sends one packet for all its copies, and routers multiply it.
+    pub is_multicast: bool,
 }
 
 impl Route {
     pub(crate) fn clear(&mut self) {
         self.steps.clear();
         self.missed.clear();
+        self.is_multicast = false;
+    }
+
+    pub(crate) fn multicasts_from(&self, stop: Stop) -> bool {
+        self.is_multicast && stop == Stop(0)
     }
 
     pub(crate) fn start(&mut self, host: HostId) -> Stop {

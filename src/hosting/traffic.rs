@@ -40,6 +40,8 @@ pub(crate) struct Traffic {
     /// Players that are sent every update of so many players, as a clone is, where that is much for their downlinks.
     /// Their hosts' counts of messages include these.
     pub standbys: Vec<(PlayerId, u32)>,
+    /// The copies that routers make of multicast packets. They are in the sheets of their receivers alone.
+    pub multiplied: u64,
     /// Some updates were held back at random.
     pub is_thinned: bool,
 }
@@ -54,6 +56,7 @@ impl Traffic {
     /// Starts the sums again, with the players but none of their routes.
     pub(crate) fn restart(&mut self, hosts: usize, connections: &Assignment) {
         self.open(hosts);
+        self.multiplied = 0;
         for (&host, &is_host) in connections.host.iter().zip(&connections.is_host) {
             self.hosts[host as usize].players += 1;
             self.hosts[host as usize].own_players += u32::from(is_host);
@@ -83,12 +86,16 @@ impl Traffic {
             true => self.hosts[first as usize].updates_own += 1,
             false => self.hosts[first as usize].updates_in += 1,
         }
+        let mut has_multicast = false;
         for &(stop, step) in steps {
             let host = route.host(stop);
             let sheet = &mut self.hosts[host as usize];
             match step {
                 Step::Forward(to) => {
-                    sheet.copies_out += 1;
+                    match route.multicasts_from(stop) && std::mem::replace(&mut has_multicast, true) {
+                        true => self.multiplied += 1,
+                        false => sheet.copies_out += 1,
+                    }
                     self.hosts[to as usize].copies_in += 1;
                 }
                 Step::Deliver { receiver, .. } => deliver(sheet, receiver, host),

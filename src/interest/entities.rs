@@ -33,7 +33,7 @@ pub(crate) struct Ground<'a> {
 pub(crate) struct Herd {
     pub kind: EntityKind,
     pub world: World,
-    range_m: f64,
+    pub range_m: f64,
     bins: Bins,
     players: Bins,
     /// By entity: the host that owns it, if one does, and whether any host simulates it.
@@ -118,7 +118,7 @@ impl Entities {
     pub(crate) fn on(&self, host: HostId) -> [f64; 2] {
         self.herds.iter().fold([0.0; 2], |[count, own_us], herd| {
             let awake = f64::from(herd.awake[host as usize]);
-            [count + awake, own_us + awake * herd.kind.cost_us]
+            [count + awake, own_us + awake * herd.kind.server_cost_us()]
         })
     }
 }
@@ -163,7 +163,7 @@ impl Herd {
     fn wake(&mut self, hosts: usize, tick_hz: f64) {
         let mut is_awake = std::mem::take(&mut self.is_awake);
         is_awake.resize(self.world.len(), false);
-        let (now_s, tick_s) = (self.world.time_s(), 1.0 / self.world.tick_hz());
+
         let wake = |(chunk, is_awake): (usize, &mut [bool])| {
             let (mut awake, mut changes, mut near) = (Tally::new(), Vec::new(), Vec::new());
             for (slot, is_awake) in (chunk * CHUNK..).zip(is_awake) {
@@ -177,9 +177,7 @@ impl Herd {
                 }
                 awake.add(owner, [u64::from(*is_awake)]);
                 for &host in near.iter().filter(|&&host| host != owner) {
-                    let [before, after] =
-                        [now_s, now_s + tick_s].map(|at_s| self.changes_by(slot as Slot, tick_hz, at_s));
-                    changes.extend((before..after).map(|_| [owner, host]));
+                    changes.extend((0..self.changes_now(slot as Slot, tick_hz)).map(|_| [owner, host]));
                 }
             }
             (awake.finish(), changes)
@@ -202,8 +200,16 @@ impl Herd {
         PHASE.unit(self.world.seed(), self.world.ids()[slot as usize].into(), 0)
     }
 
-    fn changes_by(&self, slot: Slot, most_hz: f64, time_s: f64) -> u64 {
-        (time_s * self.kind.rate_hz.min(most_hz) + self.phase(slot)) as u64
+    /// An entity's changes in this tick.
+    pub(crate) fn changes_now(&self, slot: Slot, most_hz: f64) -> u64 {
+        let (now_s, phase) = (self.world.time_s(), self.phase(slot));
+        let by = |time_s: f64| (time_s * self.kind.rate_hz.min(most_hz) + phase) as u64;
+        by(now_s + 1.0 / self.world.tick_hz()) - by(now_s)
+    }
+
+    /// The host of the ground under an entity, if hosts share that out.
+    pub(crate) fn owner(&self, slot: Slot) -> Option<HostId> {
+        Some(self.owners[slot as usize]).filter(|&owner| owner != NOBODY)
     }
 
     /// Those that a player of some host sees from a spot.

@@ -15,7 +15,7 @@ use super::visible::Sight;
 use crate::block::{BLOCK, first_block, for_each_alike, mask, places, prefetch_block, sum_of};
 use crate::hosting::{Assignment, Audience, Audiences, Path, Tallied, Tally, Traffic, Update, merge_tallies};
 use crate::metrics::Readings;
-use crate::metrics::catalogue::interest::{DELIVERIES, HIDDEN_SHARE};
+use crate::metrics::catalogue::interest::{DELIVERIES, DUPLICATES, HIDDEN_SHARE};
 use crate::random::{Purpose, Stream};
 use crate::world::{Slot, World};
 
@@ -94,6 +94,11 @@ impl Listener {
         receivers
     }
 
+    /// One of a player's audience, each as likely.
+    pub(crate) fn any_receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
+        self.scheme.receiver(scene, sender, stream)
+    }
+
     /// Lists who is to hear an update.
     pub(crate) fn list(
         &self,
@@ -128,7 +133,8 @@ impl Listener {
         }
         self.deliveries = sums.iter().map(|sums| sums.heard).sum();
         traffic.most_heard = sums.iter().map(|sums| sums.most_heard).max().unwrap_or(0);
-        readings.count(DELIVERIES, self.deliveries);
+        readings.count(DELIVERIES, self.deliveries - self.audiences.duplicates.unwrap_or(0));
+        self.audiences.duplicates.into_iter().for_each(|count| readings.count(DUPLICATES, count));
         readings.ratio(HIDDEN_SHARE, self.hidden as f64, self.selected() as f64);
     }
 

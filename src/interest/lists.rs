@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use hashbrown::HashMap;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use super::scheme::{Scene, Scheme};
 use crate::hosting::{Assignment, Audiences, HostId, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::SUBSCRIPTION_CHANGES_PER_S;
-use crate::random::Stream;
+use crate::random::{Purpose, Stream};
 use crate::world::{Slot, World};
 
 /// The other players of the same region.
@@ -33,52 +34,113 @@ impl Default for OwnRegion {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct StaticLists {
-    /// The most players on a list.
+    /// The most players on a list, without those for whom it is the second.
     pub size: u32,
+    /// The share of players that are also on the next list of their region. Two that share both hear each other twice (thesis 6.6).
+    pub overlap_share: f64,
     /// How far a player can see. It decides `out_of_range_share`, and nothing else.
     pub range_m: f64,
 }
 
 impl Default for StaticLists {
     fn default() -> Self {
-        Self { size: 25, range_m: RANGE_M }
+        Self { size: 25, overlap_share: 0.0, range_m: RANGE_M }
     }
 }
 
 /// The size of list that is [`OwnRegion`].
 pub(super) const WHOLE_REGION: u32 = u32::MAX;
 const UNLISTED: u32 = u32::MAX;
+const OVERLAP: Purpose = Purpose::named("player on two lists");
 
 /// A host and a layer.
 type Home = (HostId, u32);
 
 pub(super) struct ListScheme {
     size: u32,
+    overlap_share: f64,
     /// The subscriptions that have begun or ended in this tick.
     changes: u64,
     list_of: Vec<u32>,
+    /// By slot: its second list. Empty without overlap.
+    second_of: Vec<u32>,
     /// Each list's home and length.
     lists: Vec<(Home, u32)>,
     with_room: BTreeSet<(Home, u32)>,
     unused: Vec<u32>,
-    /// The slots, list by list, and where each list ends.
+    /// The slots, list by list, and where each list starts, and the last ends.
     members: Vec<Slot>,
-    ends: Vec<u32>,
+    starts: Vec<u32>,
 }
 
 impl ListScheme {
-    pub(super) fn new(size: u32) -> Self {
-        let (list_of, unused, members, ends) = Default::default();
+    pub(super) fn new(size: u32, overlap_share: f64) -> Self {
+        let (list_of, second_of, lists, with_room, unused, members, starts) = Default::default();
         Self {
             size,
+            overlap_share,
             changes: 0,
             list_of,
-            lists: Vec::new(),
-            with_room: BTreeSet::new(),
+            second_of,
+            lists,
+            with_room,
             unused,
             members,
-            ends,
+            starts,
         }
+    }
+
+    /// A player's lists.
+    fn lists_of(&self, slot: usize) -> impl Iterator<Item = usize> + use<> {
+        let lists = [self.list_of[slot], self.second_of.get(slot).copied().unwrap_or(UNLISTED)];
+        lists.into_iter().filter(|&list| list != UNLISTED).map(|list| list as usize)
+    }
+
+    fn on(&self, list: usize) -> &[Slot] {
+        &self.members[self.starts[list] as usize..self.starts[list + 1] as usize]
+    }
+
+    /// Puts some players on the next list of their home too. Gives the updates that are then heard twice.
+    fn overlap(&mut self, scene: &Scene<'_>) -> u64 {
+        let in_use = (0..).zip(&self.lists).filter(|(_, list)| list.1 > 0);
+        let mut by_home: Vec<(Home, u32)> = in_use.map(|(number, list)| (list.0, number)).collect();
+        by_home.sort_unstable();
+        let mut next = vec![UNLISTED; self.lists.len()];
+        for lists in by_home.chunk_by(|a, b| a.0 == b.0).filter(|lists| lists.len() > 1) {
+            lists
+                .iter()
+                .zip(lists.iter().cycle().skip(1))
+                .for_each(|(own, after)| next[own.1 as usize] = after.1);
+        }
+        let (world, mut on_both) = (scene.world, HashMap::<[u32; 2], [u64; 2]>::new());
+        self.second_of.clear();
+        for ((&first, &id), &sends) in self.list_of.iter().zip(world.ids()).zip(scene.sends()) {
+            let overlaps = OVERLAP.unit(world.seed(), id.into(), 0) < self.overlap_share;
+            let second = next.get(first as usize).copied().filter(|_| overlaps).unwrap_or(UNLISTED);
+            if second != UNLISTED {
+                let [players, sent] = on_both.entry([first.min(second), first.max(second)]).or_default();
+                (*players, *sent) = (*players + 1, *sent + u64::from(sends));
+            }
+            self.second_of.push(second);
+        }
+        on_both.values().map(|[players, sent]| sent * (players - 1)).sum()
+    }
+
+    /// Gives the updates that are sent on each list.
+    fn gather(&mut self, sends: &[u16]) -> Vec<u64> {
+        let (mut starts, mut sent) = (vec![0; self.lists.len() + 2], vec![0; self.lists.len()]);
+        (0..sends.len()).flat_map(|slot| self.lists_of(slot)).for_each(|list| starts[list + 2] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        self.members.resize(starts[starts.len() - 1] as usize, 0);
+        for (slot, &sends) in sends.iter().enumerate() {
+            for list in self.lists_of(slot) {
+                self.members[starts[list + 1] as usize] = slot as Slot;
+                starts[list + 1] += 1;
+                sent[list] += u64::from(sends);
+            }
+        }
+        self.starts = starts;
+        sent
     }
 
     fn leave(&mut self, list: u32) {
@@ -166,34 +228,24 @@ impl Scheme for ListScheme {
         readings: &mut Readings,
     ) -> u64 {
         self.follow(scene);
-        readings
-            .add(SUBSCRIPTION_CHANGES_PER_S, if scene.world.tick() == 0 { 0.0 } else { self.changes as f64 });
-        let (sends, mut sent, mut first) = (scene.sends(), vec![0; self.lists.len()], 0);
-        self.ends.clear();
-        self.ends.extend(self.lists.iter().map(|&(_, len)| {
-            first += len;
-            first - len
-        }));
-        self.members.resize(first as usize, 0);
-        for (slot, &list) in self.list_of.iter().enumerate().filter(|(_, list)| **list != UNLISTED) {
-            self.members[self.ends[list as usize] as usize] = slot as Slot;
-            self.ends[list as usize] += 1;
-            sent[list as usize] += u64::from(sends[slot]);
+        audiences.duplicates = (self.overlap_share > 0.0).then(|| self.overlap(scene));
+        if audiences.duplicates.is_none() {
+            readings.add(
+                SUBSCRIPTION_CHANGES_PER_S,
+                if scene.world.tick() == 0 { 0.0 } else { self.changes as f64 },
+            );
         }
-        if scene.presence.is_some() {
-            self.lists
-                .iter()
-                .zip(&sent)
-                .for_each(|(((host, _), _), sent)| traffic.hosts[*host as usize].copies_in += sent);
+        let (sends, sent) = (scene.sends(), self.gather(scene.sends()));
+        scene.silence(audiences);
+        for (slot, &own) in sends.iter().enumerate() {
+            for list in self.lists_of(slot) {
+                audiences.audience[slot] += self.on(list).len() as u32 - 1;
+                audiences.heard[slot] += sent[list] - u64::from(own);
+            }
+            if scene.presence.is_some() {
+                traffic.hosts[scene.assignment.host[slot] as usize].copies_in += u64::from(own);
+            }
         }
-        let (lists, of) = (&self.lists, self.list_of.iter().map(|&list| list as usize));
-        audiences.audience.clear();
-        audiences.audience.extend(of.clone().map(|list| lists.get(list).map_or(0, |list| list.1 - 1)));
-        audiences.heard.clear();
-        audiences
-            .heard
-            .extend(of.zip(sends).map(|(list, &own)| sent.get(list).map_or(0, |sent| sent - u64::from(own))));
-        audiences.copies.resize(sends.len(), 0);
         if self.size == WHOLE_REGION && scene.is_layered() {
             self.hidden(&sent, traffic.hosts.len())
         } else {
@@ -202,18 +254,21 @@ impl Scheme for ListScheme {
     }
 
     fn list(&self, _: &World, _: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
-        let list = self.list_of[sender as usize] as usize;
-        let (len, end) = (self.lists.get(list)?.1, self.ends[list]);
         audience.extend(
-            self.members[(end - len) as usize..end as usize].iter().filter(|&&other| other != sender),
+            self.lists_of(sender as usize).flat_map(|list| self.on(list)).filter(|&&other| other != sender),
         );
         None
     }
 
     fn receiver(&self, _: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
-        let list = self.list_of[sender as usize] as usize;
-        let (len, end) = (self.lists.get(list).filter(|list| list.1 > 1)?.1, self.ends[list]);
-        let drawn = self.members[stream.random_range(end - len..end - 1) as usize];
-        Some(if drawn == sender { self.members[end as usize - 1] } else { drawn })
+        let lists = || self.lists_of(sender as usize).map(|list| self.on(list));
+        let others: usize = lists().map(|list| list.len() - 1).sum();
+        let mut place = (others > 0).then(|| stream.random_range(0..others as u32))? as usize;
+        // The last of a list stands in for the sender.
+        lists().filter_map(<[Slot]>::split_last).find_map(|(&last, rest)| {
+            let drawn = rest.get(place).map(|&drawn| if drawn == sender { last } else { drawn });
+            place = place.saturating_sub(rest.len());
+            drawn
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod adjacent;
 mod audit;
+mod aura;
 mod bins;
 mod chosen;
 mod copies;
@@ -31,8 +32,9 @@ mod views;
 mod visible;
 mod zones;
 
+pub use aura::{Aura, AuraKind};
 pub use dynamic_lists::DynamicLists;
-pub(crate) use entities::{Entities, Ground};
+pub(crate) use entities::{Entities, Ground, Herd};
 pub use everyone::Everyone;
 pub use falloff::{Band, Falloff};
 pub use hex_rings::HexRings;

@@ -34,6 +34,11 @@ impl<'a> Scene<'a> {
         self.assignment.layer_of(slot)
     }
 
+    /// `None` for a player that waits.
+    pub(super) fn playing_layer(&self, slot: Slot) -> Option<u32> {
+        Some(self.layer(slot)).filter(|&layer| layer != Assignment::WAITING)
+    }
+
     /// Brings a scheme's column to this tick's slots. A scheme may start at any tick, and everyone is then new to it.
     pub(super) fn follow<T: Copy + Send + Sync>(&self, column: &mut Vec<T>, fresh: T) {
         match column.is_empty() {
@@ -47,7 +52,7 @@ impl<'a> Scene<'a> {
         self.assignment.layer.iter().any(|&layer| layer != 0 && layer != Assignment::WAITING)
     }
 
-    pub(super) fn are_within(&self, distance_m: f64, a: Slot, b: Slot) -> bool {
+    pub(crate) fn are_within(&self, distance_m: f64, a: Slot, b: Slot) -> bool {
         let [x, y] =
             [self.world.xs_m(), self.world.ys_m()].map(|metres| metres[a as usize] - metres[b as usize]);
         x * x + y * y <= distance_m * distance_m

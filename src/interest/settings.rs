@@ -13,14 +13,14 @@ use super::nearest::NearestScheme;
 use super::out_of_range::Ranged;
 use super::quadtree::Leaves;
 use super::scheme::Scheme;
-use super::turnover::{LIGHT, THOROUGH, Watched, watched_radius, watched_sight};
+use super::turnover::{LIGHT, THOROUGH, Watched, watched_aura, watched_radius, watched_sight};
 use super::visible::Sight;
 use super::zones::Zones;
 use super::{
-    DynamicLists, Everyone, Falloff, HexRings, Nearest, OwnRegion, Quadtree, Radius, StaticLists, TileSight,
-    Tiles, Triangles, Visible,
+    Aura, DynamicLists, Everyone, Falloff, HexRings, Nearest, OwnRegion, Quadtree, Radius, StaticLists,
+    TileSight, Tiles, Triangles, Visible,
 };
-use crate::validate::{Checked, Invalid, positive, within};
+use crate::validate::{Checked, Invalid, positive, share, within};
 use crate::world::{Terrain, World};
 
 const MOST_RINGS: u32 = 32;
@@ -55,6 +55,8 @@ pub enum Interest {
     Triangles(Triangles),
     /// The players in its square of a quadtree, and in those that touch it.
     Quadtree(Quadtree),
+    /// The players whose nimbus meets its aura.
+    Aura(Aura),
 }
 
 impl Default for Interest {
@@ -86,6 +88,7 @@ impl Interest {
             "The players in nearby Delaunay triangles of a map's open ground, by distance or by path",
         ),
         ("Quadtree", "The players in the same and in touching squares of a quadtree that follows them"),
+        ("Aura", "The players whose radius of perceiving meets the sender's radius of showing"),
     ];
 
     pub(crate) fn validate(&self) -> Checked {
@@ -113,6 +116,7 @@ impl Interest {
                 within("rings", tiles.rings, 0, MOST_RINGS).and(distance("range_m", tiles.range_m))
             }
             Self::StaticLists(lists) => {
+                share("overlap_share", lists.overlap_share)?;
                 within("size", lists.size, 1, u32::MAX).and(distance("range_m", lists.range_m))
             }
             Self::DynamicLists(lists) => lists.validate(),
@@ -122,6 +126,7 @@ impl Interest {
                     .and(distance("range_m", nearest.range_m))
             }
             Self::Falloff(falloff) => falloff.validate(),
+            Self::Aura(aura) => aura.validate(),
         }
     }
 
@@ -135,6 +140,7 @@ impl Interest {
             Self::Tiles(tiles) => Some(tiles.side_m * (f64::from(tiles.rings) + 0.5)),
             Self::DynamicLists(lists) => lists.across_regions.then_some(lists.radius_m),
             Self::Nearest(nearest) => nearest.radius_m,
+            Self::Aura(aura) => Some(aura.reach_m()),
             Self::Falloff(falloff) => falloff.bands.last().map(|band| band.radius_m),
             Self::Everyone(_)
             | Self::OwnRegion(_)
@@ -169,16 +175,20 @@ impl Interest {
         matches!(self, Self::Visible(_) | Self::TileSight(_) | Self::Triangles(_))
     }
 
-    /// Whether a player hears every update of just those who hear it.
+    /// Whether a player hears every update of just those who hear it, once.
     pub(crate) fn is_mutual(&self) -> bool {
-        !matches!(self, Self::DynamicLists(_) | Self::Nearest(_) | Self::Falloff(_))
+        match self {
+            Self::DynamicLists(_) | Self::Nearest(_) | Self::Falloff(_) | Self::Aura(_) => false,
+            Self::StaticLists(lists) => lists.overlap_share == 0.0,
+            _ => true,
+        }
     }
 
     /// The most memory that a player takes beyond what it does under [`Radius`].
     pub(crate) fn extra_bytes_per_player(&self) -> u64 {
         match self {
             Self::Radius(_) | Self::OwnRegion(_) | Self::StaticLists(_) => 0,
-            Self::Visible(_) => 40,
+            Self::Visible(_) | Self::Aura(_) => 40,
             Self::Everyone(_)
             | Self::HexRings(_)
             | Self::Tiles(_)
@@ -234,14 +244,17 @@ impl Prepared {
                 ..,
             ) => Box::new(watched_radius(range_m, LIGHT)),
             (Interest::Everyone(everyone), ..) => binned(*everyone, range_m),
-            (Interest::OwnRegion(_), ..) => ranged(ListScheme::new(WHOLE_REGION), range_m),
+            (Interest::OwnRegion(_), ..) => ranged(ListScheme::new(WHOLE_REGION, 0.0), range_m),
             (Interest::HexRings(cells), ..) => binned(*cells, range_m),
             (Interest::Tiles(tiles), ..) => binned(*tiles, range_m),
             (Interest::Quadtree(tree), ..) => binned(Leaves::new(*tree), range_m),
-            (Interest::StaticLists(lists), ..) => ranged(ListScheme::new(lists.size), range_m),
+            (Interest::StaticLists(lists), ..) => {
+                ranged(ListScheme::new(lists.size, lists.overlap_share), range_m)
+            }
             (Interest::DynamicLists(lists), ..) => ranged(DynamicListScheme::new(lists), range_m),
             (Interest::Nearest(nearest), ..) => ranged(NearestScheme::new(nearest), range_m),
             (Interest::Falloff(falloff), ..) => Box::new(FalloffScheme::new(falloff)),
+            (Interest::Aura(aura), ..) => Box::new(watched_aura(aura)),
         }
     }
 }

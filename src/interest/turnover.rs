@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::aura::{Aura, AuraScheme};
 use super::nearby::Nearby;
 use super::radius::RadiusScheme;
 use super::scheme::{Scene, Scheme};
@@ -119,6 +120,11 @@ pub(super) fn watched_sight(terrain: &Arc<Terrain>, radius_m: f64) -> impl Schem
         scene.are_within(radius_m, a, b)
             && world.terrain().is_none_or(|it| it.sees(world.at_m(a), world.at_m(b)))
     }))
+}
+
+/// The same for aura and nimbus.
+pub(super) fn watched_aura(aura: &Aura) -> impl Scheme + use<> {
+    InRange(Watched::new(AuraScheme::new(aura), THOROUGH, AuraScheme::is_heard))
 }
 
 struct InRange<S>(S);

@@ -52,9 +52,7 @@ impl Sight {
     }
 
     pub(super) fn follow(&mut self, scene: &Scene<'_>) {
-        let playing =
-            |slot: usize| Some(scene.layer(slot as Slot)).filter(|&layer| layer != Assignment::WAITING);
-        self.bins.fill(scene.world, self.radius_m, playing);
+        self.bins.fill(scene.world, self.radius_m, |slot| scene.playing_layer(slot as Slot));
     }
 
     /// Calls `visit` with each one and its layer. `room` is scratch.
@@ -127,13 +125,7 @@ impl Scheme for VisibleScheme {
                     }
                 });
                 if forwards {
-                    hosts.sort_unstable();
-                    hosts.dedup();
-                    copies[at] = hosts.len() as u32;
-                    hosts
-                        .iter()
-                        .chain([&own_host])
-                        .for_each(|&host| needed.add(host, [sends[slot as usize].into()]));
+                    copies[at] = copies::note(&mut hosts, own_host, sends[slot as usize], &mut needed);
                 }
             }
             (needed.finish(), hidden)

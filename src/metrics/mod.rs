@@ -1,5 +1,6 @@
 //! What a run measures: the catalogue of metrics, one tick's readings, and their summary.
 
+mod area;
 mod bottleneck;
 pub(crate) mod catalogue;
 mod drift;
@@ -10,6 +11,7 @@ mod standard;
 mod summary;
 mod totals;
 
+pub use area::AreaService;
 pub use bottleneck::Bottleneck;
 pub(crate) use drift::Drift;
 pub use drift::Settling;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bottleneck, Group, GroupId, Settling, Value};
+use super::{AreaService, Bottleneck, Group, GroupId, Settling, Value};
 
 /// The results of a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +44,9 @@ pub struct Summary {
     /// Delay and loss for each network area and each class of player.
     #[serde(default)]
     pub groups: BTreeMap<GroupId, Group>,
+    /// With fleets: service and cost for each network area.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub areas: BTreeMap<String, AreaService>,
 }
 
 /// The resource that limits a run.

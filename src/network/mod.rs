@@ -19,7 +19,7 @@ mod usage;
 pub use crate::platform::{
     Area, Background, Batched, CpuCosts, Forwarding, Immediate, Jitter, Latency, LatencyFile, LatencyRows,
     Links, Loop, LoopCosts, LoopState, LossRecovery, NetworkError, NetworkModel, NetworkSettings, Request,
-    Requests, ServedBy, SharedLink, SnapshotSizes, Tcp, Transport, Udp, UniformLatency,
+    Requests, ServedBy, SharedLink, SnapshotSizes, Tcp, Transport, Udp, UniformLatency, Video,
 };
 pub(crate) use fast::{Cycle, Workload};
 pub use ledger::ByteLedger;

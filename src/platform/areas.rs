@@ -9,7 +9,7 @@ use crate::formats::LatencyFormat;
 
 use crate::random::{Stream, normal};
 use crate::validate::{Checked, require, under, within};
-use crate::world::PlayerClass;
+use crate::world::{Daily, PlayerClass};
 
 /// A part of the network: a continent, a campus, a wireless cell. It is unrelated to places in the game's world.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub struct Area {
     pub jitter: Jitter,
     /// A link that its machines share.
     pub shared_link: Option<SharedLink>,
+    /// Its players' own daily cycle, which peaks at its share of `players.count`.
+    pub daily: Option<Daily>,
 }
 
 /// A line out of an area, or a wireless cell.
@@ -104,7 +106,7 @@ pub struct LatencyFile {
 impl Default for Area {
     fn default() -> Self {
         let (name, classes, jitter) = Default::default();
-        Self { name, share: 1.0, classes, loss_share: 0.0, jitter, shared_link: None }
+        Self { name, share: 1.0, classes, loss_share: 0.0, jitter, shared_link: None, daily: None }
     }
 }
 
@@ -144,6 +146,7 @@ impl Area {
         within("share", self.share, 0.0, 1e9)?;
         within("loss_share", self.loss_share, 0.0, 0.5)?;
         under("jitter", self.jitter.validate())?;
+        under("daily", self.daily.as_ref().map_or(Ok(()), Daily::validate))?;
         let Some(link) = &self.shared_link else { return Ok(()) };
         within("shared_link.up_mbps", link.up_mbps, 1e-3, 1e9)?;
         within("shared_link.down_mbps", link.down_mbps, 1e-3, 1e9)?;

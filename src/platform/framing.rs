@@ -23,7 +23,7 @@ pub(crate) struct Framing {
 }
 
 impl Framing {
-    pub(super) fn new(settings: &NetworkSettings) -> Self {
+    pub(crate) fn new(settings: &NetworkSettings) -> Self {
         let (room, link) = (u64::from(settings.mtu_bytes) - IP_HEADER, u64::from(settings.link_header_bytes));
         // IP cuts a datagram at multiples of eight bytes, and only its first fragment has UDP's header (RFC 791).
         let (piece_bytes, each, once) = match settings.tcp() {

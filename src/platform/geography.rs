@@ -4,11 +4,10 @@ use super::settings::check_servers;
 use super::{Area, Jitter, Latency, LatencyFile, NetworkError, NetworkSettings, UniformLatency};
 use crate::formats::read_latency;
 use crate::hosting::{HostKind, Machine};
-use crate::random::{Purpose, Stream};
+use crate::random::Stream;
 use crate::stats::ratio;
 use crate::validate::{Invalid, under};
-
-const AREA: Purpose = Purpose::named("network area");
+use crate::world::Homes;
 
 /// One direction of an area's shared link: twice the area for the way up, and one more for the way down.
 pub(crate) type Lane = usize;
@@ -16,12 +15,10 @@ pub(crate) type Lane = usize;
 /// The areas of a run.
 pub(crate) struct Areas {
     pub list: Vec<Area>,
-    seed: u64,
     servers: Vec<u32>,
     jitter: Jitter,
     one_way_s: Vec<f64>,
-    /// For each class, the areas' weights added up.
-    running_weights: Vec<Vec<f64>>,
+    homes: Homes,
 }
 
 impl Areas {
@@ -49,20 +46,13 @@ impl Areas {
         names.resize(count, String::new());
         let unlisted = names.into_iter().map(|name| Area { name, ..Area::default() });
         let list = if listed == 0 { unlisted.collect() } else { settings.areas.clone() };
-        let running = |class| {
-            let add = |sum: &mut f64, area: &Area| {
-                *sum += area.weight_for(class);
-                Some(*sum)
-            };
-            list.iter().scan(0.0, add).collect()
-        };
+
         let in_turn = || (0..count as u32).collect();
         Ok(Self {
-            seed,
             servers: if settings.server_areas.is_empty() { in_turn() } else { settings.server_areas.clone() },
             jitter: settings.jitter,
             one_way_s: one_way_ms.into_iter().map(|ms: f64| ms / 1e3).collect(),
-            running_weights: (0..classes).map(running).collect(),
+            homes: homes(seed, &list, classes),
             list,
         })
     }
@@ -76,25 +66,21 @@ impl Areas {
     fn among_several(&self, kind: HostKind, class: u8) -> usize {
         match kind {
             HostKind::Server(number) => self.servers[number as usize % self.servers.len()] as usize,
-            HostKind::Peer(id) => {
-                let (running, last) = (&self.running_weights[usize::from(class)], self.list.len() - 1);
-                let drawn = AREA.unit(self.seed, id.into(), 0) * running[last];
-                running.partition_point(|&sum| sum <= drawn).min(last)
-            }
+            HostKind::Peer(id) => self.homes.of(id, class),
         }
     }
 
     /// A machine's area, and the share of its packets that escape random loss in either direction.
     #[inline(always)]
     pub(crate) fn site(&self, kind: HostKind, machine: &Machine) -> Site {
-        let area = self.of(kind, machine.class);
+        let area = machine.area.map_or_else(|| self.of(kind, machine.class), usize::from);
         let intact = (1.0 - machine.loss_share) * (1.0 - self.list[area].loss_share);
         Site { area, latency_s: machine.latency_s, intact }
     }
 
     /// The share of a class's players that are in an area.
     pub(crate) fn share(&self, area: usize, class: usize) -> f64 {
-        ratio(self.list[area].weight_for(class), self.running_weights[class][self.list.len() - 1])
+        self.homes.share(area, class)
     }
 
     /// An area's name, or its number if the name would not tell it from the others.
@@ -105,10 +91,15 @@ impl Areas {
         if is_telling && !name.is_empty() { name.clone() } else { area.to_string() }
     }
 
+    /// The area with this label.
+    pub(crate) fn named(&self, label: &str) -> Option<usize> {
+        (0..self.list.len()).find(|&area| self.label(area) == label)
+    }
+
     /// The mean of the areas' random loss over the players of a class.
     pub(crate) fn mean_loss(&self, class: usize) -> f64 {
         let lost: f64 = self.list.iter().map(|area| area.weight_for(class) * area.loss_share).sum();
-        ratio(lost, self.running_weights[class][self.list.len() - 1])
+        ratio(lost, self.homes.weight(class))
     }
 
     pub(crate) fn has_shared_links(&self) -> bool {
@@ -140,6 +131,16 @@ impl Areas {
         let jitters = self.jitters(from, to).into_iter().filter(|jitter| jitter.mean_ms > 0.0);
         self.fixed_s(from, to) + jitters.map(|jitter| jitter.draw_s(random)).sum::<f64>()
     }
+}
+
+/// Which of these areas each player is in.
+pub(crate) fn homes(seed: u64, areas: &[Area], classes: usize) -> Homes {
+    let weights = |class| areas.iter().map(|area| area.weight_for(class)).collect();
+    Homes::new(
+        seed,
+        (0..classes).map(weights).collect(),
+        areas.iter().map(|area| area.daily.clone()).collect(),
+    )
 }
 
 /// Where a machine is on the network.

@@ -8,11 +8,12 @@ mod geography;
 mod requests;
 mod server_loop;
 mod settings;
+mod video;
 
 pub use areas::{Area, Jitter, Latency, LatencyFile, LatencyRows, SharedLink, UniformLatency};
 pub use background::{Background, Links};
 pub(crate) use framing::{Framing, TWO_WAY_ACKS};
-pub(crate) use geography::{Areas, Lane, Site};
+pub(crate) use geography::{Areas, Lane, Site, homes};
 pub(crate) use requests::RequestKind;
 pub use requests::{Request, Requests, ServedBy};
 pub use server_loop::{Loop, LoopCosts, LoopState, SnapshotSizes};
@@ -20,6 +21,8 @@ pub use settings::{
     Batched, CpuCosts, Forwarding, Immediate, LossRecovery, NetworkModel, NetworkSettings, Tcp, Transport,
     Udp,
 };
+
+pub use video::Video;
 
 use crate::formats::FileError;
 use crate::hosting::{Hardware, Host, HostKind, Machine, Prices, Resources};
@@ -74,14 +77,11 @@ impl Platform {
         let classes = hardware.players.iter().zip(0..=u8::MAX);
         let classes =
             classes.map(|(class, at)| (class.share / weight, hardware.player_machine(at))).collect();
-        Ok(Self {
-            settings: settings.clone(),
-            areas,
-            framing: Framing::new(settings),
-            payload_bytes,
-            classes,
-            notes,
-        })
+        let mut settings = settings.clone();
+        if let Forwarding::Loop(server_loop) = &mut settings.forwarding {
+            *server_loop = server_loop.with_frames(hardware.server.cpu_speed);
+        }
+        Ok(Self { areas, framing: Framing::new(&settings), settings, payload_bytes, classes, notes })
     }
 
     #[inline]
@@ -100,6 +100,12 @@ impl Platform {
     #[inline]
     pub(crate) fn latency_s(&self, from: &Host, to: &Host) -> f64 {
         self.areas.mean_s(self.host_site(from), self.host_site(to))
+    }
+
+    /// The mean propagation delay there and back.
+    #[inline]
+    pub(crate) fn round_trip_s(&self, one: Site, other: Site) -> f64 {
+        self.areas.mean_s(one, other) + self.areas.mean_s(other, one)
     }
 
     /// The least that a host can spend on an update that it takes in, and on a delivery.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Video;
 use crate::validate::{Checked, positive, share, under, within};
 
 /// A loop that reads inputs, simulates, sends each client a snapshot, and sleeps. A late tick is not made up for.
@@ -21,6 +22,8 @@ pub struct Loop {
     pub budget_bytes: Option<f64>,
     /// Under a budget: an entity's priority grows in full within this distance, half as fast at twice it, and so on.
     pub near_m: f64,
+    /// Cloud gaming: each client is sent a frame of video in place of a snapshot, so `state`, `sizes` and `budget_bytes` do not count.
+    pub video: Option<Video>,
 }
 
 /// Which players a snapshot holds.
@@ -82,7 +85,15 @@ pub struct SnapshotSizes {
 impl Default for Loop {
     fn default() -> Self {
         let (cost, sizes) = Default::default();
-        Self { tick_hz: 20.0, state: LoopState::Simulated, cost, sizes, budget_bytes: None, near_m: 10.0 }
+        Self {
+            tick_hz: 20.0,
+            state: LoopState::Simulated,
+            cost,
+            sizes,
+            budget_bytes: None,
+            near_m: 10.0,
+            video: None,
+        }
     }
 }
 
@@ -126,6 +137,7 @@ impl Loop {
         within("sizes.full_bytes", full_bytes, 0.0, 1e6)?;
         within("sizes.other_bytes_per_s", other_bytes_per_s, 0.0, 1e8)?;
         self.budget_bytes.map_or(Ok(()), |bytes| within("budget_bytes", bytes, 1.0, 1e9))?;
+        under("video", self.video.map_or(Ok(()), |video| video.validate(self.tick_hz)))?;
         positive("near_m", self.near_m, 1e12)
     }
 
@@ -167,7 +179,7 @@ impl LoopCosts {
 
     /// The seconds that a microsecond of work takes on the loop's cores, by Amdahl's law.
     #[inline]
-    fn seconds(&self, work_us: f64) -> f64 {
+    pub(super) fn seconds(&self, work_us: f64) -> f64 {
         work_us * 1e-6 * (1.0 - self.parallel_share + self.parallel_share / f64::from(self.cores))
     }
 

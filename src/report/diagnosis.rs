@@ -147,6 +147,7 @@ impl Diagnosis<'_> {
         );
         let spread = match (worst.resource.split('_').next(), self.layout) {
             (Some("server"), Layout::Shards) => ", or add to architecture.servers",
+            (Some("server"), Layout::Fleets) => ", or add servers to architecture.fleets",
             (Some("server"), Layout::Zones) => ", or spread the load with architecture.servers or balancer",
             (Some("proxy"), _) => ", or add to architecture.proxies.servers",
             (Some("database"), _) => ", or add to architecture.database.servers",

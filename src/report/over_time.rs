@@ -76,8 +76,10 @@ fn title_for(layout: Layout, file: &str, title: &'static str) -> Option<&'static
         (Layout::Peers, "utilisation") => Some("The busiest peer"),
         (Layout::OneServer, "utilisation") => Some("The server"),
         (Layout::Peers | Layout::OneServer, "hosts" | "handoffs" | "regions") => None,
-        (Layout::Mirrors | Layout::Shards | Layout::Zones, "regions") => Some("Changes to servers"),
-        (Layout::Mirrors | Layout::Shards, "handoffs") => Some("Changes of server"),
+        (Layout::Mirrors | Layout::Shards | Layout::Fleets | Layout::Zones, "regions") => {
+            Some("Changes to servers")
+        }
+        (Layout::Mirrors | Layout::Shards | Layout::Fleets, "handoffs") => Some("Changes of server"),
         _ => Some(title),
     }
 }

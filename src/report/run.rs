@@ -11,7 +11,7 @@ use super::words::{NONE, Quantity};
 use super::{Done, again, map, over_time};
 use crate::architecture::Layout;
 use crate::experiment::{ExperimentError, Provenance, Remarks, Replay, read_versioned};
-use crate::metrics::{Group, GroupId, Metric, Summary};
+use crate::metrics::{AreaService, Group, GroupId, Metric, Summary};
 use crate::scenario::Scenario;
 use crate::stats::rounded;
 
@@ -108,6 +108,7 @@ pub(super) fn page(folder: &Path) -> Done<Page> {
     } else {
         page.notes.push("A run of one tick has nothing to chart over time.".into());
     }
+    page.sections.extend((!summary.areas.is_empty()).then(|| fleets(&summary)));
     page.sections.extend([
         delays(&summary, replay.as_ref())?,
         groups(&summary),
@@ -183,6 +184,19 @@ fn delays(summary: &Summary, replay: Option<&Replay>) -> Done<Section> {
     });
     section.draw("delay-breakdown", &breakdown)?;
     Ok(section)
+}
+
+fn fleets(summary: &Summary) -> Section {
+    let row = |(name, area): (&String, &AreaService)| {
+        let cell = |(name, figure)| Cell::number(figure, |it| Quantity(name).show(it));
+        [Cell::text(name)]
+            .into_iter()
+            .chain(AreaService::NAMES.into_iter().zip(area.figures()).map(cell))
+            .collect()
+    };
+    let titles = ["Area"].into_iter().chain(AreaService::NAMES.map(|name| Quantity(name).title()));
+    let text = "How the players who live in each network area were served, and what the fleet there cost.";
+    Section::new("Fleets", text).with(Table::new(titles, summary.areas.iter().map(row)))
 }
 
 fn groups(summary: &Summary) -> Section {

@@ -48,6 +48,10 @@ const TITLES: &[(&str, &str)] = &[
     ("seen_error_mean_m", "Seen error"),
     ("recovery_s", "Recovery time"),
     ("cost_usd", "Cost (USD)"),
+    ("server_hours", "Server hours"),
+    ("play_time_mean_ms", "Round trip to the server"),
+    ("within_target_share", "Answered in time"),
+    ("spilled_share", "Spilled over"),
     ("players.count", "Players"),
 ];
 
@@ -189,7 +193,7 @@ pub(super) fn part(layout: Layout) -> &'static str {
         Layout::OneServer => "server",
         Layout::Zones => "zone",
         Layout::Mirrors => "mirror",
-        Layout::Shards => "shard",
+        Layout::Shards | Layout::Fleets => "shard",
         Layout::Regions => "region",
         Layout::Peers => "peer",
     }

@@ -7,7 +7,8 @@ use crate::world::{Event, Mobility, Population};
 impl Scenario {
     /// Each setting that takes effect at a set time, with that time. A failure script's rows are in its file.
     pub(crate) fn schedule(&self) -> Vec<(String, f64)> {
-        let mut times = Vec::new();
+        let own = self.architecture.blueprint().schedule().into_iter();
+        let mut times: Vec<_> = own.map(|(field, at_s)| (format!("architecture.{field}"), at_s)).collect();
         for (at, event) in self.events.iter().enumerate() {
             times.push((format!("events.{at}"), event.at_s()));
             if let Event::Disconnect(drop) = event {
@@ -53,6 +54,8 @@ impl Scenario {
             Population::Poisson(arrivals) => !arrivals.start_empty && arrivals.rate_per_s.is_none(),
             _ => false,
         };
-        !is_level || matches!(self.mobility, Mobility::Trace(_))
+        !is_level
+            || self.network.areas.iter().any(|area| area.daily.is_some())
+            || matches!(self.mobility, Mobility::Trace(_))
     }
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::architecture::{Architecture, Failure, HostingSettings, Outages};
+use crate::architecture::{Architecture, Failure, HostingSettings, Outages, Play};
 use crate::balance::Policy;
 use crate::hosting::Hardware;
 use crate::interest::Interest;
-use crate::platform::{NetworkSettings, Platform};
+use crate::platform::{Framing, NetworkSettings, Platform, homes};
 use crate::validate::{Invalid, require, under};
 use crate::world::{
     EntityKind, Event, KINDS, Map, Mobility, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings,
@@ -46,6 +46,8 @@ pub struct Scenario {
     pub balancer: Option<Policy>,
     /// What regions cost to keep, and which hosts fail.
     pub hosting: HostingSettings,
+    /// Optimistic clients, clocks and cheating.
+    pub play: Play,
     /// The machines of servers and players.
     pub hardware: Hardware,
     /// How packets travel.
@@ -75,6 +77,7 @@ impl Default for Scenario {
             architecture: Architecture::default(),
             balancer: None,
             hosting: HostingSettings::default(),
+            play: Play::default(),
             hardware: Hardware::default(),
             network: NetworkSettings::default(),
             plugged_in: Vec::new(),
@@ -86,6 +89,7 @@ impl Scenario {
     /// Checks every setting, without reading a file or allocating anything big.
     pub fn validate(&self) -> Result<(), Invalid> {
         under("hardware", self.hardware.validate())?;
+        Platform::validate(&self.network, &self.hardware)?;
         self.world_spec().validate()?;
         under("interest", self.interest.validate())?;
         under("architecture", self.architecture.blueprint().validate(self.world_spec().most_players()))?;
@@ -118,15 +122,34 @@ impl Scenario {
             }
         }
         self.validate_loop()?;
+        self.validate_multicast()?;
+        under("play", self.play.validate(self.architecture.blueprint()))?;
         let draws = self.plausible.first().map_or(1, |(_, factors)| factors.len());
         let is_sound =
             |factors: &[f64]| factors.len() == draws && factors.iter().all(|it| (0.0..=1e12).contains(it));
-        require(
-            draws > 0 && self.plausible.iter().all(|(_, factors)| is_sound(factors)),
-            "plausible",
-            || "must give every setting the same number of factors, none below 0".into(),
+        require(draws > 0 && self.plausible.iter().all(|(_, factors)| is_sound(factors)), "plausible", || {
+            "must give every setting the same number of factors, none below 0".into()
+        })
+    }
+
+    fn validate_multicast(&self) -> Result<(), Invalid> {
+        let (network, most_bytes) = (&self.network, Framing::new(&self.network).most_payload_bytes);
+        let refuse = |is_fault: bool, reason: String| {
+            require(
+                !is_fault || !self.architecture.blueprint().multicasts(),
+                "architecture.multicast",
+                || reason,
+            )
+        };
+        refuse(network.tcp().is_some(), "needs network.transport: Udp()".into())?;
+        refuse(
+            u64::from(self.updates.payload_bytes) > most_bytes,
+            format!("needs updates that fit in one packet: up to {most_bytes} bytes"),
         )?;
-        Platform::validate(&self.network, &self.hardware)
+        refuse(
+            network.areas.iter().any(|area| area.shared_link.is_some()),
+            "is not modelled across an area's shared_link".into(),
+        )
     }
 
     fn validate_map(&self) -> Result<(), Invalid> {
@@ -143,7 +166,7 @@ impl Scenario {
         let (blueprint, has_loop, kinds) =
             (self.architecture.blueprint(), self.network.server_loop().is_some(), self.entities.len());
         require(!has_loop || self.interest.is_mutual(), "interest", || {
-            "must let a player hear all who hear it under network.forwarding: Loop; use Radius, and the loop's budget_bytes to thin it".into()
+            "must let a player hear all who hear it, once, under network.forwarding: Loop; use Radius, and the loop's budget_bytes to thin it".into()
         })?;
         require(!has_loop || !blueprint.has_proxies(), "architecture.proxies", || {
             "cannot pass on snapshots; remove them, or network.forwarding: Loop".into()
@@ -154,13 +177,12 @@ impl Scenario {
             "LowerRate saves nothing where a loop sends everyone in every tick; such a loop slows by itself, and budget_bytes thins it".into()
         })?;
         require(kinds == 0 || has_loop && blueprint.is_pool(), "entities", || {
-            "need servers to simulate them: network.forwarding: Loop, on ClientServer, Zoned, Mirrored or Sharded".into()
+            "need servers to simulate them: network.forwarding: Loop, on ClientServer, Zoned, Mirrored, Sharded or Fleets".into()
         })?;
         require(kinds < KINDS, "entities", || format!("has {kinds} kinds; allowed: up to {}", KINDS - 1))?;
-        self.entities
-            .iter()
-            .enumerate()
-            .try_for_each(|(at, kind)| under(format_args!("entities.{at}"), kind.validate()))
+        self.entities.iter().enumerate().try_for_each(|(at, kind)| {
+            under(format_args!("entities.{at}"), kind.validate().and(blueprint.validate_entities(kind)))
+        })
     }
 
     /// Refuses to run without a part of the user's own that it was stored with.
@@ -193,6 +215,8 @@ impl Scenario {
 
     pub(crate) fn world_spec(&self) -> WorldSpec<'_> {
         let Self { seed, time, world, players, mobility, events, updates, hardware, .. } = self;
-        WorldSpec { seed: *seed, time, world, players, mobility, events, updates, classes: &hardware.players }
+        let (areas, classes) = (&self.network.areas, &hardware.players);
+        let homes = areas.iter().any(|area| area.daily.is_some()).then(|| homes(*seed, areas, classes.len()));
+        WorldSpec { seed: *seed, time, world, players, mobility, events, updates, classes, homes }
     }
 }

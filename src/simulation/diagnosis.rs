@@ -22,6 +22,7 @@ pub(super) struct Diagnosis {
     has_peers_only: bool,
     has_super_peer_link: bool,
     has_proxies: bool,
+    has_fleets: bool,
     /// The areas that have a shared link.
     shared: Vec<usize>,
     /// The share of updates that were held back, over the window of a utilisation.
@@ -39,6 +40,7 @@ impl Diagnosis {
             has_peers_only,
             has_super_peer_link: scenario.hardware.super_peer.is_some() && !has_peers_only,
             has_proxies: blueprint.has_proxies(),
+            has_fleets: blueprint.layout() == Layout::Fleets,
             shared: (0..areas.len()).filter(|&at| areas[at].shared_link.is_some()).collect(),
             found: Vec::new(),
             window: Some(Window::new(scenario.time.tick_hz)),
@@ -91,7 +93,8 @@ impl Diagnosis {
         }
         if let Some(waiting) = share(WAITING_SHARE) {
             let queued = (waiting * online as f64).round() as u64;
-            let settings = vec!["architecture.overload.players_per_server".into()];
+            let under = if self.has_fleets { "architecture" } else { "architecture.overload" };
+            let settings = vec![format!("{under}.players_per_server")];
             let load = online as f64 / online.saturating_sub(queued).max(1) as f64;
             self.note(simulation, "login_queue".into(), load, || Bottleneck {
                 players: [queued, 0],

@@ -9,7 +9,7 @@ use super::Simulation;
 use crate::architecture::RegionReport;
 use crate::hex::{Cell, HexGrid};
 use crate::hosting::{Host, HostId, HostReport, HostState, RegionId};
-use crate::metrics::{Group, GroupId, Metric, Standard, Summary, Value};
+use crate::metrics::{AreaService, Group, GroupId, Metric, Standard, Summary, Value};
 use crate::network::{ByteLedger, Workload};
 use crate::random::fold;
 use crate::stats::Histogram;
@@ -190,6 +190,10 @@ impl Simulation {
         self.network.groups()
     }
 
+    pub(crate) fn areas(&self) -> BTreeMap<String, AreaService> {
+        self.deployment.areas(&self.platform)
+    }
+
     /// The name of the network area that a host is in.
     pub(crate) fn area_of(&self, host: &Host) -> String {
         self.platform.areas.label(self.platform.host_site(host).area)
@@ -245,6 +249,7 @@ impl Simulation {
             plugged_in: self.plugged_in.clone(),
             metrics: Metric::all().map(|metric| (metric.name().to_owned(), value(metric))).collect(),
             groups,
+            areas: self.areas(),
         }
     }
 }

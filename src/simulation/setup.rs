@@ -108,6 +108,7 @@ impl SimulationBuilder<'_> {
         }
         let platform =
             Arc::new(Platform::new(seed, &settings, &scenario.hardware, scenario.updates.payload_bytes)?);
+        under("architecture", self.blueprint.validate_in(&platform))?;
         let mut network = Network::new(seed, &platform, &scenario.updates, &scenario.time);
         let world = World::with_model(&scenario.world_spec(), level, self.mobility)?;
         under("architecture", self.blueprint.validate(Some(world.nominal_players())))?;
@@ -152,6 +153,7 @@ impl SimulationBuilder<'_> {
             platform: &platform,
             hardware: &scenario.hardware,
             hosting: &scenario.hosting,
+            play: &scenario.play,
             payload_bytes: scenario.updates.payload_bytes,
             updates_per_s: scenario.updates.send.fixed_rate_hz(tick_hz).unwrap_or(1.0),
             reach_m: scenario.interest.reach_m(),

@@ -7,6 +7,8 @@ use crate::hex::Cell;
 /// A player's place in the columns. Slots are dense, and change as players come, go and are re-sorted.
 pub(crate) type Slot = u32;
 
+pub(crate) const NO_SLOT: Slot = Slot::MAX;
+
 /// A player's identity for one stay. It is never used again.
 pub(crate) type PlayerId = u32;
 
@@ -63,6 +65,15 @@ impl Edits {
     /// Whether every slot holds the player that it held in the tick before.
     pub(crate) fn keeps_slots(&self) -> bool {
         self.departed.is_empty() && self.arrived.is_empty() && self.order.is_empty()
+    }
+
+    /// By slot of the tick before: the same player's slot now, or [`NO_SLOT`] if it has gone.
+    pub(crate) fn new_slots(&self) -> Vec<Slot> {
+        let mut was: Vec<Slot> = (0..(self.kept + self.departed.len()) as Slot).collect();
+        let mut is_now = vec![NO_SLOT; was.len()];
+        self.apply(&mut was, NO_SLOT);
+        (0..).zip(was).filter(|&(_, old)| old != NO_SLOT).for_each(|(slot, old)| is_now[old as usize] = slot);
+        is_now
     }
 
     /// Brings a column from the last tick's slots to this tick's. Arrivals get `fresh`.

@@ -40,6 +40,24 @@ pub struct EntityKind {
     pub range_m: Option<f64>,
     /// Whether it costs nothing while no player is in range.
     pub sleeps: bool,
+    /// Players' machines decide what they do, and pay `cost_us` in the server's place.
+    pub run_by_players: Option<RunByPlayers>,
+}
+
+/// Each entity is given to a player drawn at random, and to another when that one goes (Moraal 5.2). The server keeps
+/// its state. For each change it tells the runner what the entity perceives, and gets `delta_bytes` back.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RunByPlayers {
+    /// What an entity perceives.
+    pub sense_bytes: u32,
+}
+
+impl Default for RunByPlayers {
+    fn default() -> Self {
+        Self { sense_bytes: 128 }
+    }
 }
 
 /// How many entities of a kind there are.
@@ -67,6 +85,7 @@ impl Default for EntityKind {
             importance: 1.0,
             range_m: None,
             sleeps: true,
+            run_by_players: None,
         }
     }
 }
@@ -85,8 +104,14 @@ impl EntityKind {
         within("delta_bytes", self.delta_bytes, 0.0, 1e6)?;
         within("full_bytes", self.full_bytes, 0.0, 1e6)?;
         within("cost_us", self.cost_us, 0.0, 1e7)?;
+        within("run_by_players.sense_bytes", self.run_by_players.map_or(1, |it| it.sense_bytes), 1, 1 << 20)?;
         within("importance", self.importance, 1e-3, 1e3)?;
         within("range_m", self.range_m.unwrap_or(0.0), 0.0, 1e12)
+    }
+
+    /// The part of `cost_us` that a server pays.
+    pub(crate) fn server_cost_us(&self) -> f64 {
+        if self.run_by_players.is_some() { 0.0 } else { self.cost_us }
     }
 
     pub(crate) fn count(&self, players: u64, [width_m, height_m]: [f64; 2]) -> u64 {
@@ -125,6 +150,7 @@ impl EntityKind {
             mobility: &self.mobility,
             events: &[],
             updates: &UpdateSettings::default(),
+            homes: None,
             ..*spec
         };
         let (terrain, model) = (

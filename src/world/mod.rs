@@ -9,6 +9,7 @@ mod entities;
 mod error;
 mod events;
 mod extent;
+mod homes;
 mod layout;
 mod limits;
 mod map;
@@ -32,12 +33,13 @@ mod walking;
 
 pub use class::PlayerClass;
 pub use draws::Draws;
-pub(crate) use edits::{Crossing, Departure, Edits, PlayerId, Slot};
+pub(crate) use edits::{Crossing, Departure, Edits, NO_SLOT, PlayerId, Slot};
 pub(crate) use entities::KINDS;
-pub use entities::{Amount, EntityKind};
+pub use entities::{Amount, EntityKind, RunByPlayers};
 pub use error::WorldError;
 pub use events::{Disconnect, Disperse, Event, Gather, LoginWave};
 pub(crate) use extent::{BYTES_A_TEXT_BYTE, Extent, TraceSizes};
+pub(crate) use homes::Homes;
 #[cfg(test)]
 pub(crate) use map::tests::meets_no_wall;
 pub(crate) use map::{CellGround, Sectorized, Terrain};

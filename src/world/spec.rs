@@ -1,10 +1,10 @@
 //! The settings that make a world, and the checks that span several of them.
 
 use super::{Event, Mobility, PlayerClass, PlayerSettings, TimeSettings, UpdateSettings, WorldSettings};
-use super::{Population, Sessions, Terrain, WorldError, limits};
+use super::{Homes, Population, Sessions, Terrain, WorldError, limits};
 use crate::validate::{Checked, require, under};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct WorldSpec<'a> {
     pub seed: u64,
     pub time: &'a TimeSettings,
@@ -14,6 +14,8 @@ pub(crate) struct WorldSpec<'a> {
     pub events: &'a [Event],
     pub updates: &'a UpdateSettings,
     pub classes: &'a [PlayerClass],
+    /// If any network area has a daily cycle.
+    pub homes: Option<Homes>,
 }
 
 impl WorldSpec<'_> {
@@ -27,6 +29,11 @@ impl WorldSpec<'_> {
             .try_for_each(|map| map.ensure_apart(2.0 * self.world.cell_radius_m, "a cell"))?;
         under("players", self.players.validate())?;
         under("mobility", self.mobility.validate())?;
+        let is_counted = !matches!(self.mobility, Mobility::Trace(_))
+            && !matches!(self.players.population, Population::Poisson(_));
+        require(is_counted || self.homes.is_none(), "network.areas", || {
+            "cannot have daily cycles with a trace or a Poisson population, which decide themselves who is online".into()
+        })?;
         under("updates", self.updates.validate())?;
         require(self.events.len() <= limits::LIST, "events", || {
             format!("has {} entries; allowed: up to {}", self.events.len(), limits::LIST)

@@ -12,6 +12,7 @@ mod formats;
 mod interest;
 mod maps;
 mod network;
+mod papers;
 mod peers;
 mod reports;
 mod safety;

@@ -66,7 +66,14 @@ impl Default for CloudAssisted {
 impl CloudAssisted {
     fn hybrid(&self) -> Hybrid {
         let Self { region_capacity, light_share, fill_share, prices, .. } = *self;
-        Hybrid { region_capacity, super_peer_use: Some(self.super_peer_use), light_share, fill_share, prices }
+        Hybrid {
+            region_capacity,
+            super_peer_use: Some(self.super_peer_use),
+            light_share,
+            fill_share,
+            files: None,
+            prices,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod capacity;
 mod cloud;
+mod files;
 mod messages;
 mod partition;
 mod rejoin;
@@ -32,6 +33,8 @@ use crate::world::{PlayerId, Slot, World};
 use capacity::capacities;
 pub use cloud::CloudAssisted;
 use cloud::{Cloud, Handover, RENTED};
+use files::Downloads;
+pub use files::{FileSharing, FileSource};
 use roles::Role;
 pub use settings::Hybrid;
 
@@ -96,11 +99,13 @@ struct HybridDeployment {
     counts: Counts,
     /// With rented servers.
     cloud: Option<Cloud>,
+    downloads: Option<Downloads>,
 }
 
 impl HybridDeployment {
     fn new(settings: &Hybrid, spec: DeploymentSpec<'_>) -> Result<Self, BalanceError> {
         let DeploymentSpec { world, hardware, hosting, .. } = spec;
+        let downloads = settings.files.map(|files| Downloads::new(files, &spec));
         let balancer = spec.balancer.unwrap_or_else(|| Policy::default_for_peers().start(spec.seed));
         let coordinator = Coordinator::new(balancer, Measure::Players, spec.reach_m, hosting, world);
         let machine = hardware.server_machine(0);
@@ -128,6 +133,7 @@ impl HybridDeployment {
             unserved_players: 0,
             counts: Counts::default(),
             cloud: None,
+            downloads,
         };
         hybrid.partition(world);
         hybrid.admit(world)?;
@@ -247,6 +253,9 @@ impl Deployment for HybridDeployment {
         std::mem::swap(&mut self.outbox, outbox);
         self.announce_changes(outbox);
         self.prolong_stalls(world);
+        self.downloads
+            .iter_mut()
+            .for_each(|it| it.advance(tick, &self.territory.assignment, &self.hosts, outbox, readings));
         self.coordinator.send_reports(world, &self.hosts, CENTRAL, outbox);
         self.unserved_players = self.territory.record(&self.hosts, readings);
         let Counts { splits, merges, failovers, .. } = self.counts;

@@ -3,7 +3,7 @@
 use crate::architecture::Footprint;
 use serde::{Deserialize, Serialize};
 
-use super::HybridDeployment;
+use super::{FileSharing, HybridDeployment};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, ServerPrices};
 use crate::balance::Policy;
@@ -23,6 +23,8 @@ pub struct Hybrid {
     pub light_share: f64,
     /// The first partition, and merges, fill a region to at most this share of its capacity.
     pub fill_share: f64,
+    /// A file that players fetch while they play.
+    pub files: Option<FileSharing>,
     /// What the central server costs. Super-peers are not paid.
     pub prices: ServerPrices,
 }
@@ -30,7 +32,14 @@ pub struct Hybrid {
 impl Default for Hybrid {
     fn default() -> Self {
         let prices = ServerPrices::default();
-        Self { region_capacity: 63, super_peer_use: Some(0.8), light_share: 0.35, fill_share: 0.8, prices }
+        Self {
+            region_capacity: 63,
+            super_peer_use: Some(0.8),
+            light_share: 0.35,
+            fill_share: 0.8,
+            files: None,
+            prices,
+        }
     }
 }
 
@@ -39,10 +48,14 @@ impl Blueprint for Hybrid {
         // Regions are about two thirds full, and each has a super-peer and a clone.
         let hosts = players.saturating_mul(3) / u64::from(self.region_capacity.max(1));
         Footprint {
-            player_bytes: 200,
+            player_bytes: if self.files.is_some() { 320 } else { 200 },
             cell_bytes: None,
             hosts: vec![(hosts, "architecture.region_capacity")],
         }
+    }
+
+    fn schedule(&self) -> Vec<(String, f64)> {
+        self.files.iter().map(|files| ("files.release_s".into(), files.release_s)).collect()
     }
 
     fn default_policy(&self) -> Option<Policy> {
@@ -61,6 +74,7 @@ impl Blueprint for Hybrid {
         require(self.light_share <= self.fill_share, "light_share", || {
             format!("is {}; allowed: 0 to fill_share, {}", self.light_share, self.fill_share)
         })?;
+        under("files", self.files.map_or(Ok(()), FileSharing::validate))?;
         under("prices", self.prices.validate())
     }
 }

@@ -2,14 +2,17 @@
 
 use crate::hosting::with_headroom;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::architecture::DeploymentSpec;
 use crate::architecture::deployment::{has_come, noticed_s};
+use crate::architecture::{DeploymentSpec, ServerPrices, Servers};
 use crate::hosting::{Assignment, Host, HostId, HostKind, HostState, Machine, Messages};
 use crate::platform::Platform;
+use crate::random::Stream;
 use crate::world::{PlayerId, Slot, World};
+use rand::RngExt;
 
 /// A peer's place among the hosts, for one stay. A later player may get the same place.
 pub(super) type Node = HostId;
@@ -31,6 +34,9 @@ pub(super) struct PeerHosts {
     pub seed: u64,
     pub control_bytes: u64,
     pub timeout_s: f64,
+    /// The dedicated servers beside the peers, with `hardware.server` at 1, and their mean prices.
+    pub rented: (f64, ServerPrices),
+    servers: u32,
     slots: Vec<Slot>,
     /// Crashed nodes, and when each will be noticed.
     unnoticed: VecDeque<(f64, Node)>,
@@ -59,6 +65,8 @@ impl PeerHosts {
             timeout_s: spec.hosting.crash_timeout_s,
             slots: (0..world.len() as Slot).collect(),
             unnoticed: VecDeque::new(),
+            rented: (0.0, ServerPrices::default()),
+            servers: 0,
             free: Vec::new(),
             machines: classes.map(|class| spec.hardware.player_machine(class as u8)).collect(),
         };
@@ -70,6 +78,41 @@ impl PeerHosts {
             .collect_into_vec(&mut hosts);
         peers.hosts = hosts;
         peers
+    }
+
+    /// Adds dedicated servers, which are nodes without a player and never fail.
+    pub(super) fn rent(
+        &mut self,
+        servers: Servers,
+        prices: ServerPrices,
+        spec: &DeploymentSpec<'_>,
+    ) -> Range<Node> {
+        let (first, scales) = (self.hosts.len() as Node, &spec.hardware.server_scales);
+        for _ in 0..servers.count(spec.world.nominal_players()) {
+            let (kind, machine) =
+                (HostKind::Server(self.servers), spec.hardware.server_machine(self.servers));
+            self.hosts.push(Host { kind, state: HostState::Working, machine, hosts_players: false });
+            self.slots.push(OFFLINE);
+            let (scale, (all, mean)) = (scales[self.servers as usize % scales.len()], self.rented);
+            self.rented = (all + scale, mean.blended(prices, scale / (all + scale)));
+            self.servers += 1;
+        }
+        first..self.hosts.len() as Node
+    }
+
+    pub(super) fn is_server(&self, node: Node) -> bool {
+        matches!(self.hosts[node as usize].kind, HostKind::Server(_))
+    }
+
+    pub(super) fn servers(&self) -> u32 {
+        self.servers
+    }
+
+    /// The node of another online player, each as likely.
+    pub(super) fn any_but(&self, own: Node, random: &mut Stream) -> Option<Node> {
+        let (&last, rest) = self.assignment.host.split_last().filter(|(_, rest)| !rest.is_empty())?;
+        let drawn = rest[random.random_range(0..rest.len() as u32) as usize];
+        Some(if drawn == own { last } else { drawn })
     }
 
     fn host_of(&self, world: &World, slot: usize) -> Host {

@@ -1,5 +1,7 @@
 //! MiMaze's architecture: every peer sends its updates straight to all who hear them.
 
+use std::borrow::Cow;
+
 use crate::architecture::Footprint;
 use serde::{Deserialize, Serialize};
 
@@ -11,9 +13,13 @@ use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
 use crate::hosting::MessageCounts;
-use crate::hosting::{Audience, Outbox, Route, Stop, Update};
+use crate::hosting::{Address, Audience, Outbox, Route, Stop, Update};
+use crate::random::Purpose;
 use crate::validate::{Checked, within};
 use crate::world::Slot;
+
+const PINGED: Purpose = Purpose::named("peers that a newcomer pings");
+const PINGS: usize = 5;
 
 /// Every peer knows every other, and sends each update straight to those who hear it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,19 +29,31 @@ pub struct FullMesh {
     /// How often a peer tells every other where it is, which is how they find who is near.
     /// With `None`, peers know that for free, which makes this the floor for other overlays.
     pub beacon_period_s: Option<f64>,
+    /// Whether an update leaves as one packet, which routers multiply for those who hear it. Joining a group is free,
+    /// and all other messages go one by one.
+    pub multicast: bool,
+    /// A newcomer pings five peers drawn at random, and is refused for its whole stay if the median round trip, without
+    /// queues, is longer than this (Moraal 4.3.5).
+    pub admission_ms: Option<f64>,
     /// How peers agree on when an action happens.
     pub sync: Synchronisation,
 }
 
 impl Default for FullMesh {
     fn default() -> Self {
-        Self { beacon_period_s: Some(5.0), sync: Synchronisation::default() }
+        Self {
+            beacon_period_s: Some(5.0),
+            multicast: false,
+            admission_ms: None,
+            sync: Synchronisation::default(),
+        }
     }
 }
 
 impl Blueprint for FullMesh {
     fn validate(&self, _: Option<u64>) -> Checked {
         self.beacon_period_s.map_or(Ok(()), |period_s| within("beacon_period_s", period_s, 1e-3, 1e9))?;
+        within("admission_ms", self.admission_ms.unwrap_or(0.0), 0.0, 1e7)?;
         self.sync.validate()
     }
 
@@ -47,27 +65,59 @@ impl Blueprint for FullMesh {
         None
     }
 
+    fn multicasts(&self) -> bool {
+        self.multicast
+    }
+
     fn is_serverless(&self) -> bool {
         true
     }
 
     fn deploy(&self, spec: DeploymentSpec<'_>) -> Result<Box<dyn Deployment>, BalanceError> {
-        let mesh = Mesh { beacon_period_s: self.beacon_period_s };
+        let mesh = Mesh { settings: self.clone(), refused: Vec::new() };
         Ok(OverlayDeployment::deploy(&spec, &self.sync, |_, _| mesh))
     }
 }
 
 struct Mesh {
-    beacon_period_s: Option<f64>,
+    settings: FullMesh,
+    /// By node; empty if all are let in.
+    refused: Vec<bool>,
+}
+
+impl Mesh {
+    /// Tests the newcomers, and gives the nodes that play.
+    fn admit<'a>(&mut self, peers: &'a PeerHosts, tick: &mut Upkeep<'_>) -> Cow<'a, [Node]> {
+        let (Some(most_ms), is_first) = (self.settings.admission_ms, tick.world.tick() == 0) else {
+            return Cow::Borrowed(&peers.assignment.host);
+        };
+        self.refused.resize(peers.hosts.len().max(1), false);
+        for &node in if is_first { &peers.assignment.host } else { &peers.joined } {
+            let (random, mut round_trips_s) =
+                (&mut PINGED.stream(peers.seed, peers.id(node).into(), 0), Vec::new());
+            for other in (0..PINGS).filter_map(|_| peers.any_but(node, random)) {
+                round_trips_s.push(
+                    peers.latency_s(tick.platform, node, other) + peers.latency_s(tick.platform, other, node),
+                );
+                let bytes = if is_first { 0 } else { peers.control_bytes };
+                tick.outbox
+                    .from(Address::Host(node))
+                    .to(Address::Host(other), bytes)
+                    .to(Address::Host(node), bytes);
+            }
+            round_trips_s.sort_by(f64::total_cmp);
+            self.refused[node as usize] =
+                round_trips_s.get(PINGS / 2).is_some_and(|median_s| 1e3 * median_s > most_ms + 1e-9);
+        }
+        peers.assignment.host.iter().copied().filter(|&node| !self.refused[node as usize]).collect()
+    }
 }
 
 impl Overlay for Mesh {
     /// A peer spreads its round of beacons evenly over the period. They also tell of joins and departures.
     fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
-        let (Some(period_s), world, nodes) = (self.beacon_period_s, tick.world, &peers.assignment.host)
-        else {
-            return 0;
-        };
+        let (nodes, world) = (&*self.admit(peers, tick), tick.world);
+        let Some(period_s) = self.settings.beacon_period_s else { return 0 };
         let others = nodes.len().saturating_sub(1);
         let sent_before = |tick: u64| (tick as f64 * others as f64 / (period_s * world.tick_hz())) as u64;
         let turns = sent_before(world.tick())..sent_before(world.tick() + 1);
@@ -98,10 +148,22 @@ impl Overlay for Mesh {
     fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Outbox) {
         copies.fill(Copies::default());
         for (slot, &node) in scene.peers.assignment.host.iter().enumerate() {
-            let sent = u64::from(scene.world.sends()[slot]) * u64::from(scene.audiences.audience[slot]);
+            let sent = u64::from(scene.sends[slot]) * u64::from(scene.audiences.audience[slot]);
             copies[node as usize] =
                 Copies { sent, received: scene.audiences.heard(slot), ..Copies::default() };
         }
+    }
+
+    fn links(&self, scene: &Scene<'_>, slot: Slot) -> Option<usize> {
+        Some(scene.audiences.audience[slot as usize] as usize)
+    }
+
+    fn refused(&self) -> &[bool] {
+        &self.refused
+    }
+
+    fn multicasts(&self) -> bool {
+        self.settings.multicast
     }
 
     fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], _: f64, nodes: &mut Vec<Node>) -> u32 {

@@ -2,9 +2,9 @@
 
 use super::hosts::{Node, PeerHosts};
 use crate::block::prefetch;
-use crate::hosting::{Audience, Audiences, Outbox, Path, Relaying, Route, Stop, Update};
-use crate::interest::Listener;
+use crate::hosting::{Audience, Audiences, Outbox, Path, Relaying, Report, Route, Stop, Update};
 use crate::interest::nearby::Nearby;
+use crate::interest::{self, Listener};
 use crate::metrics::Readings;
 use crate::platform::Platform;
 use crate::world::{Slot, World};
@@ -23,6 +23,27 @@ pub(super) trait Overlay: Send + Sync {
     /// The short cut for one delivery: it adds the nodes that the update passes, both ends included.
     /// Returns how many times it reaches the receiver if the network loses nothing.
     fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], moment_s: f64, nodes: &mut Vec<Node>) -> u32;
+
+    /// The peers that a player's node exchanges updates with directly, where that is known.
+    fn links(&self, _: &Scene<'_>, _: Slot) -> Option<usize> {
+        None
+    }
+
+    /// Records what is particular to it, of a sampled player.
+    fn record_player(&self, _: &Scene<'_>, _: Slot, _: &mut Readings) {}
+
+    /// By node, or empty: whether it is kept out of the game.
+    fn refused(&self) -> &[bool] {
+        &[]
+    }
+
+    /// Whether an update leaves its sender as one packet.
+    fn multicasts(&self) -> bool {
+        false
+    }
+
+    /// Takes the answers to its own probes.
+    fn review(&mut self, _: &Report, _: &mut Readings) {}
 
     /// Learns how long updates waited in queues at each hop.
     fn observe(&mut self, _queueing_s: f64) {}
@@ -51,11 +72,25 @@ pub(super) struct Scene<'a> {
     pub world: &'a World,
     pub platform: &'a Platform,
     pub peers: &'a PeerHosts,
+    /// The updates that players do send.
+    pub sends: &'a [u16],
     pub audiences: &'a Audiences,
     pub listener: &'a Listener,
     /// Finds the players within reach of one, and counts them. They are its audience unless walls hide some.
     pub index: &'a Nearby,
     pub in_reach: &'a Audiences,
+}
+
+impl<'a> Scene<'a> {
+    /// The players as interest has seen them.
+    pub(super) fn placed(&self) -> interest::Scene<'a> {
+        interest::Scene {
+            world: self.world,
+            assignment: &self.peers.assignment,
+            presence: None,
+            level: self.world.level(),
+        }
+    }
 }
 
 /// The copies of updates that one node is to send and to receive in a tick.
@@ -97,10 +132,4 @@ pub(super) fn send_all<T>(outbox: &mut Outbox, list: &[T], read: impl Fn(&T) -> 
         let ([from, to], payload_bytes) = read(item);
         outbox.between_hosts(from, to, payload_bytes);
     }
-}
-
-/// A fraction as a whole number with the same mean, given a uniform draw.
-#[inline]
-pub(super) fn dither(amount: f64, unit: f64) -> u64 {
-    (amount + unit) as u64
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::hosting::{Answer, ProbeKind};
 use crate::validate::{Checked, positive, within};
 
 const TURN_MS: f64 = 100.0;
@@ -63,6 +64,16 @@ pub struct SlidingPipeline {
     pub turn_ms: f64,
 }
 
+/// When an action is due on every screen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Schedule {
+    pub due_s: f64,
+    /// The length of a turn, where everyone waits for everyone.
+    pub turn_s: Option<f64>,
+    /// How far commitments run ahead.
+    pub lead_s: f64,
+}
+
 impl Default for Bucket {
     fn default() -> Self {
         Self { bucket_ms: 40.0, playout_ms: 100.0 }
@@ -102,6 +113,51 @@ impl Synchronisation {
             Self::Lockstep(_) => 2,
             Self::SlidingPipeline(_) => 1,
             _ => 0,
+        }
+    }
+
+    /// Whether a receiver shows an action when its own clock says so.
+    pub(super) fn goes_by_clocks(&self) -> bool {
+        matches!(self, Self::LocalLag(_) | Self::Bucket(_))
+    }
+
+    /// What is asked of each link: the update's own fate, and then the sender's measurement, or each step of a turn.
+    pub(super) fn probes(&self) -> &'static [ProbeKind] {
+        use ProbeKind::{Delivery, Packet, Resent};
+        match self {
+            Self::LocalLag(LocalLag { lag_ms: None }) => &[Delivery, Packet],
+            Self::Lockstep(_) => &[Delivery, Resent, Resent, Resent],
+            Self::SlidingPipeline(_) => &[Delivery, Resent, Resent],
+            _ => &[Delivery],
+        }
+    }
+
+    pub(super) fn schedule(&self, links: &[&[Answer]], interval_left: f64) -> Schedule {
+        let at = |due_s| Schedule { due_s, turn_s: None, lead_s: 0.0 };
+        // A peer that cannot be reached is left out.
+        let slowest_s = |probe: usize| {
+            let answers = links.iter().map(|link| link[probe]).filter(|answer| answer.survival > 0.0);
+            answers.map(|answer| answer.delay_s).fold(0.0, f64::max)
+        };
+        match self {
+            Self::Unsynchronised => at(0.0),
+            Self::LocalLag(LocalLag { lag_ms: Some(lag_ms) }) => at(lag_ms / 1e3),
+            Self::LocalLag(_) => at(slowest_s(1)),
+            Self::Bucket(bucket) => at((interval_left * bucket.bucket_ms + bucket.playout_ms) / 1e3),
+            Self::Lockstep(lockstep) => {
+                let due_s: f64 = (1..=3).map(slowest_s).sum();
+                Schedule { due_s, turn_s: Some(due_s.max(lockstep.turn_ms / 1e3)), lead_s: 0.0 }
+            }
+            Self::SlidingPipeline(pipeline) => {
+                let (commit_s, least_s) = (slowest_s(1), pipeline.turn_ms / 1e3);
+                let depth = (commit_s / least_s).ceil().clamp(1.0, pipeline.most_depth.into());
+                let turn_s = (commit_s / depth).max(least_s);
+                Schedule {
+                    due_s: depth * turn_s + slowest_s(2),
+                    turn_s: Some(turn_s),
+                    lead_s: depth * turn_s,
+                }
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ pub(super) fn by_cell(tick: &Tick<'_>) -> Vec<Resources> {
     let Some(server_loop) = server_loop else { return Vec::new() };
     let mut loads = vec![[0.0; 3]; tick.world.grid().cells()];
     for herd in &tick.entities.herds {
-        let awake_s = server_loop.tick_hz * server_loop.cost.entities_s(1.0, herd.kind.cost_us);
+        let awake_s = server_loop.tick_hz * server_loop.cost.entities_s(1.0, herd.kind.server_cost_us());
         for (&cell, _) in herd.world.cells().iter().zip(&herd.is_awake).filter(|(_, is_awake)| **is_awake) {
             loads[cell as usize][0] += awake_s;
         }

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BinaryHeap};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::fleet::{Fleet, Member};
+use super::design::Design;
+use super::machines::{Machines, Member};
 use super::parties::forget_absent;
 use crate::hosting::HostId;
 use crate::platform::Platform;
@@ -35,36 +36,53 @@ type ByLoad = BinaryHeap<Reverse<(u64, HostId)>>;
 pub(super) struct Chooser {
     choice: ServerChoice,
     seed: u64,
-
+    /// The servers of one shard. Its first stands for them all.
+    cluster: u32,
+    /// The players at which a server of scale 1 is passed over, while any other has room.
+    room: f64,
     turn: usize,
     /// The server that each party last joined, if parties are kept together.
     parties: Option<HashMap<u32, HostId>>,
 }
 
 impl Chooser {
-    pub(super) fn new(choice: ServerChoice, keep_parties: bool, seed: u64) -> Self {
-        Self { choice, seed, turn: 0, parties: keep_parties.then(HashMap::new) }
+    /// `None` where the balancer seats the players.
+    pub(super) fn new(design: &Design<'_>, seed: u64) -> Option<Self> {
+        Some(Self {
+            choice: design.choice?,
+            seed,
+            cluster: design.zones.map_or(1, |zones| zones.count),
+            room: design.fleets.map_or(f64::INFINITY, |fleets| fleets.players_per_server.into()),
+            turn: 0,
+            parties: design.keep_parties.then(HashMap::new),
+        })
     }
 
     /// A server for each of these players in turn, given each server's players so far. Empty if none is open.
     pub(super) fn choose(
         &mut self,
-        (world, platform, fleet): (&World, &Platform, &Fleet),
+        (world, platform, machines): (&World, &Platform, &Machines),
         mut players: Vec<u32>,
         slots: &[Slot],
     ) -> Vec<HostId> {
-        let open = fleet.game_where(Member::is_open);
-        if open.is_empty() {
+        let mut open = machines.game_where(Member::is_open);
+        open.iter_mut().for_each(|(id, _)| *id -= *id % self.cluster);
+        open.dedup_by_key(|server| server.0);
+        players.chunks_mut(self.cluster as usize).for_each(|shard| shard[0] = shard.iter().sum());
+        if open.is_empty() || slots.is_empty() {
             return Vec::new();
         }
         self.parties.iter_mut().for_each(|parties| forget_absent(parties, world));
         let entry = |id: HostId, players: &[u32]| {
-            Reverse(((f64::from(players[id as usize] + 1) / fleet.members[id as usize].scale).to_bits(), id))
+            Reverse((
+                (f64::from(players[id as usize] + 1) / machines.members[id as usize].scale).to_bits(),
+                id,
+            ))
         };
         // The servers of one area are equally near to everyone.
         let mut areas = BTreeMap::<usize, ByLoad>::new();
         for &(id, _) in &open {
-            let host = &fleet.hosts[id as usize];
+            let host = &machines.hosts[id as usize];
             let area = if self.choice == ServerChoice::Nearest { platform.host_site(host).area } else { 0 };
             areas.entry(area).or_default().push(entry(id, &players));
         }
@@ -73,7 +91,7 @@ impl Chooser {
             let id = world.ids()[slot as usize];
             let party = self.parties.as_mut().and_then(|parties| Some((world.party_of(id)?, parties)));
             let joined = party.as_ref().and_then(|(party, parties)| parties.get(party).copied());
-            let server = match (joined.filter(|&id| fleet.members[id as usize].is_open()), self.choice) {
+            let server = match (joined.filter(|&id| machines.members[id as usize].is_open()), self.choice) {
                 (Some(server), _) => server,
                 (None, ServerChoice::RoundRobin) => {
                     self.turn = self.turn % open.len() + 1;
@@ -88,19 +106,20 @@ impl Chooser {
                         // An entry goes stale when its server gets a player.
                         loop {
                             let mut top = servers.peek_mut()?;
-                            let (fresh, host) = (entry(top.0.1, &players), &fleet.hosts[top.0.1 as usize]);
+                            let (fresh, host) = (entry(top.0.1, &players), &machines.hosts[top.0.1 as usize]);
                             if *top == fresh {
-                                let server = platform.host_site(host);
-                                let (there_s, back_s) = (
-                                    platform.areas.mean_s(client, server),
-                                    platform.areas.mean_s(server, client),
+                                let (id, round_trip_s) = (
+                                    fresh.0.1 as usize,
+                                    platform.round_trip_s(client, platform.host_site(host)),
                                 );
-                                return Some(((there_s + back_s).to_bits(), fresh.0));
+                                let is_full =
+                                    f64::from(players[id]) >= self.room * machines.members[id].scale;
+                                return Some((is_full, round_trip_s.to_bits(), fresh.0));
                             }
                             *top = fresh;
                         }
                     });
-                    best.min().map_or(open[0].0, |(_, (_, server))| server)
+                    best.min().map_or(open[0].0, |(.., (_, server))| server)
                 }
             };
             if let Some((party, parties)) = party {

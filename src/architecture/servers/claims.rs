@@ -2,7 +2,7 @@
 //! filled piecemeal, which leaves ragged borders, or never.
 
 use super::choice::Chooser;
-use super::fleet::Fleet;
+use super::machines::Machines;
 use crate::architecture::regions::{Admissions, Atlas, Cause, Territory, Transfer, slots_where};
 use crate::hex::Cell;
 use crate::hosting::HostId;
@@ -74,7 +74,7 @@ impl Claims {
     /// Gives a server what it has lost or, if it has no claim, what has been lost longest. False if nothing is lost.
     pub(super) fn settle(
         &mut self,
-        scene: (&World, &Platform, &Fleet),
+        scene: (&World, &Platform, &Machines),
         territory: &mut Territory,
         chooser: Option<&mut Chooser>,
         to: HostId,
@@ -119,7 +119,7 @@ fn return_ground(claims: &mut Atlas, territory: &mut Territory, world: &World, l
 /// Clients that logged in while a mirror was missing choose again, and move if they choose that one.
 fn offer(
     chooser: &mut Chooser,
-    scene: (&World, &Platform, &Fleet),
+    scene: (&World, &Platform, &Machines),
     territory: &mut Territory,
     logins: &[Slot],
     mirror: HostId,

@@ -6,8 +6,8 @@ use std::ops::Range;
 use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::fleet::Fleet;
 use super::login_queue::Lobby;
+use super::machines::Machines;
 
 use super::{Servers, ticks_in};
 use crate::architecture::regions::{Cause, Change, Territory, slots_where};
@@ -74,16 +74,16 @@ impl Databases {
     pub(super) fn new(
         tier: DatabaseTier,
         ids: Range<HostId>,
-        fleet: &mut Fleet,
+        machines: &mut Machines,
         spec: &DeploymentSpec<'_>,
     ) -> Self {
-        let rate = |id: HostId| (id, tier.transactions_per_s * fleet.members[id as usize].scale);
+        let rate = |id: HostId| (id, tier.transactions_per_s * machines.members[id as usize].scale);
         let rates: Vec<_> = ids.clone().map(rate).collect();
         // A transaction is one message in and one out, so this makes the CPU's utilisation the database's.
         let prices = spec.platform.prices();
         let transaction_s = prices.update_in[0] + prices.copy_out[0];
         for &(id, rate) in rates.iter().filter(|_| transaction_s > 0.0) {
-            fleet.hosts[id as usize].machine.capacity[0] = rate * transaction_s;
+            machines.hosts[id as usize].machine.capacity[0] = rate * transaction_s;
         }
         Self {
             ids,
@@ -99,7 +99,7 @@ impl Databases {
     pub(super) fn transact(
         &mut self,
         world: &World,
-        fleet: &Fleet,
+        machines: &Machines,
         territory: &Territory,
         lobby: Option<&Lobby>,
         outbox: &mut Outbox,
@@ -108,14 +108,16 @@ impl Databases {
         // Behind a login queue, a record is loaded when its player is let in.
         let outsiders = lobby.map(|lobby| lobby.outsiders(world)).unwrap_or_default();
         for &slot in lobby.filter(|_| world.tick() > 0).map_or(&[][..], |lobby| &lobby.admitted) {
-            self.ask(fleet, seat(slot), true, outbox);
+            self.ask(machines, seat(slot), true, outbox);
         }
         for &Change { id, cause, from, to } in
             territory.changes.iter().filter(|it| !outsiders.contains(&it.id))
         {
             match cause {
-                Cause::Joined => self.ask(fleet, (id, to), true, outbox),
-                Cause::Walked | Cause::Moved if !fleet.works(from) => self.ask(fleet, (id, to), true, outbox),
+                Cause::Joined => self.ask(machines, (id, to), true, outbox),
+                Cause::Walked | Cause::Moved if !machines.works(from) => {
+                    self.ask(machines, (id, to), true, outbox)
+                }
                 Cause::Left | Cause::Crashed if self.loading.remove(&id) => {
                     outbox.cancelled_loads.push((id, self.database_of(id)))
                 }
@@ -127,14 +129,14 @@ impl Databases {
             }
         }
         let due: Vec<_> = self.last_saves.extract_if(.., |(tick, ..)| *tick <= world.tick()).collect();
-        due.into_iter().for_each(|(_, id, server)| self.ask(fleet, (id, server), false, outbox));
+        due.into_iter().for_each(|(_, id, server)| self.ask(machines, (id, server), false, outbox));
         let (databases, period) = (self.ids.len() as u32, self.save_ticks);
         let turn = world.tick() % u64::from(period);
         // Steps of the golden ratio spread any run of ids evenly over the period.
         let phase = |id: PlayerId| u64::from((id / databases).wrapping_mul(0x9e37_79b9));
         let due = slots_where(world.ids(), |id| (phase(id) * u64::from(period)) >> 32 == turn);
         for slot in due.into_iter().filter(|&slot| lobby.is_none_or(|lobby| !lobby.is_waiting(slot))) {
-            self.ask(fleet, seat(slot), false, outbox);
+            self.ask(machines, seat(slot), false, outbox);
         }
     }
 
@@ -143,7 +145,7 @@ impl Databases {
     pub(super) fn review(
         &mut self,
         tick: &Tick<'_>,
-        fleet: &Fleet,
+        machines: &Machines,
         assignment: [&Assignment; 2],
         readings: &mut Readings,
     ) -> u64 {
@@ -154,7 +156,7 @@ impl Databases {
         }
         let online = if self.loading.is_empty() { &[] } else { tick.world.ids() };
         let has_hosts =
-            |slot: &Slot| assignment.iter().all(|assignment| fleet.works(assignment.host[*slot as usize]));
+            |slot: &Slot| assignment.iter().all(|assignment| machines.works(assignment.host[*slot as usize]));
         slots_where(online, |id| self.loading.contains(&id)).into_iter().filter(has_hosts).count() as u64
     }
 
@@ -164,13 +166,13 @@ impl Databases {
 
     fn ask(
         &mut self,
-        fleet: &Fleet,
+        machines: &Machines,
         (player, server): (PlayerId, HostId),
         is_load: bool,
         outbox: &mut Outbox,
     ) {
         // A player that is still without its record has nothing to save.
-        if !fleet.works(server) || !is_load && self.loading.contains(&player) {
+        if !machines.works(server) || !is_load && self.loading.contains(&player) {
             return;
         }
         self.loading.extend(is_load.then_some(player));
@@ -178,7 +180,7 @@ impl Databases {
         let payload_bytes = if is_load { [word, record] } else { [record, word] };
         outbox.transact(
             Transaction { server, database, player, is_load, payload_bytes },
-            fleet.works(database),
+            machines.works(database),
         );
     }
 }

@@ -1,8 +1,8 @@
 //! What every server architecture comes down to.
 
 use super::{
-    Borders, DatabaseTier, InstancedMap, Instancing, Migration, Overload, ProxyTier, ServerChoice,
-    ServerPrices, Servers,
+    Borders, DatabaseTier, Fleets, InstancedMap, Instancing, Migration, Overload, ProxyTier, ServerChoice,
+    ServerPrices, Servers, ShardZones,
 };
 
 /// How the servers of a pool share the world.
@@ -22,7 +22,7 @@ impl Sharing {
 
 /// A pool, with every option that some architecture offers.
 #[derive(Clone, Copy)]
-pub(super) struct Design {
+pub(super) struct Design<'a> {
     pub sharing: Sharing,
     pub servers: Servers,
     pub overload: Overload,
@@ -35,9 +35,13 @@ pub(super) struct Design {
     pub dungeon: Option<InstancedMap>,
     pub proxies: Option<ProxyTier>,
     pub database: Option<DatabaseTier>,
+    pub multicast: bool,
+    /// With either, `servers` does not say how many there are.
+    pub zones: Option<ShardZones>,
+    pub fleets: Option<&'a Fleets>,
 }
 
-impl Design {
+impl Design<'_> {
     pub(super) fn new(sharing: Sharing, servers: Servers, overload: Overload, prices: ServerPrices) -> Self {
         let (choice, keep_parties, migration, instancing, dungeon, proxies, database) = Default::default();
         Self {
@@ -52,6 +56,19 @@ impl Design {
             dungeon,
             proxies,
             database,
+            multicast: false,
+            zones: None,
+            fleets: None,
+        }
+    }
+
+    /// The most that it has at once, without a dungeon's or those of other tiers.
+    pub(super) fn game_servers(&self, players: u64) -> u64 {
+        match self.fleets {
+            Some(fleets) => fleets.fleets.iter().map(|fleet| fleet.servers.count(players)).sum(),
+            None => {
+                self.servers.count(players).saturating_mul(self.zones.map_or(1, |zones| zones.count.into()))
+            }
         }
     }
 }

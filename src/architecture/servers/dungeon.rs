@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use slab::Slab;
 
 use super::Servers;
-use super::fleet::{Fleet, Health, Lease};
+use super::machines::{Health, Lease, Machines};
 use super::stalls::Stalls;
 use crate::architecture::deployment::has_come;
 use crate::architecture::regions::{Admissions, Cause, Territory, slots_where};
@@ -110,18 +110,18 @@ pub(super) struct Dungeon {
 }
 
 impl Dungeon {
-    /// Its servers are the fleet's last for players.
-    pub(super) fn new(rules: InstancedMap, first: HostId, fleet: &mut Fleet) -> Self {
-        let ids = first..fleet.game().len() as HostId;
-        ids.clone().for_each(|id| fleet.reserve(id));
+    /// Its servers are the pool's last for players.
+    pub(super) fn new(rules: InstancedMap, first: HostId, machines: &mut Machines) -> Self {
+        let ids = first..machines.game().len() as HostId;
+        ids.clone().for_each(|id| machines.reserve(id));
         let (instances, with_room, inside) = Default::default();
         Self { rules, first, servers: vec![Server::default(); ids.len()], instances, with_room, inside }
     }
 
     /// Seats those who are there before the first tick, on servers that have been running.
-    pub(super) fn start(&mut self, world: &World, fleet: &mut Fleet, territory: &mut Territory) {
+    pub(super) fn start(&mut self, world: &World, machines: &mut Machines, territory: &mut Territory) {
         self.inside = vec![OUTSIDE; world.len()];
-        self.admit(world, fleet, territory, &mut Stalls::default());
+        self.admit(world, machines, territory, &mut Stalls::default());
         self.servers.iter_mut().for_each(|server| server.ready_s = 0.0);
     }
 
@@ -129,7 +129,7 @@ impl Dungeon {
     pub(super) fn follow(
         &mut self,
         world: &World,
-        fleet: &mut Fleet,
+        machines: &mut Machines,
         territory: &mut Territory,
         stalls: &mut Stalls,
         readings: &mut Readings,
@@ -144,15 +144,15 @@ impl Dungeon {
                 stalls.hold(world.ids()[slot], now_s + self.rules.loading_s);
             }
         }
-        self.rescue(world, fleet, territory, stalls, readings);
-        self.admit(world, fleet, territory, stalls);
+        self.rescue(world, machines, territory, stalls, readings);
+        self.admit(world, machines, territory, stalls);
         let mut rented = 0;
         for (id, server) in (self.first..).zip(&mut self.servers) {
             server.used_s = if server.instances > 0 { now_s } else { server.used_s };
             if server.instances == 0 && has_come(now_s, server.used_s + self.rules.idle_s) {
-                fleet.set_lease(id, Lease::None);
+                machines.set_lease(id, Lease::None);
             }
-            rented += u32::from(fleet.members[id as usize].is_running());
+            rented += u32::from(machines.members[id as usize].is_running());
         }
         readings.ratio(INSTANCES_MEAN, self.instances.len() as f64, 1.0);
         readings.ratio(INSTANCE_SERVERS_MEAN, rented.into(), 1.0);
@@ -173,9 +173,10 @@ impl Dungeon {
     }
 
     /// Gives an instance the fullest server with room, so that the others can empty; or a new one; or the emptiest.
-    fn book(&mut self, now_s: f64, fleet: &mut Fleet) -> usize {
+    fn book(&mut self, now_s: f64, machines: &mut Machines) -> usize {
         let rank = |&at: &usize| {
-            let (member, instances) = (&fleet.members[self.first as usize + at], self.servers[at].instances);
+            let (member, instances) =
+                (&machines.members[self.first as usize + at], self.servers[at].instances);
             let has_room = instances < self.rules.instances_per_server;
             let is_lost = matches!(member.health, Health::Stranded | Health::Evacuated);
             (
@@ -186,8 +187,8 @@ impl Dungeon {
             )
         };
         let at = (0..self.servers.len()).min_by_key(rank).unwrap_or(0);
-        if !fleet.members[self.first as usize + at].is_running() {
-            fleet.set_lease(self.first + at as HostId, Lease::Running(now_s));
+        if !machines.members[self.first as usize + at].is_running() {
+            machines.set_lease(self.first + at as HostId, Lease::Running(now_s));
             self.servers[at].ready_s = now_s + self.rules.start_s;
         }
         self.servers[at].instances += 1;
@@ -203,7 +204,13 @@ impl Dungeon {
         );
     }
 
-    fn admit(&mut self, world: &World, fleet: &mut Fleet, territory: &mut Territory, stalls: &mut Stalls) {
+    fn admit(
+        &mut self,
+        world: &World,
+        machines: &mut Machines,
+        territory: &mut Territory,
+        stalls: &mut Stalls,
+    ) {
         let edits = world.edits();
         let mut comers: Vec<_> =
             edits.crossed.iter().map(|crossing| crossing.slot).chain(edits.arrived.iter().copied()).collect();
@@ -215,7 +222,7 @@ impl Dungeon {
             let number =
                 self.with_room.range((party, 0)..=(party, usize::MAX)).next().map(|it| it.1).unwrap_or_else(
                     || {
-                        let server = self.book(world.time_s(), fleet);
+                        let server = self.book(world.time_s(), machines);
                         self.instances.insert(Instance { party, players: 0, server })
                     },
                 );
@@ -233,19 +240,21 @@ impl Dungeon {
     fn rescue(
         &mut self,
         world: &World,
-        fleet: &mut Fleet,
+        machines: &mut Machines,
         territory: &mut Territory,
         stalls: &mut Stalls,
         readings: &mut Readings,
     ) {
-        while let Some(lost) = fleet.next_to_evacuate(self.first..self.first + self.servers.len() as HostId) {
+        while let Some(lost) =
+            machines.next_to_evacuate(self.first..self.first + self.servers.len() as HostId)
+        {
             let (at, before) = ((lost - self.first) as usize, territory.changes.len());
             let stranded: Vec<usize> =
                 self.instances.iter().filter(|it| it.1.server == at).map(|it| it.0).collect();
             self.servers[at].instances = 0;
             stranded
                 .into_iter()
-                .for_each(|number| self.instances[number].server = self.book(world.time_s(), fleet));
+                .for_each(|number| self.instances[number].server = self.book(world.time_s(), machines));
             for slot in slots_where(&territory.assignment.host, |host| host == lost) {
                 self.seat(world, slot, Cause::Moved, territory, stalls);
             }

@@ -1,13 +1,18 @@
 //! A pool that rents servers as players come, and gives them back as players go.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-use super::fleet::{Fleet, Health, Lease, Member};
 use super::forecast::Past;
+use super::machines::{Health, Lease, Machines, Member};
+use super::play_time::Client;
+use super::response_time::Response;
 use super::scaling::Demand;
 use super::{Scaling, Servers, ThresholdScaling, ticks_in};
+use crate::architecture::DeploymentSpec;
 use crate::architecture::deployment::has_come;
-use crate::hosting::HostId;
+use crate::hosting::{Answer, HostId, Report};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{
     SERVER_HOURS_AT_PEAK, SERVER_HOURS_BOUND, SERVERS_STARTED, SERVERS_STOPPED, UNDER_PROVISIONED_SHARE,
@@ -87,6 +92,9 @@ pub(super) struct Resized {
 
 pub(super) struct Scaler {
     rules: Elastic,
+    /// Its servers.
+    pub ids: Range<HostId>,
+    response: Response,
     decide_ticks: u32,
     warmup_ticks: u64,
     past: Past,
@@ -96,75 +104,113 @@ pub(super) struct Scaler {
     peak: f64,
 }
 
-fn capacity(fleet: &Fleet, test: impl Fn(&Member) -> bool) -> f64 {
-    fleet.game().iter().filter(|member| test(member)).map(|member| member.scale).sum()
-}
-
 fn is_counted_on(member: &Member) -> bool {
     member.is_open() || matches!((member.lease, member.health), (Lease::Booting(_), Health::Sound))
 }
 
 impl Scaler {
     /// Leaves running only the servers that the first tick calls for.
-    pub(super) fn new(rules: Elastic, world: &World, warmup_ticks: u64, fleet: &mut Fleet) -> Self {
-        let decide_ticks = ticks_in(rules.decide_s, world);
+    pub(super) fn new(
+        rules: Elastic,
+        ids: Range<HostId>,
+        players: f64,
+        spec: &DeploymentSpec<'_>,
+        machines: &mut Machines,
+    ) -> Self {
+        ids.clone().for_each(|id| machines.set_lease(id, Lease::None));
+        let (decide_ticks, warmup_ticks) = (ticks_in(rules.decide_s, spec.world), spec.warmup_ticks);
+        let (response, past) = Default::default();
         let mut scaler =
-            Self { rules, decide_ticks, warmup_ticks, past: Past::default(), wanted: 0.0, peak: 0.0 };
-        (0..fleet.game().len() as HostId).for_each(|id| fleet.set_lease(id, Lease::None));
-        scaler.decide(world, fleet, Lease::Running(0.0));
+            Self { rules, ids, response, decide_ticks, warmup_ticks, past, wanted: 0.0, peak: 0.0 };
+        scaler.decide(spec.world, players, machines, Lease::Running(0.0));
         scaler
     }
 
-    fn needed(&self, world: &World) -> f64 {
-        world.len() as f64 / f64::from(self.rules.players_per_server)
+    pub(super) fn heeds_play_time(&self) -> bool {
+        matches!(self.rules.scaling, Scaling::ResponseTime(_))
+    }
+
+    /// Notes how its servers fared in a tick.
+    pub(super) fn observe(&mut self, report: &Report, machines: &Machines, replies: &[(Client, Answer)]) {
+        for (id, scale) in self.members(machines, Member::is_sound) {
+            self.response.servers += scale;
+            self.response.work += scale * report.hosts[id as usize].busiest();
+        }
+        self.response.ticks += 1.0;
+        for (client, answer) in
+            replies.iter().filter(|(client, _)| client.server.is_some_and(|id| self.ids.contains(&id)))
+        {
+            let weight = client.weight * answer.survival;
+            self.response.answered += weight;
+            self.response.time_s += weight * answer.delay_s;
+            self.response.propagation_s += weight * answer.propagation_s;
+        }
+    }
+
+    /// Its servers that pass a test, with their scales.
+    fn members(&self, machines: &Machines, test: impl Fn(&Member) -> bool) -> Vec<(HostId, f64)> {
+        let members = self.ids.clone().map(|id| (id, &machines.members[id as usize]));
+        members.filter(|(_, member)| test(member)).map(|(id, member)| (id, member.scale)).collect()
+    }
+
+    /// Their capacity, and their number.
+    fn capacity(&self, machines: &Machines, test: impl Fn(&Member) -> bool) -> (f64, usize) {
+        let members = self.members(machines, test);
+        (members.iter().map(|member| member.1).sum(), members.len())
+    }
+
+    fn needed(&self, players: f64) -> f64 {
+        players / f64::from(self.rules.players_per_server)
     }
 
     /// Asks the rule, rents what is missing, and gives the number of servers rented.
-    fn decide(&mut self, world: &World, fleet: &mut Fleet, lease: Lease) -> u64 {
-        let (mut rented, mut servers) =
-            (capacity(fleet, is_counted_on), fleet.game_where(is_counted_on).len());
+    fn decide(&mut self, world: &World, players: f64, machines: &mut Machines, lease: Lease) -> u64 {
+        let (mut rented, mut servers) = self.capacity(machines, is_counted_on);
         let decide_s = f64::from(self.decide_ticks) / world.tick_hz();
         let steps_ahead = (self.rules.boot_s / decide_s - SLACK).ceil() as usize + 1;
-        let demand = Demand { needed: self.needed(world), wanted: self.wanted, rented, steps_ahead };
+        let response = std::mem::take(&mut self.response);
+        let demand =
+            Demand { needed: self.needed(players), wanted: self.wanted, rented, steps_ahead, response };
         self.wanted = self.rules.scaling.wanted(demand, &mut self.past);
         let before = servers;
         for (id, scale) in
-            fleet.game_where(|member| (member.lease, member.health) == (Lease::None, Health::Sound))
+            self.members(machines, |member| (member.lease, member.health) == (Lease::None, Health::Sound))
         {
             if rented + SLACK >= self.wanted && servers >= self.rules.least as usize {
                 break;
             }
-            fleet.set_lease(id, lease);
+            machines.set_lease(id, lease);
             (rented, servers) = (rented + scale, servers + 1);
         }
         (servers - before) as u64
     }
 
-    /// Rents, starts and gives back servers. `players` is by server.
+    /// Rents, starts and gives back servers, for this many players. `seated` are those of each server.
     pub(super) fn resize(
         &mut self,
         world: &World,
         readings: &mut Readings,
-        fleet: &mut Fleet,
-        players: &[u32],
+        machines: &mut Machines,
+        players: f64,
+        seated: &[u32],
     ) -> Resized {
         let (now_s, mut resized) = (world.time_s(), Resized::default());
         let is_due = world.tick() > 0 && world.tick().is_multiple_of(self.decide_ticks.into());
-        let started = if is_due { self.decide(world, fleet, Lease::Booting(now_s)) } else { 0 };
+        let started = if is_due { self.decide(world, players, machines, Lease::Booting(now_s)) } else { 0 };
         let (mut paid_up, mut stopped) = (Vec::new(), 0);
-        for id in 0..fleet.game().len() as HostId {
-            let member = fleet.members[id as usize];
+        for id in self.ids.clone() {
+            let member = machines.members[id as usize];
             match member.lease {
-                Lease::Ending => fleet.set_lease(id, Lease::None),
+                Lease::Ending => machines.set_lease(id, Lease::None),
                 Lease::Booting(since_s) if has_come(now_s, since_s + self.rules.boot_s) => {
-                    fleet.set_lease(id, Lease::Running(since_s));
+                    machines.set_lease(id, Lease::Running(since_s));
                     resized.ready.extend((member.health == Health::Sound).then_some(id));
                 }
                 Lease::Running(since_s) if self.period_has_ended(now_s - since_s, world) => {
                     match member.health {
                         Health::Sound => paid_up.push(id),
                         Health::Evacuated => {
-                            fleet.set_lease(id, Lease::None);
+                            machines.set_lease(id, Lease::None);
                             stopped += 1;
                         }
                         _ => {}
@@ -173,21 +219,22 @@ impl Scaler {
                 _ => {}
             }
         }
-        paid_up.sort_by_key(|&id| players[id as usize]);
-        let (mut working, mut servers) =
-            (capacity(fleet, Member::is_sound), fleet.game_where(Member::is_sound).len());
+        paid_up.sort_by_key(|&id| seated[id as usize]);
+        let ((mut working, mut servers), needed) =
+            (self.capacity(machines, Member::is_sound), self.needed(players));
+        let least = if self.heeds_play_time() { self.wanted } else { self.wanted.max(needed) };
         for id in paid_up {
-            let rest = working - fleet.members[id as usize].scale;
-            if rest + SLACK >= self.wanted.max(self.needed(world)) && servers > self.rules.least as usize {
-                fleet.set_lease(id, Lease::Ending);
+            let rest = working - machines.members[id as usize].scale;
+            if rest + SLACK >= least && servers > self.rules.least as usize {
+                machines.set_lease(id, Lease::Ending);
                 resized.ending.push(id);
                 (working, servers, stopped) = (rest, servers - 1, stopped + 1);
             }
         }
         readings.count(SERVERS_STARTED, started);
         readings.count(SERVERS_STOPPED, stopped);
-        readings.ratio(UNDER_PROVISIONED_SHARE, f64::from(self.needed(world) > working + SLACK), 1.0);
-        self.record_yardsticks(world, readings, fleet);
+        readings.ratio(UNDER_PROVISIONED_SHARE, f64::from(needed > working + SLACK), 1.0);
+        self.record_yardsticks(world, needed, readings, machines);
         resized
     }
 
@@ -197,14 +244,19 @@ impl Scaler {
         periods(age_s) > periods(age_s - 1.0 / world.tick_hz())
     }
 
-    fn record_yardsticks(&mut self, world: &World, readings: &mut Readings, fleet: &Fleet) {
-        let scale = fleet.members[0].scale;
+    fn record_yardsticks(
+        &mut self,
+        world: &World,
+        needed: f64,
+        readings: &mut Readings,
+        machines: &Machines,
+    ) {
+        let scale = machines.members[self.ids.start as usize].scale;
         // Unequal servers may add up to any amount, so their bound is not rounded.
-        let are_equal = fleet.game().iter().all(|member| member.scale == scale);
+        let are_equal = self.ids.clone().all(|id| machines.members[id as usize].scale == scale);
+        let needed = if are_equal { (needed / scale - SLACK).ceil() * scale } else { needed };
         let needed =
-            if are_equal { (self.needed(world) / scale - SLACK).ceil() * scale } else { self.needed(world) };
-        let needed =
-            needed + fleet.members[fleet.game().len()..].iter().map(|member| member.scale).sum::<f64>();
+            needed + machines.members[machines.game().len()..].iter().map(|member| member.scale).sum::<f64>();
         let tick_hours = 1.0 / (3600.0 * world.tick_hz());
         readings.add(SERVER_HOURS_BOUND, needed * tick_hours);
         // A new peak is paid for in all the ticks before it too.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::neural::{Neural, Perceptron};
 use crate::validate::{Checked, positive, share, within};
 
 /// How demand is forecast. A sample is the number of players at one of the pool's decisions.
@@ -16,6 +17,8 @@ pub enum Forecaster {
     Smoothing(Smoothing),
     /// Each change as a weighted sum of the changes before it, fitted by least squares.
     Autoregression(Autoregression),
+    /// Each change from the changes before it, by a small neural network.
+    Neural(Neural),
 }
 
 /// A moving average.
@@ -73,6 +76,7 @@ impl Forecaster {
             Self::MovingAverage(average) => within("samples", average.samples, 1, 10_000),
             Self::Smoothing(smoothing) => positive("level_share", smoothing.level_share, 1.0)
                 .and(share("trend_share", smoothing.trend_share)),
+            Self::Neural(network) => network.validate(),
             Self::Autoregression(model) => {
                 within("order", model.order, 1, 100)?;
                 within("samples", model.samples, 2 * model.order + 2, 10_000)
@@ -86,6 +90,9 @@ impl Forecaster {
 pub(super) struct Past {
     samples: VecDeque<f64>,
     level_and_trend: Option<(f64, f64)>,
+    perceptron: Option<Perceptron>,
+    /// For scaling by response time.
+    pub service_s: f64,
 }
 
 impl Past {
@@ -106,23 +113,30 @@ impl Past {
             }
             Forecaster::Autoregression(model) => {
                 self.keep(sample, model.samples);
-                let mut changes: Vec<f64> =
-                    self.samples.iter().zip(self.samples.iter().skip(1)).map(|(a, b)| b - a).collect();
-                let weights = fit(&changes, model.order as usize);
-                let (mut players, mut highest) = (sample, f64::NEG_INFINITY);
+                let mut changes = self.changes();
+                let (weights, known) = (fit(&changes, model.order as usize), changes.len());
                 for _ in 0..steps {
-                    let change = weights
-                        .iter()
-                        .zip(changes.iter().rev())
-                        .map(|(weight, change)| weight * change)
-                        .sum();
-                    changes.push(change);
-                    players += change;
-                    highest = highest.max(players);
+                    changes.push(
+                        weights
+                            .iter()
+                            .zip(changes.iter().rev())
+                            .map(|(weight, change)| weight * change)
+                            .sum(),
+                    );
                 }
-                highest
+                highest_after(sample, &changes[known..])
+            }
+            Forecaster::Neural(network) => {
+                self.keep(sample, network.samples);
+                let changes = self.changes();
+                let perceptron = self.perceptron.get_or_insert_with(|| Perceptron::new(network));
+                highest_after(sample, &perceptron.forecast(&changes, steps))
             }
         }
+    }
+
+    fn changes(&self) -> Vec<f64> {
+        self.samples.iter().zip(self.samples.iter().skip(1)).map(|(a, b)| b - a).collect()
     }
 
     fn keep(&mut self, sample: f64, most: u32) {
@@ -131,6 +145,13 @@ impl Past {
             self.samples.pop_front();
         }
     }
+}
+
+fn highest_after(mut players: f64, changes: &[f64]) -> f64 {
+    changes.iter().fold(f64::NEG_INFINITY, |highest, change| {
+        players += change;
+        highest.max(players)
+    })
 }
 
 /// The weights of the last `order` values, the newest first, by Burg's method: least squares, one order at a time,
@@ -179,6 +200,27 @@ mod tests {
         let autoregression = Forecaster::Autoregression(Autoregression::default());
         assert_eq!(last(autoregression, (0..20).map(|at| f64::from(7 * at)), 3), 154.0);
         assert_eq!(last(autoregression, [50.0; 20], 3), 50.0);
+    }
+
+    #[test]
+    fn the_network_learns_a_rule_that_no_weighted_sum_can() {
+        // Each change follows from the last by a parabola, and they are uncorrelated.
+        let changes = std::iter::successors(Some(0.3), |x: &f64| Some(1.0 - 2.0 * x * x));
+        let samples: Vec<f64> =
+            changes.take(1200).scan(100.0, |sum, x| Some(std::mem::replace(sum, *sum + x))).collect();
+        let error = |forecaster| {
+            let mut past = Past::default();
+            let misses: Vec<f64> =
+                samples.windows(2).map(|it| past.highest_ahead(forecaster, it[0], 1) - it[1]).collect();
+            (misses[1000..].iter().map(|miss| miss * miss).sum::<f64>() / 199.0).sqrt()
+        };
+        let [linear, neural] =
+            [Forecaster::Autoregression(Autoregression::default()), Forecaster::Neural(Neural::default())]
+                .map(error);
+        // The changes' own root mean square is the root of a half.
+        assert!((linear - 0.707).abs() < 0.07 && neural < 0.15, "{linear} and {neural}");
+        let line = (0..200).map(|at| f64::from(7 * at));
+        assert!((last(Forecaster::Neural(Neural::default()), line, 3) - 1414.0).abs() < 0.01);
     }
 
     #[test]

@@ -1,9 +1,7 @@
 //! The cells that a zoned pool gives out itself, whatever its balancer: at the start, and as servers come and go.
 
-use super::fleet::{Fleet, Member};
-use crate::architecture::regions::{
-    ALL_RANKS, Atlas, Block, Cause, Territory, Transfer, share_out, slots_where,
-};
+use super::machines::{Machines, Member};
+use crate::architecture::regions::{ALL_RANKS, Block, Cause, Territory, Transfer, share_out, slots_where};
 use crate::hex::{Cell, SQRT_3};
 use crate::hosting::HostId;
 use crate::world::World;
@@ -13,10 +11,10 @@ const HEIRS: usize = 4;
 
 /// Contiguous blocks, with open areas in proportion to the servers' sizes.
 pub(super) fn share_out_world(
-    atlas: &mut Atlas,
     world: &World,
     is_apart: &[bool],
     servers: &[(HostId, f64)],
+    mut give: impl FnMut(Cell, HostId),
 ) {
     let grid = world.grid();
     // A cell on a wall is partly outside the world.
@@ -32,13 +30,13 @@ pub(super) fn share_out_world(
         Block::new(grid, cell, if is_apart.get(cell as usize) == Some(&true) { 0 } else { weight(cell) })
     };
     let mut cells: Vec<Block> = (0..grid.cells() as Cell).map(block).collect();
-    share_out(&mut cells, servers, &mut |cell, server| atlas.set_whole(cell, server));
+    share_out(&mut cells, servers, &mut give);
 }
 
 /// The sound servers, the emptiest first.
-fn by_fullness(fleet: &Fleet, territory: &Territory) -> Vec<(HostId, f64)> {
+fn by_fullness(machines: &Machines, territory: &Territory) -> Vec<(HostId, f64)> {
     let fullness = |&(id, scale): &(HostId, f64)| f64::from(territory.players[id as usize]) / scale;
-    let mut servers = fleet.game_where(Member::is_sound);
+    let mut servers = machines.game_where(Member::is_sound);
     servers.sort_by(|a, b| fullness(a).total_cmp(&fullness(b)));
     servers
 }
@@ -63,8 +61,8 @@ fn share_cells(
 }
 
 /// Gives the cells and players of a server that is no longer open to the emptiest sound ones.
-pub(super) fn evacuate(territory: &mut Territory, world: &World, fleet: &Fleet, from: HostId) {
-    let mut heirs = by_fullness(fleet, territory);
+pub(super) fn evacuate(territory: &mut Territory, world: &World, machines: &Machines, from: HostId) {
+    let mut heirs = by_fullness(machines, territory);
     heirs.truncate(HEIRS);
     for transfer in share_cells(territory, world, from, &heirs) {
         territory.atlas.iter_mut().for_each(|atlas| atlas.transfer(&transfer));
@@ -77,11 +75,11 @@ pub(super) fn evacuate(territory: &mut Territory, world: &World, fleet: &Fleet, 
 }
 
 /// Shares the fullest server's cells with one that has just started.
-pub(super) fn relieve_fullest(territory: &mut Territory, world: &World, fleet: &Fleet, fresh: HostId) {
-    let Some(fullest) = by_fullness(fleet, territory).into_iter().rfind(|server| server.0 != fresh) else {
+pub(super) fn relieve_fullest(territory: &mut Territory, world: &World, machines: &Machines, fresh: HostId) {
+    let Some(fullest) = by_fullness(machines, territory).into_iter().rfind(|server| server.0 != fresh) else {
         return;
     };
-    let takers = [fullest, (fresh, fleet.members[fresh as usize].scale)];
+    let takers = [fullest, (fresh, machines.members[fresh as usize].scale)];
     let mut transfers = share_cells(territory, world, fullest.0, &takers);
     transfers.retain(|transfer| transfer.to == fresh);
     territory.transfer(world, &mut transfers);

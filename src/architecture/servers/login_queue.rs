@@ -5,7 +5,9 @@ use std::collections::VecDeque;
 use hashbrown::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::fleet::{Fleet, Member};
+use super::choice::Chooser;
+use super::machines::{Machines, Member};
+use crate::architecture::Tick;
 use crate::architecture::regions::{Cause, Territory, slots_where};
 use crate::hosting::{Assignment, HostId};
 use crate::metrics::Readings;
@@ -64,31 +66,52 @@ impl Lobby {
         }
     }
 
-    /// Lets in those that there is room for.
+    /// Lets in those that there is room for. With a chooser, that finds their places, and the `displaced` must queue again.
     pub(super) fn admit(
         &mut self,
-        world: &World,
+        &Tick { world, platform, .. }: &Tick<'_>,
         readings: &mut Readings,
-        fleet: &Fleet,
+        machines: &Machines,
         territory: &mut Territory,
+        chooser: Option<(&mut Chooser, &[Slot])>,
     ) {
         let gave_up = world.edits().departed.iter().filter(|gone| self.since[gone.slot as usize] != PLAYING);
         self.gave_up = gave_up.map(|gone| gone.id).collect();
         self.admitted.clear();
         world.edits().apply(&mut self.since, world.tick());
+        for &slot in chooser.as_ref().map_or(&[][..], |(_, displaced)| displaced) {
+            self.since[slot as usize] = self.since[slot as usize].min(world.tick());
+        }
         let mut lines: Vec<Vec<Slot>> = vec![Vec::new(); territory.players.len()];
         for slot in slots_where(&self.since, |since| since != PLAYING) {
             lines[territory.assignment.host[slot as usize] as usize].push(slot);
         }
+        let cap = |member: &Member| (self.players_per_server * member.scale).ceil() as usize;
         let room = |((line, &players), member): ((&Vec<Slot>, &u32), &Member)| {
-            let cap = (self.players_per_server * member.scale).ceil() as usize;
-            if member.is_sound() { cap.saturating_sub(players as usize - line.len()) } else { 0 }
+            if member.is_sound() { cap(member).saturating_sub(players as usize - line.len()) } else { 0 }
         };
-        let rooms: Vec<usize> = lines.iter().zip(&territory.players).zip(fleet.game()).map(room).collect();
+        let caps: Vec<usize> = machines.game().iter().map(cap).collect();
+        let mut rooms: Vec<usize> =
+            lines.iter().zip(&territory.players).zip(machines.game()).map(room).collect();
         self.waiting.clear();
         if self.has_one_line {
-            let admitted = self.serve(world, readings, lines.concat(), rooms.iter().sum());
-            find_places(world, territory, admitted, rooms);
+            let mut admitted = self.serve(world, readings, lines.concat(), rooms.iter().sum());
+            // A player stays on its server if that has room.
+            admitted.retain(|&slot| {
+                let room = &mut rooms[territory.assignment.host[slot as usize] as usize];
+                std::mem::replace(room, room.saturating_sub(1)) == 0
+            });
+            let servers = match chooser {
+                Some((chooser, _)) => {
+                    let playing = caps.iter().zip(rooms).map(|(cap, room)| (cap - room) as u32).collect();
+                    chooser.choose((world, platform, machines), playing, &admitted)
+                }
+                None => deal(rooms).take(admitted.len()).collect(),
+            };
+            admitted
+                .into_iter()
+                .zip(servers)
+                .for_each(|(slot, to)| territory.hand_off(world, slot, to, Cause::Moved));
         } else {
             lines.into_iter().zip(rooms).for_each(|(line, room)| _ = self.serve(world, readings, line, room));
         }
@@ -146,16 +169,12 @@ impl Lobby {
     }
 }
 
-/// A player stays on its server if that has room, and the rest are dealt to the servers that have.
-fn find_places(world: &World, territory: &mut Territory, mut players: Vec<Slot>, mut rooms: Vec<usize>) {
-    players.retain(|&slot| {
-        let room = &mut rooms[territory.assignment.host[slot as usize] as usize];
-        std::mem::replace(room, room.saturating_sub(1)) == 0
-    });
+/// The servers that have room, each in turn until it is full.
+fn deal(rooms: Vec<usize>) -> impl Iterator<Item = HostId> {
     let mut rooms: VecDeque<(HostId, usize)> = (0..).zip(rooms).filter(|&(_, room)| room > 0).collect();
-    for slot in players {
-        let Some((server, room)) = rooms.pop_front() else { return };
-        territory.hand_off(world, slot, server, Cause::Moved);
+    std::iter::from_fn(move || {
+        let (server, room) = rooms.pop_front()?;
         rooms.extend((room > 1).then_some((server, room - 1)));
-    }
+        Some(server)
+    })
 }

@@ -1,6 +1,6 @@
 //! The control messages of logins, logouts and handoffs.
 
-use super::fleet::Fleet;
+use super::machines::Machines;
 use super::proxies::Proxies;
 use crate::architecture::regions::{Cause, Change};
 use crate::hosting::{Address, HostId, Outbox};
@@ -18,7 +18,7 @@ pub(super) struct Protocol<'a> {
 }
 
 impl Protocol<'_> {
-    pub(super) fn announce(&self, changes: &[Change], fleet: &Fleet, outbox: &mut Outbox) {
+    pub(super) fn announce(&self, changes: &[Change], machines: &Machines, outbox: &mut Outbox) {
         let Self { control_bytes: control, state_bytes: state, .. } = *self;
         for &Change { id, cause, from, to } in changes {
             match cause {
@@ -32,7 +32,7 @@ impl Protocol<'_> {
                     outbox.send(Address::Host(to), told, control);
                     if self.is_mirrored {
                         self.player_sends(id, to, control, outbox);
-                    } else if fleet.works(from) {
+                    } else if machines.works(from) {
                         outbox.between_hosts(from, to, state);
                     } else if !self.has_database {
                         self.player_sends(id, to, state, outbox);
@@ -50,6 +50,11 @@ impl Protocol<'_> {
     pub(super) fn player_sends(&self, id: PlayerId, server: HostId, payload_bytes: u64, outbox: &mut Outbox) {
         let end = self.end_of(id, server);
         outbox.from(Address::Player(id)).to(end, payload_bytes).to(Address::Host(server), payload_bytes);
+    }
+
+    pub(super) fn server_sends(&self, server: HostId, id: PlayerId, payload_bytes: u64, outbox: &mut Outbox) {
+        let end = self.end_of(id, server);
+        outbox.from(Address::Host(server)).to(end, payload_bytes).to(Address::Player(id), payload_bytes);
     }
 
     /// A player's question, and the server's answer.

@@ -4,13 +4,13 @@ use rand::RngExt;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::fleet::{Fleet, Member};
-use super::play_time::round_trip;
+use super::machines::{Machines, Member};
 use super::stalls::Stalls;
 use super::ticks_in;
+use crate::architecture::deployment::any_moment_s;
 use crate::architecture::regions::{Cause, Territory, slots_where};
 use crate::architecture::{DeploymentSpec, Tick};
-use crate::hosting::{Address, Answer, HostId, Outbox, Probe};
+use crate::hosting::{Address, Answer, HostId, Outbox, Probe, Topic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{MIGRATIONS, MIGRATIONS_BACK};
 use crate::random::{Purpose, Stream};
@@ -164,7 +164,7 @@ pub(super) struct Migrator {
 struct Outlook<'a> {
     migrator: &'a Migrator,
     tick: &'a Tick<'a>,
-    fleet: &'a Fleet,
+    machines: &'a Machines,
     open: &'a [(HostId, f64)],
 }
 
@@ -188,7 +188,7 @@ impl Migrator {
     pub(super) fn ask(
         &self,
         &Tick { world, platform, .. }: &Tick<'_>,
-        fleet: &Fleet,
+        machines: &Machines,
         probes: &mut Vec<Probe>,
     ) {
         if world.len() == 0 {
@@ -200,8 +200,10 @@ impl Migrator {
             // One client stands for its class at every server, so that its own link favours none.
             let mut slots = (first..classes.len()).chain(0..first);
             let slot = slots.find(|&slot| usize::from(classes[slot]) == class).unwrap_or(first) as Slot;
-            let servers = (0..fleet.game().len() as HostId).flat_map(|server| [server; DRAWS]);
-            probes.extend(servers.map(|server| round_trip(world, slot, server, random)));
+            let servers = (0..machines.game().len() as HostId).flat_map(|server| [server; DRAWS]);
+            probes.extend(servers.map(|server| {
+                Probe::round_trip(Topic::Migration, slot, vec![server], any_moment_s(world, random))
+            }));
         }
     }
 
@@ -213,7 +215,7 @@ impl Migrator {
     pub(super) fn migrate(
         &mut self,
         tick: &Tick<'_>,
-        fleet: &Fleet,
+        machines: &Machines,
         territory: &mut Territory,
         stalls: &mut Stalls,
         outbox: &mut Outbox,
@@ -226,12 +228,12 @@ impl Migrator {
             let bits = PHASE.bits(self.seed, world.ids()[slot as usize].into(), 0);
             self.phases[slot as usize] = self.periods.map(|period| (bits % u64::from(period)) as u32);
         }
-        let open = fleet.game_where(Member::is_open);
+        let open = machines.game_where(Member::is_open);
         let now = self.periods.map(|period| (world.tick() % u64::from(period)) as u32);
         let can_probe = !self.round_trips.is_empty() && !open.is_empty();
         let due =
             slots_where(&self.phases, |phases| can_probe && (phases[0] == now[0] || phases[1] == now[1]));
-        let outlook = Outlook { migrator: self, tick, fleet, open: &open };
+        let outlook = Outlook { migrator: self, tick, machines, open: &open };
         let take_turn = |&slot: &Slot| {
             let is_regular = outlook.migrator.phases[slot as usize][0] == now[0];
             outlook.turn(slot, territory.assignment.host[slot as usize], is_regular)
@@ -281,13 +283,13 @@ impl Outlook<'_> {
     /// One round trip; infinite if it gets no answer.
     fn ping_s(&self, slot: Slot, server: HostId, random: &mut Stream) -> f64 {
         let Tick { world, platform, .. } = *self.tick;
-        let pair = usize::from(world.classes()[slot as usize]) * self.fleet.game().len() + server as usize;
+        let pair = usize::from(world.classes()[slot as usize]) * self.machines.game().len() + server as usize;
         let like = self.migrator.round_trips[pair * DRAWS + random.random_range(0..DRAWS as u32) as usize];
-        if !self.fleet.works(server) || random.random::<f64>() >= like.survival {
+        if !self.machines.works(server) || random.random::<f64>() >= like.survival {
             return f64::INFINITY;
         }
         let (client, host) =
-            (platform.player_site(world, slot), platform.host_site(&self.fleet.hosts[server as usize]));
+            (platform.player_site(world, slot), platform.host_site(&self.machines.hosts[server as usize]));
         let propagation_s =
             platform.areas.draw_s(client, host, random) + platform.areas.draw_s(host, client, random);
         like.delay_s - like.propagation_s + propagation_s

@@ -1,19 +1,21 @@
 //! What is particular to mirrors: each gets every update, and keeps every player's state.
 
-use super::fleet::{Fleet, Member};
+use super::machines::{Machines, Member};
 use crate::architecture::HostingSettings;
 use crate::architecture::regions::{Cause, Change, Territory};
 use crate::hosting::{HostId, MessageCounts, Messages, Outbox, Traffic};
 
 /// Each open mirror sends each of its players' updates to every other.
-pub(super) fn count_copies(fleet: &Fleet, traffic: &mut Traffic) {
-    let open = fleet.game_where(Member::is_open);
+pub(super) fn count_copies(machines: &Machines, multicasts: bool, traffic: &mut Traffic) {
+    let open = machines.game_where(Member::is_open);
     let all: u64 = open.iter().map(|&(id, _)| traffic.hosts[id as usize].updates_in).sum();
+    let others = open.len().saturating_sub(1) as u64;
+    let packets = if multicasts { others.min(1) } else { others };
     for &(id, _) in &open {
         let host = &mut traffic.hosts[id as usize];
-        (host.copies_out, host.copies_in) =
-            (host.updates_in * (open.len() as u64 - 1), all - host.updates_in);
+        (host.copies_out, host.copies_in) = (host.updates_in * packets, all - host.updates_in);
     }
+    traffic.multiplied = all * (others - packets);
 }
 
 /// Keeps every player's state on every mirror, so that a client can change mirror without it being sent.
@@ -25,8 +27,8 @@ pub(super) struct Replicas {
 }
 
 impl Replicas {
-    pub(super) fn new(fleet: &Fleet, hosting: &HostingSettings) -> Self {
-        let is_current = fleet.game().iter().map(Member::is_sound).collect();
+    pub(super) fn new(machines: &Machines, hosting: &HostingSettings) -> Self {
+        let is_current = machines.game().iter().map(Member::is_sound).collect();
         Self {
             control_bytes: hosting.control_bytes.into(),
             state_bytes: hosting.handoff_bytes.into(),
@@ -35,9 +37,9 @@ impl Replicas {
     }
 
     /// Each mirror tells the others of its logins and logouts, and sends all its players to one that starts.
-    pub(super) fn send(&mut self, fleet: &Fleet, territory: &Territory, outbox: &mut Outbox) {
-        let open: Vec<HostId> = fleet.game_where(Member::is_open).into_iter().map(|(id, _)| id).collect();
-        let is_sound = |id: HostId| fleet.members[id as usize].is_sound();
+    pub(super) fn send(&mut self, machines: &Machines, territory: &Territory, outbox: &mut Outbox) {
+        let open: Vec<HostId> = machines.game_where(Member::is_open).into_iter().map(|(id, _)| id).collect();
+        let is_sound = |id: HostId| machines.members[id as usize].is_sound();
         let news = |change: &Change| match change.cause {
             Cause::Joined => Some((change.to, 1, self.state_bytes)),
             Cause::Left | Cause::Crashed => Some((change.to, 1, self.control_bytes)),
@@ -56,7 +58,7 @@ impl Replicas {
         let states: Vec<_> =
             current.into_iter().map(|id| (id, held[id as usize].into(), self.state_bytes)).collect();
         send_to_all(&states, &starting, outbox);
-        self.is_current = fleet.game().iter().map(Member::is_sound).collect();
+        self.is_current = machines.game().iter().map(Member::is_sound).collect();
     }
 }
 

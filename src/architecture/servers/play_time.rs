@@ -1,74 +1,92 @@
-//! Play time: from a client's request to its mirror's reply.
-
-use std::collections::VecDeque;
+//! Play time: from a client's request to its server's reply.
 
 use rand::RngExt;
 
 use super::stalls::Stalls;
-use crate::hosting::{Answer, Assignment, HostId, Path, Probe, ProbeKind};
+use crate::architecture::deployment::any_moment_s;
+use crate::hosting::{Answer, Asked, Assignment, HostId, Placement, Probe, Report, Topic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{PLAY_TIME_FAIRNESS, PLAY_TIME_MEAN_MS, PLAY_TIME_VARIANCE_MS2};
 use crate::random::{Purpose, Stream};
-use crate::world::{Slot, World};
+use crate::world::{PlayerId, Slot, World};
 
 const REQUEST: Purpose = Purpose::named("request for play time");
 
-/// A request from a client to a server, at any moment of this tick, and the reply.
-pub(super) fn round_trip(world: &World, slot: Slot, server: HostId, random: &mut Stream) -> Probe {
-    let moment_s = world.time_s() + random.random::<f64>() / world.tick_hz();
-    let path = Path { sender: slot, receiver: slot, moment_s, hosts: vec![server], lost: false };
-    Probe { path, kind: ProbeKind::Packet }
+/// What is known of a client as it asks.
+#[derive(Clone, Copy)]
+pub(super) struct Client {
+    pub id: PlayerId,
+    pub class: u8,
+    /// `None` while it is in a login queue.
+    pub server: Option<HostId>,
+    /// The players that it stands for.
+    pub weight: f64,
+    /// Those near enough for their actions to conflict with its own.
+    pub rivals: f64,
+    stall_s: f64,
 }
 
-/// The ticks whose requests are not yet answered: the clients that a request stands for, and each one's stall.
+/// The clients of each tick whose requests are not yet answered.
 #[derive(Default)]
-pub(super) struct PlayTime(VecDeque<(f64, Vec<f64>)>);
+pub(super) struct PlayTime(Asked<Vec<Client>>);
 
 impl PlayTime {
     /// Has clients drawn at random make one request each. One that is reconnecting makes it when it is through.
     pub(super) fn ask(
         &mut self,
-        world: &World,
-        assignment: &Assignment,
-        stalls: &Stalls,
+        (world, placement, stalls): (&World, Placement<'_>, &Stalls),
         requests: usize,
+        rivals: impl Fn(Slot, &mut Stream) -> f64,
         probes: &mut Vec<Probe>,
     ) {
-        let (random, mut stalls_s) = (&mut REQUEST.stream(world.seed(), 0, world.tick()), Vec::new());
-        for _ in 0..if world.len() == 0 { 0 } else { requests } {
+        let random = &mut REQUEST.stream(world.seed(), 0, world.tick());
+        let request = |_| {
             let slot = random.random_range(0..world.len() as Slot);
-            if assignment.layer_of(slot) != Assignment::WAITING {
-                let probe = round_trip(world, slot, assignment.host[slot as usize], random);
-                stalls_s.push(stalls.left_s(world.ids()[slot as usize], probe.path.moment_s));
-                probes.push(probe);
-            }
-        }
-        if !probes.is_empty() {
-            self.0.push_back((world.len() as f64 / requests as f64, stalls_s));
-        }
+            let (at, plays) = (slot as usize, placement.assignment.layer_of(slot) != Assignment::WAITING);
+            let (id, server, end) =
+                (world.ids()[at], placement.assignment.host[at], placement.connections.host[at]);
+            let mut hosts = vec![end, server, end];
+            hosts.dedup();
+            let mut probe = Probe::round_trip(Topic::PlayTime, slot, hosts, any_moment_s(world, random));
+            probe.path.lost = !plays;
+            let client = Client {
+                id,
+                class: world.classes()[at],
+                server: plays.then_some(server),
+                weight: world.len() as f64 / requests as f64,
+                rivals: rivals(slot, random),
+                stall_s: stalls.left_s(id, probe.path.moment_s),
+            };
+            (client, probe)
+        };
+        let (clients, own) = (0..if world.len() == 0 { 0 } else { requests }).map(request).unzip();
+        self.0.ask(clients, own, probes);
     }
 
-    /// Takes the answers to the oldest requests from the end of a tick's answers, and gives the rest.
-    pub(super) fn record<'a>(&mut self, answers: &'a [Answer], readings: &mut Readings) -> &'a [Answer] {
-        let (each, stalls_s) = self.0.pop_front().unwrap_or_default();
-        let (others, answers) = answers.split_at(answers.len() - stalls_s.len());
-        let (mut answered, mut squared_weights, mut sum, mut squares) = (0.0, 0.0, 0.0, 0.0);
-        for (&Answer { delay_s, survival, .. }, stall_s) in answers.iter().zip(stalls_s) {
-            let time_ms = 1e3 * (stall_s + delay_s);
-            readings.sample(PLAY_TIME_MEAN_MS, time_ms, each * survival);
-            answered += survival;
-            squared_weights += survival * survival;
-            sum += survival * time_ms;
-            squares += survival * time_ms * time_ms;
+    /// Records the requests that a report answers, and gives them. Their delays include any stall.
+    pub(super) fn record(&mut self, report: &Report, readings: &mut Readings) -> Vec<(Client, Answer)> {
+        let mut replies = Vec::new();
+        for (clients, answers) in self.0.answered(report, Topic::PlayTime) {
+            let (mut answered, mut squared_weights, mut sum, mut squares) = (0.0, 0.0, 0.0, 0.0);
+            for (client, &answer) in clients.into_iter().zip(answers) {
+                let (delay_s, survival) = (client.stall_s + answer.delay_s, answer.survival);
+                let time_ms = 1e3 * delay_s;
+                readings.sample(PLAY_TIME_MEAN_MS, time_ms, client.weight * survival);
+                answered += survival;
+                squared_weights += survival * survival;
+                sum += survival * time_ms;
+                squares += survival * time_ms * time_ms;
+                replies.push((client, Answer { delay_s, ..answer }));
+            }
+            // Bessel's correction for weighted samples; it is not positive with fewer than two.
+            let freedom = answered - squared_weights / answered;
+            if freedom > 1e-9 && sum > 0.0 {
+                let mean = sum / answered;
+                let variance = (squares - sum * mean).max(0.0) / freedom;
+                readings.ratio(PLAY_TIME_VARIANCE_MS2, variance, 1.0);
+                readings.ratio(PLAY_TIME_FAIRNESS, mean * mean / (mean * mean + variance), 1.0);
+            }
         }
-        // Bessel's correction for weighted samples; it is not positive with fewer than two.
-        let freedom = answered - squared_weights / answered;
-        if freedom > 1e-9 && sum > 0.0 {
-            let mean = sum / answered;
-            let variance = (squares - sum * mean).max(0.0) / freedom;
-            readings.ratio(PLAY_TIME_VARIANCE_MS2, variance, 1.0);
-            readings.ratio(PLAY_TIME_FAIRNESS, mean * mean / (mean * mean + variance), 1.0);
-        }
-        others
+        replies
     }
 }

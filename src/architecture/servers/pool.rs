@@ -1,59 +1,70 @@
 //! A pool of dedicated servers, and the order in which its parts act in a tick. Client/server is a pool of one.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::choice::Chooser;
 use super::database::Databases;
 use super::design::{Design, Sharing};
 use super::dungeon::Dungeon;
 use super::elastic::Scaler;
-use super::fleet::{Fleet, Health, Member};
 use super::instancing::Copies;
 use super::login_queue::Lobby;
+use super::machines::{Health, Machines, Member};
 use super::messages::Protocol;
 use super::migration::Migrator;
 use super::mirrors::Replicas;
+use super::optimistic::Corrector;
 use super::overload::Governor;
 use super::parties::PartyWatch;
 use super::play_time::PlayTime;
 use super::proxies::Proxies;
+use super::runners::Runners;
 use super::seating::Seating;
+use super::sites::Sites;
 use super::stalls::Stalls;
 use super::{Overload, ServerPrices, Servers, sight};
 use crate::architecture::regions::{Change, Territory, rank};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Review, Tick};
 use crate::balance::PolicyFailure;
 use crate::hosting::{
-    Audience, HostId, LoadView, Outbox, Path, Placement, Plan, Probe, Route, Traffic, Update,
+    Assignment, Audience, HostId, LoadView, Outbox, Path, Placement, Plan, Probe, Route, Topic, Traffic,
+    Update,
 };
 use crate::interest::Ground;
-use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::{FAILOVERS, HOSTS_MEAN, MERGES, SPLITS};
 use crate::metrics::catalogue::interest::LIST_BYTES_PER_S;
-use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
+use crate::metrics::catalogue::servers::{
+    UTILISATION_ENCODING, UTILISATION_RENDERING, WAITING_SHARE, WITHHELD_SHARE,
+};
+use crate::metrics::{AreaService, Readings};
+use crate::platform::Platform;
 use crate::world::{PlayerId, Slot, World};
 
 pub(super) struct Pool {
     pub(super) sharing: Sharing,
+    pub(super) multicasts: bool,
     prices: ServerPrices,
     control_bytes: u64,
     state_bytes: u64,
     unserved_players: f64,
     /// By server: when it will have sent the states that it is handing over.
     handing_until_s: Vec<f64>,
-    pub(super) fleet: Fleet,
+    pub(super) machines: Machines,
     outages: Outages,
     pub(super) seating: Seating,
     pub(super) stalls: Stalls,
     parties: PartyWatch,
 
-    scaler: Option<Scaler>,
+    scalers: Vec<Scaler>,
+    sites: Option<Sites>,
+    corrector: Option<Corrector>,
+    runners: Runners,
     replicas: Option<Replicas>,
     play_time: Option<PlayTime>,
     migrator: Option<Migrator>,
     copies: Option<Copies>,
     dungeon: Option<Dungeon>,
-    /// The fleet's first; a dungeon's follow them.
+    /// The first of the machines; a dungeon's follow them.
     zone_servers: HostId,
     pub(super) governor: Option<Governor>,
     lobby: Option<Lobby>,
@@ -62,73 +73,96 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub(super) fn new(design: Design, mut spec: DeploymentSpec<'_>) -> Result<Self, BalanceError> {
-        let DeploymentSpec { seed, world, hardware, hosting, .. } = spec;
+    pub(super) fn new(design: Design<'_>, mut spec: DeploymentSpec<'_>) -> Result<Self, BalanceError> {
+        let DeploymentSpec { seed, world, hardware, hosting, play, .. } = spec;
         let (sharing, count) = (design.sharing, |servers: Servers| servers.count(world.nominal_players()));
-        let zone_servers = count(design.servers) as HostId;
+        let zone_servers = design.game_servers(world.nominal_players()) as HostId;
         let servers = u64::from(zone_servers) + design.dungeon.map_or(0, |it| count(it.servers));
-        let mut fleet = Fleet::new(servers, hardware, hosting.crash_timeout_s);
-        let mut dungeon = design.dungeon.map(|rules| Dungeon::new(rules, zone_servers, &mut fleet));
-        let proxies = design.proxies.map(|tier| Proxies::new(fleet.add_tier(count(tier.servers), hardware)));
+        let mut machines = Machines::new(servers, hardware, hosting.crash_timeout_s);
+        let mut dungeon = design.dungeon.map(|rules| Dungeon::new(rules, zone_servers, &mut machines));
+        let proxies =
+            design.proxies.map(|tier| Proxies::new(machines.add_tier(count(tier.servers), hardware)));
         let databases = design.database.map(|tier| {
-            let ids = fleet.add_tier(count(tier.servers), hardware);
-            Databases::new(tier, ids, &mut fleet, &spec)
+            let ids = machines.add_tier(count(tier.servers), hardware);
+            Databases::new(tier, ids, &mut machines, &spec)
         });
-        let scaler = match design.servers {
-            Servers::Elastic(rules) => Some(Scaler::new(rules, world, spec.warmup_ticks, &mut fleet)),
+        let sites = design.fleets.map(|fleets| Sites::new(fleets, &mut machines, &mut spec));
+        let pools = match &sites {
+            Some(sites) => {
+                sites.bases.iter().map(|base| (base.servers, base.ids.clone(), base.demand)).collect()
+            }
+            None => vec![(design.servers, 0..zone_servers, world.len() as f64)],
+        };
+        let scaler = |(servers, ids, players)| match servers {
+            Servers::Elastic(rules) => Some(Scaler::new(rules, ids, players, &spec, &mut machines)),
             _ => None,
         };
-        let chooser = design.choice.map(|choice| Chooser::new(choice, design.keep_parties, seed));
+        let scalers: Vec<Scaler> = pools.into_iter().filter_map(scaler).collect();
+        let times_play = sharing == Sharing::Mirrors
+            || sites.is_some()
+            || play.optimistic.is_some()
+            || scalers.iter().any(Scaler::heeds_play_time);
         Ok(Self {
             sharing,
             prices: design.prices,
             control_bytes: hosting.control_bytes.into(),
             state_bytes: hosting.handoff_bytes.into(),
             unserved_players: 0.0,
-            handing_until_s: vec![0.0; fleet.game().len()],
+            handing_until_s: vec![0.0; machines.game().len()],
             stalls: Stalls::default(),
             parties: PartyWatch::default(),
-            scaler,
-            replicas: (sharing == Sharing::Mirrors).then(|| Replicas::new(&fleet, hosting)),
-            play_time: (sharing == Sharing::Mirrors).then(PlayTime::default),
+            multicasts: design.multicast,
+            scalers,
+            sites,
+            corrector: play.optimistic.map(Corrector::new),
+            runners: Runners::new(&spec),
+            replicas: (sharing == Sharing::Mirrors).then(|| Replicas::new(&machines, hosting)),
+            play_time: times_play.then(PlayTime::default),
             migrator: design.migration.map(|rule| Migrator::new(rule, &spec)),
             copies: design.instancing.map(|instancing| Copies::new(instancing, world)),
-            governor: Governor::new(design.overload, fleet.game().len(), !sharing.is_walled(), seed),
+            governor: Governor::new(design.overload, machines.game().len(), !sharing.is_walled(), seed),
             lobby: if let Overload::LoginQueue(queue) = design.overload {
-                Some(Lobby::new(queue, design.choice.is_some() && !design.keep_parties))
+                Some(Lobby::new(
+                    queue,
+                    design.choice.is_some() && !design.keep_parties && design.zones.is_none(),
+                ))
             } else {
                 None
             },
             proxies,
             databases,
-            seating: Seating::new(design, chooser, &mut fleet, dungeon.as_mut(), &mut spec)?,
+            seating: Seating::new(&design, &mut machines, dungeon.as_mut(), &mut spec)?,
             dungeon,
             zone_servers,
-            fleet,
+            machines,
             outages: spec.outages,
         })
     }
 
     /// Moves players off the servers that are lost or given back, and onto those that are new or recovered.
-    fn follow_fleet(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<(), BalanceError> {
-        let Self { fleet, seating, .. } = self;
-        for id in fleet.follow_outages(&mut self.outages, tick.world) {
-            seating.welcome_back(tick, fleet, id);
+    fn follow_machines(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<(), BalanceError> {
+        let Self { machines, seating, .. } = self;
+        for id in machines.follow_outages(&mut self.outages, tick.world) {
+            seating.welcome_back(tick, machines, id);
         }
-        if let Some(scaler) = &mut self.scaler {
-            let resized = scaler.resize(tick.world, readings, fleet, &seating.territory.players);
-            resized.ready.into_iter().for_each(|id| seating.welcome(tick, fleet, id));
-            resized.ending.into_iter().try_for_each(|id| seating.evacuate(tick, fleet, id))?;
+        for scaler in &mut self.scalers {
+            let players = self
+                .sites
+                .as_ref()
+                .map_or(tick.world.len() as f64, |sites| sites.demand_at(scaler.ids.start));
+            let resized = scaler.resize(tick.world, readings, machines, players, &seating.territory.players);
+            resized.ready.into_iter().for_each(|id| seating.welcome(tick, machines, id));
+            resized.ending.into_iter().try_for_each(|id| seating.evacuate(tick, machines, id))?;
         }
         readings.count(FAILOVERS, 0);
         if let Some(dungeon) = &mut self.dungeon {
-            dungeon.follow(tick.world, fleet, &mut seating.territory, &mut self.stalls, readings);
+            dungeon.follow(tick.world, machines, &mut seating.territory, &mut self.stalls, readings);
         }
-        // A shard's players exist nowhere else, so they wait for it.
-        while self.sharing != Sharing::Shards
-            && let Some(id) = fleet.next_to_evacuate(0..self.zone_servers)
+        // A shard's players exist nowhere else, so they wait for it, unless they can start anew on another fleet.
+        while (self.sharing != Sharing::Shards || self.sites.is_some())
+            && let Some(id) = machines.next_to_evacuate(0..self.zone_servers)
         {
-            seating.evacuate(tick, fleet, id)?;
+            seating.evacuate(tick, machines, id)?;
             readings.count(FAILOVERS, 1);
         }
         Ok(())
@@ -136,17 +170,26 @@ impl Pool {
 
     /// Decides who can see whom, and whose updates get through.
     fn gate(&mut self, tick: &Tick<'_>, readings: &mut Readings) {
-        let territory = &mut self.seating.territory;
-        self.lobby.iter_mut().for_each(|lobby| lobby.admit(tick.world, readings, &self.fleet, territory));
+        let Seating { territory, chooser, displaced, .. } = &mut self.seating;
+        let mut chooser = chooser.as_mut().filter(|_| self.sites.is_some());
+        if let (Some(sites), Some(chooser)) = (&mut self.sites, &mut chooser) {
+            sites.follow(tick, &self.machines, territory, chooser);
+        }
+        if let Some(lobby) = &mut self.lobby {
+            lobby.admit(tick, readings, &self.machines, territory, chooser.map(|it| (it, &displaced[..])));
+        }
         let entering = self.lobby.as_ref().map_or(&tick.world.edits().arrived, |lobby| &lobby.admitted);
         self.copies
             .iter_mut()
             .for_each(|copies| copies.follow(tick.world, readings, entering, &mut self.stalls));
-        let walled_servers = self.sharing.is_walled().then_some(self.fleet.game().len() as u32);
+        let walled_servers = self.sharing.is_walled().then_some(self.machines.game().len() as u32);
         sight::assign_layers(tick.world, walled_servers, self.copies.as_ref(), &mut territory.assignment);
         self.dungeon.iter().for_each(|dungeon| dungeon.seal(&mut territory.assignment.layer));
         self.governor.iter_mut().for_each(|governor| governor.gate(tick, territory, readings));
         self.lobby.iter().for_each(|lobby| lobby.gate(tick.world, &mut territory.assignment));
+        self.sites
+            .iter_mut()
+            .for_each(|it| it.count(tick.world, &self.machines, &territory.assignment, readings));
         self.parties.record(tick.world, &territory.assignment, readings);
         // These are 0, and not null, under the other rules, so that one requirement can judge every pool.
         readings.ratio(WITHHELD_SHARE, 0.0, f64::from(self.governor.is_none()));
@@ -156,18 +199,18 @@ impl Pool {
     /// A handoff lasts at least until its state has been sent, and one off a failed server begins when that is noticed.
     /// Gives the players that wait for this, each by its share of the tick.
     fn prolong_stalls(&mut self, world: &World) -> f64 {
-        let (fleet, handing_until_s, territory, mut unserved) =
-            (&self.fleet, &mut self.handing_until_s, &mut self.seating.territory, 0.0);
+        let (machines, handing_until_s, territory, mut unserved) =
+            (&self.machines, &mut self.handing_until_s, &mut self.seating.territory, 0.0);
         let state_bytes = if self.sharing == Sharing::Mirrors { 0.0 } else { self.state_bytes as f64 };
         territory.prolong_stalls(world, |&Change { from, to, .. }| {
             let (late_s, [sender, receiver]) = (
-                fleet.members[from as usize].late_s,
-                [from, to].map(|id| fleet.hosts[id as usize].machine.capacity),
+                machines.members[from as usize].late_s,
+                [from, to].map(|id| machines.hosts[id as usize].machine.capacity),
             );
             unserved += late_s * world.tick_hz();
             // A failed server's states come from elsewhere, and only the new one's link holds them up.
             let (busy, rate) =
-                if fleet.works(from) { (from, sender[1].min(receiver[2])) } else { (to, receiver[2]) };
+                if machines.works(from) { (from, sender[1].min(receiver[2])) } else { (to, receiver[2]) };
             let until_s = &mut handing_until_s[busy as usize];
             *until_s = until_s.max(world.time_s() + late_s) + state_bytes / rate;
             [late_s, *until_s]
@@ -189,12 +232,47 @@ impl Pool {
     fn announce(&mut self, world: &World, refused: &[(PlayerId, HostId)], outbox: &mut Outbox) {
         let (protocol, territory) = (self.protocol(), &self.seating.territory);
         refused.iter().for_each(|&(id, server)| protocol.exchange(id, server, outbox));
-        protocol.announce(&territory.changes, &self.fleet, outbox);
-        self.replicas.iter_mut().for_each(|replicas| replicas.send(&self.fleet, territory, outbox));
+        self.corrector.iter().for_each(|corrector| corrector.send(&protocol, outbox));
+        protocol.announce(&territory.changes, &self.machines, outbox);
+        self.replicas.iter_mut().for_each(|replicas| replicas.send(&self.machines, territory, outbox));
         if let Some(databases) = &mut self.databases {
-            databases.transact(world, &self.fleet, territory, self.lobby.as_ref(), outbox);
+            databases.transact(world, &self.machines, territory, self.lobby.as_ref(), outbox);
         }
-        self.seating.send_reports(world, &self.fleet, outbox);
+        self.seating.send_reports(world, &self.machines, outbox);
+    }
+
+    /// Gives the requests that have been answered to all who learn from them.
+    fn heed_replies(&mut self, tick: &Tick<'_>, readings: &mut Readings) {
+        let Some(play_time) = &mut self.play_time else { return };
+        let replies = play_time.record(tick.report, readings);
+        self.corrector.iter_mut().for_each(|corrector| corrector.judge(tick.world, &replies, readings));
+        self.sites.iter_mut().for_each(|sites| sites.record_replies(tick, &replies, readings));
+        self.scalers.iter_mut().for_each(|scaler| scaler.observe(tick.report, &self.machines, &replies));
+        for round_trips in tick.report.answers_to(Topic::Migration) {
+            self.migrator.iter_mut().for_each(|migrator| migrator.learn(round_trips));
+        }
+    }
+
+    /// With video: how much of its renderers and encoders the fullest server needs.
+    fn record_frames(&self, platform: &Platform, readings: &mut Readings) {
+        let Some((video, tick_hz)) =
+            platform.settings.server_loop().and_then(|it| Some((it.video?, it.tick_hz)))
+        else {
+            return;
+        };
+        let (assignment, mut clients) =
+            (&self.seating.territory.assignment, self.seating.territory.players.clone());
+        let waiting =
+            assignment.layer.iter().zip(&assignment.host).filter(|(layer, _)| **layer == Assignment::WAITING);
+        waiting.for_each(|(_, &server)| clients[server as usize] -= 1);
+        let most = clients
+            .iter()
+            .zip(self.machines.game())
+            .map(|(&it, member)| f64::from(it) / member.scale)
+            .fold(0.0, f64::max);
+        for (metric, gap_s) in [UTILISATION_RENDERING, UTILISATION_ENCODING].into_iter().zip(video.gaps_s()) {
+            readings.ratio(metric, most * tick_hz * gap_s, 1.0);
+        }
     }
 
     fn send_lists(&self, world: &World, lists: &[(Slot, u32)], outbox: &mut Outbox, readings: &mut Readings) {
@@ -219,12 +297,12 @@ impl Deployment for Pool {
         readings: &mut Readings,
     ) -> Result<(), BalanceError> {
         self.stalls.follow(tick.world);
-        let refused = self.seating.follow(tick, &self.fleet)?;
-        self.follow_fleet(tick, readings)?;
+        let refused = self.seating.follow(tick, &self.machines)?;
+        self.follow_machines(tick, readings)?;
         if let Some(migrator) = &mut self.migrator {
             migrator.migrate(
                 tick,
-                &self.fleet,
+                &self.machines,
                 &mut self.seating.territory,
                 &mut self.stalls,
                 outbox,
@@ -233,14 +311,14 @@ impl Deployment for Pool {
         }
         self.gate(tick, readings);
         if let Some(proxies) = &mut self.proxies {
-            proxies.follow(tick.world, &mut self.fleet, self.control_bytes, outbox, readings);
+            proxies.follow(tick.world, &mut self.machines, self.control_bytes, outbox, readings);
         }
         self.announce(tick.world, &refused, outbox);
 
-        self.unserved_players = self.seating.territory.record(&self.fleet.hosts, readings) as f64
+        self.unserved_players = self.seating.territory.record(&self.machines.hosts, readings) as f64
             + self.prolong_stalls(tick.world);
-        let tiers = self.fleet.game().len() as HostId..self.fleet.hosts.len() as HostId;
-        readings.ratio(HOSTS_MEAN, tiers.filter(|&id| self.fleet.works(id)).count() as f64, 0.0);
+        let tiers = self.machines.game().len() as HostId..self.machines.hosts.len() as HostId;
+        readings.ratio(HOSTS_MEAN, tiers.filter(|&id| self.machines.works(id)).count() as f64, 0.0);
         [SPLITS, MERGES].into_iter().for_each(|metric| readings.count(metric, 0));
         Ok(())
     }
@@ -251,7 +329,7 @@ impl Deployment for Pool {
             connections: self.proxies.as_ref().map_or(assignment, |proxies| &proxies.connections),
             presence: self.copies_across_borders().then_some(presence),
             databases: self.databases.as_ref().map_or(&[], |databases| &databases.rates),
-            ..Placement::new(&self.fleet.hosts, assignment)
+            ..Placement::new(&self.machines.hosts, assignment)
         }
     }
 
@@ -268,6 +346,8 @@ impl Deployment for Pool {
     ) {
         self.count_updates(tick, traffic, readings);
         self.send_entities(tick, outbox);
+        self.runners.run(tick, &self.seating.territory.assignment, &self.machines, outbox, readings);
+        self.record_frames(tick.platform, readings);
         tick.listener
             .audiences()
             .new_lists
@@ -284,9 +364,14 @@ impl Deployment for Pool {
         _: &mut Readings,
     ) {
         self.trace_deliveries(tick.world, paths);
-        self.migrator.iter().for_each(|migrator| migrator.ask(tick, &self.fleet, probes));
-        if let Some(play_time) = &mut self.play_time {
-            play_time.ask(tick.world, &self.seating.territory.assignment, &self.stalls, samples, probes);
+        self.migrator.iter().for_each(|migrator| migrator.ask(tick, &self.machines, probes));
+        if let Some(mut play_time) = self.play_time.take() {
+            let placement = self.placement();
+            let rivals = |slot, random: &mut _| {
+                self.corrector.as_ref().map_or(0.0, |it| it.rivals(tick, placement.assignment, slot, random))
+            };
+            play_time.ask((tick.world, placement, &self.stalls), samples, rivals, probes);
+            self.play_time = Some(play_time);
         }
     }
 
@@ -297,24 +382,20 @@ impl Deployment for Pool {
             overloaded_players: 0,
             held_back_share: self.lobby.as_ref().map_or(0.0, Lobby::waiting_share)
                 + self.governor.as_ref().map_or(0.0, |governor| governor.withheld_share),
-            rented_servers: self.fleet.rented(),
-            prices: self.prices,
+            rented_servers: self.machines.rented(0..self.machines.hosts.len() as HostId),
+            prices: self.sites.as_mut().map_or(self.prices, |sites| sites.bill(tick, &self.machines)),
         };
         self.proxies
             .iter()
-            .for_each(|proxies| proxies.review(tick, &self.fleet, assignment, &mut review, readings));
+            .for_each(|proxies| proxies.review(tick, &self.machines, assignment, &mut review, readings));
         if let Some(databases) = &mut self.databases {
             let connections = self.proxies.as_ref().map_or(assignment, |proxies| &proxies.connections);
             review.unserved_players +=
-                databases.review(tick, &self.fleet, [assignment, connections], readings) as f64;
+                databases.review(tick, &self.machines, [assignment, connections], readings) as f64;
         }
-        if let Some(play_time) = &mut self.play_time {
-            for answers in &tick.report.answers {
-                let round_trips = play_time.record(answers, readings);
-                self.migrator.iter_mut().for_each(|migrator| migrator.learn(round_trips));
-            }
-        }
-        self.seating.balance(tick, &self.fleet).map(|()| review)
+        self.heed_replies(tick, readings);
+        self.runners.review(tick.report, readings);
+        self.seating.balance(tick, &self.machines).map(|()| review)
     }
 
     fn ground(&self) -> Option<Ground<'_>> {
@@ -350,6 +431,10 @@ impl Deployment for Pool {
         self.seating.decision_time()
     }
 
+    fn areas(&self, platform: &Platform) -> BTreeMap<String, AreaService> {
+        self.sites.as_ref().map_or_else(BTreeMap::new, |sites| sites.service(platform))
+    }
+
     fn regions(&self) -> Vec<RegionReport> {
         let report = |(id, (member, &players)): (HostId, (&Member, &u32))| RegionReport {
             id,
@@ -358,7 +443,7 @@ impl Deployment for Pool {
             has_unnoticed_crash: matches!(member.health, Health::Unnoticed(_)),
             ..RegionReport::default()
         };
-        let all = (0..).zip(self.fleet.game().iter().zip(&self.seating.territory.players)).map(report);
+        let all = (0..).zip(self.machines.game().iter().zip(&self.seating.territory.players)).map(report);
         all.filter(|region| region.is_served || region.players > 0).collect()
     }
 }

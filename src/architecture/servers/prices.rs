@@ -33,13 +33,28 @@ impl ServerPrices {
         within("between_servers_usd_per_gb", self.between_servers_usd_per_gb, 0.0, 1e9)
     }
 
+    /// These prices, with a share of others mixed in.
+    pub(crate) fn blended(self, other: Self, share: f64) -> Self {
+        let mix = |price: fn(&Self) -> f64| price(&self) * (1.0 - share) + price(&other) * share;
+        Self {
+            server_usd_per_hour: mix(|it| it.server_usd_per_hour),
+            egress_usd_per_gb: mix(|it| it.egress_usd_per_gb),
+            between_servers_usd_per_gb: mix(|it| it.between_servers_usd_per_gb),
+        }
+    }
+
     /// Records one tick's use of this many servers, and its cost.
     pub(crate) fn bill(&self, servers: f64, tick_s: f64, bytes: &Bytes, readings: &mut Readings) {
-        let (hours, [egress_gb, between_gb]) =
-            (servers * tick_s / 3600.0, bytes.billed.map(|bytes| bytes / 1e9));
-        let traffic_usd = egress_gb * self.egress_usd_per_gb + between_gb * self.between_servers_usd_per_gb;
+        let hours = servers * tick_s / 3600.0;
         readings.add(SERVER_HOURS, hours);
-        readings.add(EGRESS_GB, egress_gb);
-        readings.add(COST_USD, hours * self.server_usd_per_hour + traffic_usd);
+        readings.add(EGRESS_GB, bytes.billed[0] / 1e9);
+        readings.add(COST_USD, self.usd(hours, bytes.billed));
+    }
+
+    /// `billed` are the bytes to other machines, and to servers.
+    pub(super) fn usd(&self, hours: f64, billed: [f64; 2]) -> f64 {
+        let [egress_gb, between_gb] = billed.map(|bytes| bytes / 1e9);
+        hours * self.server_usd_per_hour
+            + (egress_gb * self.egress_usd_per_gb + between_gb * self.between_servers_usd_per_gb)
     }
 }

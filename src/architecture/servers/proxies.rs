@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Servers;
-use super::fleet::{Fleet, Health};
+use super::machines::{Health, Machines};
 
 use crate::architecture::{Review, Tick};
 use crate::hosting::{Address, Assignment, Audiences, HostId, HostState, Outbox, Path, Tally, Traffic};
@@ -64,7 +64,7 @@ impl Proxies {
     pub(super) fn follow(
         &mut self,
         world: &World,
-        fleet: &mut Fleet,
+        machines: &mut Machines,
         control_bytes: u64,
         outbox: &mut Outbox,
         readings: &mut Readings,
@@ -76,10 +76,10 @@ impl Proxies {
             .arrived
             .iter()
             .for_each(|&slot| proxies[slot as usize] = self.of(world.ids()[slot as usize]));
-        while fleet.next_to_evacuate(self.ids.clone()).is_some() {
+        while machines.next_to_evacuate(self.ids.clone()).is_some() {
             readings.count(FAILOVERS, 1);
         }
-        let is_listed = |&id: &HostId| fleet.members[id as usize].health != Health::Evacuated;
+        let is_listed = |&id: &HostId| machines.members[id as usize].health != Health::Evacuated;
         let listed: Vec<HostId> = self.ids.clone().filter(is_listed).collect();
         if listed != self.listed {
             self.listed = listed;
@@ -98,7 +98,7 @@ impl Proxies {
     pub(super) fn relay(
         &mut self,
         traffic: &mut Traffic,
-        fleet: &Fleet,
+        machines: &Machines,
         assignment: &Assignment,
         sends: &[u16],
         audiences: &Audiences,
@@ -121,7 +121,7 @@ impl Proxies {
                 (proxy.copies_in + deliveries, proxy.deliveries_out + deliveries);
         }
 
-        for server in &mut hosts[..fleet.game().len()] {
+        for server in &mut hosts[..machines.game().len()] {
             server.copies_in += std::mem::take(&mut server.updates_in);
             server.copies_out += std::mem::take(&mut server.deliveries_out);
             server.players = 0;
@@ -140,7 +140,7 @@ impl Proxies {
     pub(super) fn review(
         &self,
         tick: &Tick<'_>,
-        fleet: &Fleet,
+        machines: &Machines,
         assignment: &Assignment,
         review: &mut Review,
         readings: &mut Readings,
@@ -154,7 +154,7 @@ impl Proxies {
         };
         let overloaded = tick.report.hosts.iter().map(|report| report.busiest() > 1.0).collect();
         review.overloaded_players += count_only(overloaded, &assignment.host, &self.connections.host);
-        let down = fleet.hosts.iter().map(|host| host.state == HostState::Down).collect();
+        let down = machines.hosts.iter().map(|host| host.state == HostState::Down).collect();
         review.unserved_players += (count_only(down, &self.connections.host, &assignment.host)) as f64;
     }
 }

@@ -1,7 +1,7 @@
 //! The way of an update through a pool, and the two short cuts for it: the sums, and single deliveries.
 
 use super::design::Sharing;
-use super::fleet::Member;
+use super::machines::Member;
 use super::overload::Governor;
 use super::pool::Pool;
 use super::{Borders, mirrors};
@@ -12,7 +12,7 @@ use crate::world::{Slot, World};
 
 impl Pool {
     pub(super) fn copies_across_borders(&self) -> bool {
-        matches!(self.sharing, Sharing::Zones(Borders::Seamless(_))) && self.fleet.game().len() > 1
+        matches!(self.sharing, Sharing::Zones(Borders::Seamless(_))) && self.machines.game().len() > 1
     }
 
     fn players_send_withheld(&self) -> bool {
@@ -41,11 +41,12 @@ impl Pool {
         let servers = match self.sharing {
             _ if update.is_withheld => return,
             _ if self.copies_across_borders() => territory.subscribers(world, update.sender, audience),
-            Sharing::Mirrors if self.fleet.members[server as usize].is_open() => {
-                self.fleet.game_where(Member::is_open).into_iter().map(|(id, _)| id).collect()
+            Sharing::Mirrors if self.machines.members[server as usize].is_open() => {
+                self.machines.game_where(Member::is_open).into_iter().map(|(id, _)| id).collect()
             }
             _ => Vec::new(),
         };
+        route.is_multicast = self.multicasts;
         let stop_at = route.forward_to_all(own, servers);
         let plays = |slot: Slot| {
             let id = world.ids()[slot as usize];
@@ -62,14 +63,14 @@ impl Pool {
 
     pub(super) fn count_updates(&mut self, tick: &Tick<'_>, traffic: &mut Traffic, readings: &mut Readings) {
         if self.sharing == Sharing::Mirrors {
-            mirrors::count_copies(&self.fleet, traffic);
+            mirrors::count_copies(&self.machines, self.multicasts, traffic);
         }
         self.governor.iter_mut().for_each(|governor| governor.count(traffic, readings));
         let assignment = &self.seating.territory.assignment;
         let sends_all = assignment.gated_sends.is_empty() || self.players_send_withheld();
         if let Some(proxies) = &mut self.proxies {
             let sends = if sends_all { tick.world.sends() } else { &assignment.gated_sends };
-            proxies.relay(traffic, &self.fleet, assignment, sends, tick.listener.audiences());
+            proxies.relay(traffic, &self.machines, assignment, sends, tick.listener.audiences());
         }
     }
 
@@ -79,7 +80,7 @@ impl Pool {
             for (pairs, bytes) in
                 [(&herd.handoffs, herd.kind.full_bytes), (&herd.changes, herd.kind.delta_bytes)]
             {
-                let sent = pairs.iter().filter(|[from, _]| self.fleet.works(*from));
+                let sent = pairs.iter().filter(|[from, _]| self.machines.works(*from));
                 sent.for_each(|&[from, to]| outbox.between_hosts(from, to, bytes.ceil() as u64));
             }
         }

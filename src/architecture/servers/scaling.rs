@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::forecast::Past;
-use super::{Forecaster, Smoothing};
+use super::response_time::Response;
+use super::{Forecaster, ResponseTimeScaling, Smoothing};
 use crate::validate::{Checked, positive, require, under, within};
 
 /// How an elastic pool decides its size.
@@ -16,6 +17,8 @@ pub enum Scaling {
     Spare(SpareScaling),
     /// It has room for the players that it expects by the time that a new server could be ready.
     Forecast(ForecastScaling),
+    /// It resizes when the players' response time leaves a band.
+    ResponseTime(ResponseTimeScaling),
 }
 
 /// A band of fullness: players over what the rented servers are sized for.
@@ -79,6 +82,7 @@ pub(super) struct Demand {
     pub rented: f64,
     /// The decisions until a server rented at the next one is ready.
     pub steps_ahead: usize,
+    pub response: Response,
 }
 
 impl Scaling {
@@ -91,6 +95,7 @@ impl Scaling {
                     format!("is {low_share}; it must be below high_share, {high_share}")
                 })
             }
+            Self::ResponseTime(band) => band.validate(),
             Self::Spare(spare) => {
                 within("servers", spare.servers, 0.0, 1e6).and(within("share", spare.share, 0.0, 100.0))
             }
@@ -106,7 +111,7 @@ impl Scaling {
     /// The capacity to have, in servers.
     pub(super) fn wanted(
         self,
-        Demand { needed, wanted, rented, steps_ahead }: Demand,
+        Demand { needed, wanted, rented, steps_ahead, response }: Demand,
         past: &mut Past,
     ) -> f64 {
         match self {
@@ -115,6 +120,8 @@ impl Scaling {
                 wanted.max(needed / band.high_share)
             }
             Self::Threshold(band) => needed / band.low_share.midpoint(band.high_share),
+            Self::ResponseTime(_) if response.ticks == 0.0 => needed,
+            Self::ResponseTime(band) => band.wanted(wanted, &response, &mut past.service_s),
             Self::Spare(spare) => needed + spare.servers.max(spare.share * needed),
             Self::Forecast(forecast) => needed
                 .max(past.highest_ahead(forecast.by, needed, steps_ahead) * (1.0 + forecast.headroom_share)),

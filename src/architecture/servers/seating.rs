@@ -6,7 +6,8 @@ use super::choice::Chooser;
 use super::claims::Claims;
 use super::design::{Design, Sharing};
 use super::dungeon::Dungeon;
-use super::fleet::{Fleet, Health, Member};
+use super::machines::{Health, Machines, Member};
+use super::shard_zones::Zoning;
 use super::{Borders, Servers, ground};
 use crate::architecture::regions::{Admissions, Cause, Coordinator, Territory, slots_where};
 use crate::architecture::{BalanceError, DeploymentSpec, Tick};
@@ -18,7 +19,10 @@ use crate::world::{PlayerId, Slot, World};
 pub(super) struct Seating {
     pub territory: Territory,
     pub coordinator: Option<Coordinator>,
-    chooser: Option<Chooser>,
+    pub chooser: Option<Chooser>,
+    zoning: Option<Zoning>,
+    /// With ownership by player: those that have lost their server in this tick.
+    pub displaced: Vec<Slot>,
     /// Only where servers can fail. Shards keep their players, and a policy that owns by player never moves any.
     claims: Option<Claims>,
     is_elastic: bool,
@@ -27,18 +31,20 @@ pub(super) struct Seating {
 impl Seating {
     /// Makes the first partition.
     pub(super) fn new(
-        Design { sharing, overload, servers, dungeon: instanced, .. }: Design,
-        chooser: Option<Chooser>,
-        fleet: &mut Fleet,
+        design: &Design<'_>,
+        machines: &mut Machines,
         dungeon: Option<&mut Dungeon>,
         spec: &mut DeploymentSpec<'_>,
     ) -> Result<Self, BalanceError> {
+        let (Design { sharing, overload, servers, dungeon: instanced, zones, .. }, chooser) =
+            (*design, Chooser::new(design, spec.seed));
         let is_elastic = matches!(servers, Servers::Elastic(_));
-        let (world, servers, mut hosting) = (spec.world, fleet.game().len(), spec.hosting.clone());
+        let (world, servers, mut hosting) = (spec.world, machines.game().len(), spec.hosting.clone());
         if let Sharing::Zones(Borders::Hard(hard)) = sharing {
             hosting.handoff_stall_ms += 1e3 * hard.loading_s;
         }
-        let reference = fleet.hosts[0].machine.capacity.map(|rate| rate / fleet.members[0].scale);
+        hosting.handoff_stall_ms += 1e3 * zones.map_or(0.0, |zones| zones.loading_s);
+        let reference = machines.hosts[0].machine.capacity.map(|rate| rate / machines.members[0].scale);
         let measure = overload.measure(spec.platform.server_prices(), reference);
         // Nothing is copied across a hard border, so the balancer is told of no reach. A policy that prices borders
         // then assumes one cell, which stands in for the hidden pairs and loading screens.
@@ -54,17 +60,30 @@ impl Seating {
         }
         territory.is_apart = instanced.map_or_else(Vec::new, |it| it.cells(world));
         if let Some(atlas) = territory.atlas.as_mut().filter(|_| servers > 1) {
-            ground::share_out_world(atlas, world, &territory.is_apart, &fleet.game_where(Member::is_open));
+            ground::share_out_world(
+                world,
+                &territory.is_apart,
+                &machines.game_where(Member::is_open),
+                |cell, server| atlas.set_whole(cell, server),
+            );
         }
         territory.seat_by_place(world, &world.edits().arrived);
-        dungeon.into_iter().for_each(|dungeon| dungeon.start(world, fleet, &mut territory));
-        let mut seating = Self { territory, coordinator, chooser, claims: None, is_elastic };
-        seating.admit((world, spec.platform, fleet), &world.edits().arrived, Cause::Joined)?;
+        dungeon.into_iter().for_each(|dungeon| dungeon.start(world, machines, &mut territory));
+        let zoning = zones.map(|zones| Zoning::new(zones.count, world));
+        let mut seating =
+            Self { territory, coordinator, chooser, zoning, displaced: Vec::new(), claims: None, is_elastic };
+        seating.admit((world, spec.platform, machines), &world.edits().arrived, Cause::Joined)?;
         let Self { territory, coordinator, .. } = &mut seating;
         if let Some(coordinator) = coordinator {
             let presence = (!sharing.is_walled()).then_some(&territory.presence);
             let audiences = (spec.preview)(&territory.assignment, presence, servers);
-            coordinator.start(world, territory, Some(&audiences), spec.updates_per_s, &fleet.capacities())?;
+            coordinator.start(
+                world,
+                territory,
+                Some(&audiences),
+                spec.updates_per_s,
+                &machines.capacities(),
+            )?;
             territory.transfer(world, &mut coordinator.take_transfers().0);
         }
         territory.settle();
@@ -83,27 +102,27 @@ impl Seating {
     }
 
     /// With ownership by player, a server's capacity is its fair share of the players.
-    fn admissions(&self, world: &World, fleet: &Fleet) -> Admissions {
-        let running = fleet.game().iter().filter(|member| member.is_running());
+    fn admissions(&self, world: &World, machines: &Machines) -> Admissions {
+        let running = machines.game().iter().filter(|member| member.is_running());
         let each = world.nominal_players() as f64 / running.map(|member| member.scale).sum::<f64>();
         Admissions::new(
             &self.territory,
-            fleet.capacities().into_iter().map(|scale| (scale * each.max(1e-9)).ceil()),
+            machines.capacities().into_iter().map(|scale| (scale * each.max(1e-9)).ceil()),
         )
     }
 
     /// Gives players a server. Does nothing with ownership by place.
     fn admit(
         &mut self,
-        scene: (&World, &Platform, &Fleet),
+        scene: (&World, &Platform, &Machines),
         slots: &[Slot],
         cause: Cause,
     ) -> Result<(), BalanceError> {
         if self.territory.atlas.is_some() || slots.is_empty() {
             return Ok(());
         }
-        let ((world, _, fleet), mut chosen) = (scene, Vec::new());
-        let (queue, mut admissions) = (Admissions::queue(world, slots), self.admissions(world, fleet));
+        let ((world, _, machines), mut chosen) = (scene, Vec::new());
+        let (queue, mut admissions) = (Admissions::queue(world, slots), self.admissions(world, machines));
         if let Some(chooser) = &mut self.chooser {
             chosen = chooser.choose(scene, self.territory.players.clone(), &queue);
         } else if let Some(coordinator) = &mut self.coordinator {
@@ -117,12 +136,13 @@ impl Seating {
         }
         // If no server is open, players wait unserved at those that are down.
         if chosen.is_empty() {
-            let stranded = fleet.game_where(|member| member.health == Health::Stranded);
+            let stranded = machines.game_where(|member| member.health == Health::Stranded);
             let waits_at =
                 |&slot: &Slot| stranded.get(world.ids()[slot as usize] as usize % stranded.len().max(1));
             chosen = queue.iter().map(|slot| waits_at(slot).map_or(0, |server| server.0)).collect();
         }
         for (slot, server) in queue.into_iter().zip(chosen) {
+            let server = self.zoning.as_ref().map_or(server, |zoning| zoning.server(world, slot, server));
             match cause {
                 Cause::Joined => self.territory.seat(world, slot, server),
                 _ => self.territory.hand_off(world, slot, server, cause),
@@ -136,22 +156,24 @@ impl Seating {
     pub(super) fn follow(
         &mut self,
         tick: &Tick<'_>,
-        fleet: &Fleet,
+        machines: &Machines,
     ) -> Result<Vec<(PlayerId, HostId)>, BalanceError> {
         let world = tick.world;
         if world.tick() > 0 {
             self.territory.follow(world);
+            self.displaced.clear();
+            self.zoning.iter().for_each(|zoning| zoning.follow(world, &mut self.territory));
             self.claims.iter_mut().for_each(|claims| claims.follow(world));
-            self.admit((world, tick.platform, fleet), &world.edits().arrived, Cause::Joined)?;
+            self.admit((world, tick.platform, machines), &world.edits().arrived, Cause::Joined)?;
         }
         let may_ask = world.tick() > 0 && self.territory.atlas.is_none() && self.coordinator.is_some();
-        let admissions = may_ask.then(|| self.admissions(world, fleet));
+        let admissions = may_ask.then(|| self.admissions(world, machines));
         let Some(coordinator) = &mut self.coordinator else { return Ok(Vec::new()) };
         let refused =
             admissions.map(|mut it| it.migrate(&mut *coordinator.balancer, world, &mut self.territory));
         let (mut transfers, _) = coordinator.take_transfers();
         transfers.retain(|transfer| {
-            [transfer.from, transfer.to].iter().all(|&id| fleet.members[id as usize].is_sound())
+            [transfer.from, transfer.to].iter().all(|&id| machines.members[id as usize].is_sound())
         });
         self.territory.obey(world, &mut transfers);
         Ok(refused.unwrap_or_default())
@@ -161,62 +183,63 @@ impl Seating {
     pub(super) fn evacuate(
         &mut self,
         tick: &Tick<'_>,
-        fleet: &Fleet,
+        machines: &Machines,
         from: HostId,
     ) -> Result<(), BalanceError> {
         let before = self.territory.changes.len();
-        self.clear(tick, fleet, from)?;
+        self.clear(tick, machines, from)?;
         self.territory.forced += self.territory.changes.len() - before;
         Ok(())
     }
 
-    fn clear(&mut self, tick: &Tick<'_>, fleet: &Fleet, from: HostId) -> Result<(), BalanceError> {
+    fn clear(&mut self, tick: &Tick<'_>, machines: &Machines, from: HostId) -> Result<(), BalanceError> {
         // An elastic pool has a spare if a server recovers after it has been replaced.
         let is_spare = |&(id, scale): &(HostId, f64)| {
             self.is_elastic
                 && self.territory.players[id as usize] == 0
-                && scale >= fleet.members[from as usize].scale
+                && scale >= machines.members[from as usize].scale
         };
-        if let Some((spare, _)) = fleet.game_where(Member::is_sound).into_iter().find(is_spare) {
+        if let Some((spare, _)) = machines.game_where(Member::is_sound).into_iter().find(is_spare) {
             ground::hand_down(&mut self.territory, tick.world, from, spare);
             return Ok(());
         }
         if let Some(claims) =
-            self.claims.as_mut().filter(|_| fleet.members[from as usize].health == Health::Evacuated)
+            self.claims.as_mut().filter(|_| machines.members[from as usize].health == Health::Evacuated)
         {
             claims.stake(&self.territory, tick.world, from);
         }
         if self.territory.atlas.is_some() {
-            ground::evacuate(&mut self.territory, tick.world, fleet, from);
+            ground::evacuate(&mut self.territory, tick.world, machines, from);
             return Ok(());
         }
         let players = slots_where(&self.territory.assignment.host, |host| host == from);
-        self.admit((tick.world, tick.platform, fleet), &players, Cause::Moved)
+        self.displaced.extend(&players);
+        self.admit((tick.world, tick.platform, machines), &players, Cause::Moved)
     }
 
     /// A newly rented server takes a lost one's place. Failing that it gets some ground, or fills with logins.
-    pub(super) fn welcome(&mut self, tick: &Tick<'_>, fleet: &Fleet, fresh: HostId) {
-        if !self.welcome_back(tick, fleet, fresh) {
-            ground::relieve_fullest(&mut self.territory, tick.world, fleet, fresh);
+    pub(super) fn welcome(&mut self, tick: &Tick<'_>, machines: &Machines, fresh: HostId) {
+        if !self.welcome_back(tick, machines, fresh) {
+            ground::relieve_fullest(&mut self.territory, tick.world, machines, fresh);
         }
     }
 
     /// Gives a server what it or another has lost, and tells whether there was such a loss.
-    pub(super) fn welcome_back(&mut self, tick: &Tick<'_>, fleet: &Fleet, server: HostId) -> bool {
-        let (scene, chooser) = ((tick.world, tick.platform, fleet), self.chooser.as_mut());
+    pub(super) fn welcome_back(&mut self, tick: &Tick<'_>, machines: &Machines, server: HostId) -> bool {
+        let (scene, chooser) = ((tick.world, tick.platform, machines), self.chooser.as_mut());
         self.claims.as_mut().is_some_and(|claims| claims.settle(scene, &mut self.territory, chooser, server))
     }
 
-    pub(super) fn send_reports(&self, world: &World, fleet: &Fleet, outbox: &mut Outbox) {
-        let collector = fleet.game().iter().position(Member::is_sound);
+    pub(super) fn send_reports(&self, world: &World, machines: &Machines, outbox: &mut Outbox) {
+        let collector = machines.game().iter().position(Member::is_sound);
         if let (Some(coordinator), Some(collector)) = (&self.coordinator, collector) {
-            coordinator.send_reports(world, &fleet.hosts, collector as HostId, outbox);
+            coordinator.send_reports(world, &machines.hosts, collector as HostId, outbox);
         }
     }
 
-    pub(super) fn balance(&mut self, tick: &Tick<'_>, fleet: &Fleet) -> Result<(), BalanceError> {
+    pub(super) fn balance(&mut self, tick: &Tick<'_>, machines: &Machines) -> Result<(), BalanceError> {
         let Some(coordinator) = &mut self.coordinator else { return Ok(()) };
-        coordinator.balance(tick, &self.territory, || fleet.capacities())
+        coordinator.balance(tick, &self.territory, || machines.capacities())
     }
 
     pub(super) fn finish(&mut self) -> Result<(), PolicyFailure> {

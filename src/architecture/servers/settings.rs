@@ -6,13 +6,15 @@ use serde::{Deserialize, Serialize};
 use super::design::{Design, Sharing};
 use super::pool::Pool;
 use super::{
-    DatabaseTier, InstancedMap, Instancing, Migration, Overload, ProxyTier, ServerChoice, ServerPrices,
-    Servers,
+    DatabaseTier, Fleets, InstancedMap, Instancing, Migration, Overload, ProxyTier, ServerChoice,
+    ServerPrices, Servers, ShardZones,
 };
 use crate::architecture::deployment::{Blueprint, Layout};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
+use crate::platform::Platform;
 use crate::validate::{Checked, require, under, within};
+use crate::world::EntityKind;
 
 const DEFAULT_SERVERS: Servers = Servers::PerPlayers(5000);
 
@@ -86,19 +88,23 @@ pub struct Mirrored {
     pub choice: ServerChoice,
     /// How clients look for a faster server while they play.
     pub migration: Option<Migration>,
+    /// Whether a mirror sends each update to all the others as one packet, by IP multicast.
+    pub multicast: bool,
     /// What a server does when it has too much work.
     pub overload: Overload,
     /// What the servers cost.
     pub prices: ServerPrices,
 }
 
-/// Independent copies of the world, one on each server.
+/// Independent copies of the world, each on one server or on a cluster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Sharded {
-    /// The size of the pool.
+    /// The number of shards.
     pub servers: Servers,
+    /// Several servers for each shard.
+    pub zones: Option<ShardZones>,
     /// The shard that a login is sent to.
     pub choice: ServerChoice,
     /// Whether a login goes instead to the shard that its party last joined.
@@ -126,20 +132,27 @@ impl Default for HardBorders {
 impl Default for Mirrored {
     fn default() -> Self {
         let (migration, overload, prices) = Default::default();
-        Self { servers: DEFAULT_SERVERS, choice: ServerChoice::RoundRobin, migration, overload, prices }
+        Self {
+            servers: DEFAULT_SERVERS,
+            choice: ServerChoice::RoundRobin,
+            migration,
+            multicast: false,
+            overload,
+            prices,
+        }
     }
 }
 
 impl Default for Sharded {
     fn default() -> Self {
         let (choice, overload, prices) = (ServerChoice::LeastLoaded, Default::default(), Default::default());
-        Self { servers: DEFAULT_SERVERS, choice, keep_parties: false, overload, prices }
+        Self { servers: DEFAULT_SERVERS, zones: None, choice, keep_parties: false, overload, prices }
     }
 }
 
 /// Settings that come down to a pool of servers.
-trait Pooled {
-    fn design(&self) -> Design;
+pub(super) trait Pooled {
+    fn design(&self) -> Design<'_>;
 
     fn policy(&self) -> Option<Policy> {
         None
@@ -147,7 +160,7 @@ trait Pooled {
 }
 
 impl Pooled for ClientServer {
-    fn design(&self) -> Design {
+    fn design(&self) -> Design<'_> {
         Design::new(
             Sharing::Zones(Borders::Seamless(SeamlessBorders {})),
             Servers::Fixed(1),
@@ -158,7 +171,7 @@ impl Pooled for ClientServer {
 }
 
 impl Pooled for Zoned {
-    fn design(&self) -> Design {
+    fn design(&self) -> Design<'_> {
         let Self { servers, borders, instancing, dungeon, proxies, database, overload, prices } = *self;
         Design {
             instancing,
@@ -175,18 +188,24 @@ impl Pooled for Zoned {
 }
 
 impl Pooled for Mirrored {
-    fn design(&self) -> Design {
-        let Self { servers, choice, migration, overload, prices } = *self;
-        Design { choice: Some(choice), migration, ..Design::new(Sharing::Mirrors, servers, overload, prices) }
+    fn design(&self) -> Design<'_> {
+        let Self { servers, choice, migration, multicast, overload, prices } = *self;
+        Design {
+            choice: Some(choice),
+            migration,
+            multicast,
+            ..Design::new(Sharing::Mirrors, servers, overload, prices)
+        }
     }
 }
 
 impl Pooled for Sharded {
-    fn design(&self) -> Design {
-        let Self { servers, choice, keep_parties, overload, prices } = *self;
+    fn design(&self) -> Design<'_> {
+        let Self { servers, zones, choice, keep_parties, overload, prices } = *self;
         Design {
             choice: Some(choice),
             keep_parties,
+            zones,
             ..Design::new(Sharing::Shards, servers, overload, prices)
         }
     }
@@ -195,7 +214,18 @@ impl Pooled for Sharded {
 impl<Settings: Pooled> Blueprint for Settings {
     fn validate(&self, most_players: Option<u64>) -> Checked {
         let design = self.design();
+        design.fleets.map_or(Ok(()), |fleets| fleets.validate_fleets(most_players))?;
         design.servers.validate_any(most_players)?;
+        under("zones", design.zones.map_or(Ok(()), ShardZones::validate))?;
+        require(design.zones.is_none() || !matches!(design.servers, Servers::Elastic(_)), "servers", || {
+            "cannot be Elastic with zones; allowed: Fixed(n) or PerPlayers(n)".into()
+        })?;
+        let servers = design.game_servers(most_players.unwrap_or(0));
+        require(
+            servers <= Servers::MOST.into(),
+            if design.fleets.is_some() { "fleets" } else { "zones" },
+            || format!("make {servers} servers; allowed: up to {}", Servers::MOST),
+        )?;
         if let Sharing::Zones(Borders::Hard(hard)) = design.sharing {
             within("borders.loading_s", hard.loading_s, 0.0, 1e4)?;
         }
@@ -217,16 +247,40 @@ impl<Settings: Pooled> Blueprint for Settings {
         under("dungeon", self.design().dungeon.map_or(Ok(()), |it| it.validate_on(maps)))
     }
 
+    fn validate_in(&self, platform: &Platform) -> Checked {
+        self.design().fleets.map_or(Ok(()), |fleets| fleets.areas(platform).map(drop))
+    }
+
+    fn validate_entities(&self, kind: &EntityKind) -> Checked {
+        let design = self.design();
+        require(
+            kind.run_by_players.is_none() || matches!(design.sharing, Sharing::Zones(_)),
+            "run_by_players",
+            || "needs one copy of each entity, and so ClientServer or Zoned".into(),
+        )?;
+        require(kind.sleeps || design.zones.is_none(), "sleeps", || {
+            "must be true with zones inside shards, whose servers simulate the entities that their players see".into()
+        })
+    }
+
+    fn multicasts(&self) -> bool {
+        self.design().multicast
+    }
+
+    fn schedule(&self) -> Vec<(String, f64)> {
+        self.design().fleets.map_or_else(Vec::new, Fleets::outage_times)
+    }
+
     fn footprint(&self, players: u64) -> Footprint {
-        let Design { servers, dungeon, proxies, database, sharing, .. } = self.design();
+        let design @ Design { dungeon, proxies, database, sharing, .. } = self.design();
+        let field = if design.fleets.is_some() { "architecture.fleets" } else { "architecture.servers" };
         let tiers = [
-            Some((servers, "architecture.servers")),
             dungeon.map(|it| (it.servers, "architecture.dungeon.servers")),
             proxies.map(|tier| (tier.servers, "architecture.proxies.servers")),
             database.map(|tier| (tier.servers, "architecture.database.servers")),
         ];
-        let hosts =
-            tiers.into_iter().flatten().map(|(servers, field)| (servers.count(players), field)).collect();
+        let tiers = tiers.into_iter().flatten().map(|(servers, field)| (servers.count(players), field));
+        let hosts = [(design.game_servers(players), field)].into_iter().chain(tiers).collect();
         Footprint {
             player_bytes: 200,
             cell_bytes: (!matches!(sharing, Sharing::Zones(_))).then_some(12),
@@ -243,6 +297,7 @@ impl<Settings: Pooled> Blueprint for Settings {
             Sharing::Zones(_) if self.policy().is_none() => Layout::OneServer,
             Sharing::Zones(_) => Layout::Zones,
             Sharing::Mirrors => Layout::Mirrors,
+            Sharing::Shards if self.design().fleets.is_some() => Layout::Fleets,
             Sharing::Shards => Layout::Shards,
         }
     }

@@ -135,6 +135,12 @@ impl Calibrator {
 }
 
 fn stand_ins(question: Question<'_>, tests: &Tests, values: &[f64]) -> Done<Vec<StandIn>> {
+    if tests.scenarios.iter().any(|it| it.network.server_loop().is_some_and(|it| it.video.is_some())) {
+        return refuse(
+            "a loop with video cannot be calibrated; set network.forwarding.video from your own measurements"
+                .to_owned(),
+        );
+    }
     let stand_ins = tests
         .scenarios
         .par_iter()

@@ -103,7 +103,7 @@ impl Table {
         let copy_page = |(number, copies): (usize, &mut [u32])| {
             let (mut needed, mut hosts) = (Tally::new(), Vec::new());
             for (slot, copies) in (number * PAGE..).zip(copies) {
-                let (own, updates) = (host_of[slot], u64::from(sends[slot]));
+                let own = host_of[slot];
                 hosts.clear();
                 hosts.extend(
                     self.of(slot as Slot)
@@ -111,10 +111,7 @@ impl Table {
                         .map(|&other| host_of[other as usize])
                         .filter(|&host| host != own),
                 );
-                hosts.sort_unstable();
-                hosts.dedup();
-                *copies = hosts.len() as u32;
-                hosts.iter().chain([&own]).for_each(|&host| needed.add(host, [updates]));
+                *copies = copies::note(&mut hosts, own, sends[slot], &mut needed);
             }
             needed.finish()
         };

@@ -23,7 +23,7 @@ const HOSTS: u32 = 5;
 const TICK_HZ: f64 = 2.0;
 const DRAW: Purpose = Purpose::named("test");
 
-const SCHEMES: [&str; 20] = [
+const SCHEMES: [&str; 21] = [
     "Everyone()",
     "OwnRegion()",
     "StaticLists(size: 1)",
@@ -39,6 +39,7 @@ const SCHEMES: [&str; 20] = [
     "DynamicLists(radius_m: 70, size: 6, refresh_s: 1.5, across_regions: false)",
     "Falloff(bands: [(radius_m: 20), (radius_m: 40, every: 2), (radius_m: 70, every: 6)])",
     "Radius(radius_m: 40)",
+    "Aura(kinds: [(aura_m: 5, nimbus_m: 30), (aura_m: 35, nimbus_m: 10), (share: 0.3, aura_m: 0, nimbus_m: 0)])",
     "Quadtree(most_players: 5, least_side_m: 10)",
     "Visible(radius_m: 50)",
     "TileSight()",
@@ -351,7 +352,8 @@ fn sampled_changes_and_waste_are_close_to_brute_force() {
         let (mut bench, mut rules) = (Bench::new(&moving(0, interest, 200), layers, false), Rules::default());
         let (mut changes, mut waste, mut deliveries, mut sorts) = ([0.0; 2], [0.0; 2], 0.0, 0);
         let range_m = if let Interest::DynamicLists(lists) = &bench.interest { lists.radius_m } else { 50.0 };
-        let range_m = if interest.starts_with("Falloff") { 70.0 } else { range_m };
+        let range_m =
+            if interest.starts_with("Falloff") || interest.starts_with("Aura") { 70.0 } else { range_m };
         for tick in 0..if interest.starts_with("Radius") { 400 } else { 40 } {
             let players = bench.step(tick);
             let expected = rules.next(&bench, &players);

@@ -96,6 +96,10 @@ impl Rules {
                 squared_m2(a, b) <= visible.radius_m.powi(2)
                     && crate::world::meets_no_wall(bench.world.terrain().unwrap(), a.at_m, b.at_m)
             }),
+            Interest::Aura(aura) => select(&|a, b| {
+                let [sender, receiver] = [a, b].map(|it| aura.kinds[aura.kind_of(bench.world.seed(), it.id)]);
+                squared_m2(a, b) <= (sender.aura_m + receiver.nimbus_m).powi(2)
+            }),
             Interest::Quadtree(tree) => {
                 let side_m = grid.size_m()[0].max(grid.size_m()[1]);
                 let leaves: BTreeMap<_, _> =

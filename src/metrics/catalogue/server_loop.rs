@@ -14,4 +14,9 @@ metrics! {
     SEEN_ERROR_MEAN_M "seen_error_mean_m" Mean, Higher, "With Loop: from an entity's true position to where a client shows it, after delay, loss and budget";
     ENTITIES_AWAKE_MEAN "entities_awake_mean" Mean, Either, "Entities beside players that servers simulate, mean over ticks";
     ENTITY_HANDOFFS "entity_handoffs" Count, Higher, "Entities beside players that went to another server";
+    NPC_HANDOVERS "npc_handovers" Count, Higher, "Entities run by players that got another runner, since theirs had gone";
+    NPC_IDLE_SHARE "npc_idle_share" Mean, Higher, "Share of those entities' waking time in which their runner had crashed unnoticed";
+    NPC_REACTION_MEAN_MS "npc_reaction_mean_ms" Mean, Higher, "From a server's asking an entity's runner to its having the decision";
+    NPC_IN_SIGHT_SHARE "npc_in_sight_share" Mean, Higher, "Share of their waking time within range of their own runner, who could then gain by steering them";
+    NPC_RUNNER_LOAD_PEAK "npc_runner_load_peak" Peak, Higher, "The highest share of a player's CPU that running entities asked for";
 }

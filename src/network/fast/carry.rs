@@ -1,11 +1,27 @@
 //! One tick of every queue, and the bytes that pass.
 
+use super::model::Model;
 use super::players::MeanPlayer;
+use super::station::Memory;
 use super::{FastNetwork, downlink_bytes};
-use crate::hosting::{Bytes, HostId, HostKind, Report};
+use crate::hosting::{Bytes, HostId, HostKind, HostState, Report};
 use crate::network::load::{Load, Routes};
 use crate::network::usage::Usage;
 use crate::stats::ratio;
+
+/// The bytes of the copies that routers make of the multicast packets which reach them.
+fn multiplied_bytes(model: &Model, load: &Load, memories: &[Memory]) -> f64 {
+    if load.traffic.multiplied == 0 {
+        return 0.0;
+    }
+    let (mut offered, mut passed) = (0.0, 0.0);
+    for ((host, sheet), memory) in load.placement.hosts.iter().zip(&load.traffic.hosts).zip(memories) {
+        let left = if host.state == HostState::Working { f64::from(1.0 - memory.unsent_out) } else { 0.0 };
+        offered += sheet.copies_out as f64;
+        passed += sheet.copies_out as f64 * left * model.platform.host_site(host).intact;
+    }
+    load.traffic.multiplied as f64 * model.wire.update_bytes * ratio(passed, offered)
+}
 
 impl FastNetwork {
     /// Runs every queue for one tick, and reports the bytes and each host's utilisation. Also gives the rough
@@ -35,8 +51,9 @@ impl FastNetwork {
             extras_up: (sums.extras_up + between) * each,
             extras_down: (sums.extras_down + between) * each,
         };
+        self.players.find_streams(model, load, each);
         self.players.find_standbys(model, load, each);
-        let (up, up_through) = self.players.advance_uplinks(model, sums.remote);
+        let (up, up_through) = self.players.advance_uplinks(model, load, sums.remote);
         let crossed = self.shared.advance(model, load, &self.hosts);
         let now = &mut self.model.now;
         [now.from_players, now.to_players, now.between_hosts] = crossed.through;
@@ -49,7 +66,9 @@ impl FastNetwork {
         ledger.sent += sent;
         let admitted = ledger.thin(sent, up.loss_share);
         let left = ledger.pool(&mut self.players_held[0], admitted, up.backlog_bytes);
-        let entering = [ledger.thin(left, random_loss), sums.core[0], sums.core[1]];
+        let multiplied = multiplied_bytes(model, load, &self.hosts);
+        ledger.sent += multiplied;
+        let entering = [ledger.thin(left, random_loss), sums.core[0], sums.core[1] + multiplied];
         let [carried, to_players, between_hosts] =
             std::array::from_fn(|kind| self.shared.book(&crossed, kind, entering[kind], ledger));
         let for_hosts = [carried * ratio(sums.due[0], sums.due[0] + between), between_hosts];

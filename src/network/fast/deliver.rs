@@ -72,7 +72,7 @@ impl FastNetwork {
                 delay_s *= 1.0 + 2.0 * failures as f64;
                 survival = 1.0 - libm::pow(1.0 - survival, Probe::MOST_TRIES.into());
             }
-            Answer { delay_s, propagation_s: trip.propagation_s(), survival }
+            Answer { delay_s, propagation_s: trip.propagation_s(), survival, topic: probe.topic }
         };
         let probes = &load.outbox.probes;
         answers.extend(

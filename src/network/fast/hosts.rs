@@ -103,7 +103,7 @@ impl Sums {
                 let sheet = (&hosts[at], &traffic[at]);
                 sums.follow(model, sheet, memory, downlink);
                 let measured = jobs.measured((first + at) as HostId);
-                if are_plain_peers && memory.kind.is_some() && measured.is_none() {
+                if are_plain_peers && matches!(memory.kind, Some(HostKind::Peer(_))) && measured.is_none() {
                     peers.set(at, model, sheet, &load.outbox.counts.hosts[first + at], memory);
                     in_block |= 1 << at;
                 } else {

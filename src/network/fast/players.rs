@@ -48,6 +48,10 @@ impl Default for Pooled {
 pub(super) struct PlayerLinks {
     /// The replicas a second of the players that get many.
     standbys: HashMap<usize, f64>,
+    /// By slot, or empty: the streams that each player sends and receives.
+    streams: Vec<[Flow; 2]>,
+    /// By slot, while anyone streams: the uplink of a player who does, or has a backlog left from it.
+    own_up: Vec<Option<Backlog>>,
     /// By class.
     is_up_overloaded: Vec<bool>,
     pub mean: MeanPlayer,
@@ -64,6 +68,8 @@ impl PlayerLinks {
             up: vec![Backlog::default(); classes],
             down: Vec::new(),
             standbys: HashMap::new(),
+            streams: Vec::new(),
+            own_up: Vec::new(),
             is_up_overloaded: vec![false; classes],
         }
     }
@@ -85,39 +91,43 @@ impl PlayerLinks {
         self.standbys.extend(found);
     }
 
-    /// The mean player, with what this one gets beside.
+    /// Takes the players' own streams off the mean player, who is this share of all.
+    pub(super) fn find_streams(&mut self, model: &Model, load: &Load, each: f64) {
+        let flow = |messages| model.wire.messages(messages, model.pace.tick_hz).1;
+        self.streams.clear();
+        self.streams.extend(load.outbox.streams.iter().map(|ways| ways.map(flow)));
+        if self.streams.is_empty() {
+            return;
+        }
+        for (way, mean) in [&mut self.mean.extras_up, &mut self.mean.extras_down].into_iter().enumerate() {
+            let all = self.streams.iter().fold(Flow::default(), |sum, ways| sum + ways[way]) * each;
+            let per_s = (mean.per_s - all.per_s).max(0.0);
+            // What is left are short messages.
+            *mean = Flow::of(per_s / model.wire.update_bytes, model.wire.update_bytes);
+        }
+    }
+
+    /// The mean player, with what this one sends and gets beside.
     #[inline]
     pub(super) fn like(&self, model: &Model, slot: usize) -> MeanPlayer {
         let replicas_hz =
             if self.standbys.is_empty() { 0.0 } else { self.standbys.get(&slot).copied().unwrap_or(0.0) };
+        let [up, down] = self.streams.get(slot).copied().unwrap_or_default();
         MeanPlayer {
-            extras_down: self.mean.extras_down + Flow::of(replicas_hz, model.wire.update_bytes),
+            extras_up: self.mean.extras_up + up,
+            extras_down: self.mean.extras_down + Flow::of(replicas_hz, model.wire.update_bytes) + down,
             ..self.mean
         }
     }
 
-    #[inline]
-    pub(super) fn uplink(&self, model: &Model, machine: &Machine) -> Queue {
-        let (wire, tries) = (&model.wire, model.wire.tries(1.0 - machine.loss_share));
-        let trains = Trains {
-            hz: self.mean.updates_hz * tries,
-            packets: 1.0,
-            packet_size: wire.update_bytes,
-            period_s: wire.period_s,
-            ..Trains::default()
-        };
-        let (room, background) =
-            (wire.room_bytes(machine.buffer_bytes, 1.0), model.background(Links::PlayerUplinks));
-        Queue::new(machine.capacity[1], room, trains, self.mean.extras_up * tries, background)
-    }
-
     /// Runs the uplinks of this many players for a tick. Also returns their output over their input.
-    pub(super) fn advance_uplinks(&mut self, model: &Model, players: f64) -> (Pooled, f64) {
-        let (mut pooled, mut through) = (Pooled::default(), 0.0);
+    pub(super) fn advance_uplinks(&mut self, model: &Model, load: &Load, players: f64) -> (Pooled, f64) {
+        let (mut pooled, mut through) =
+            (Pooled { peak: self.advance_own_uplinks(model, load), ..Pooled::default() }, 0.0);
         for (class, (share, machine)) in
             model.platform.classes.iter().enumerate().filter(|(_, (share, _))| *share > 0.0)
         {
-            let (queue, backlog) = (self.uplink(model, machine), &mut self.up[class]);
+            let (queue, backlog) = (self.mean.uplink(model, machine), &mut self.up[class]);
             through += share
                 * queue.advance_link(
                     backlog,
@@ -135,6 +145,38 @@ impl PlayerLinks {
         }
         pooled.loss_share = pooled.loss_share.min(1.0);
         (pooled, through)
+    }
+
+    /// Gives the highest load among them.
+    fn advance_own_uplinks(&mut self, model: &Model, load: &Load) -> f64 {
+        let (mut own_up, mut peak) = (std::mem::take(&mut self.own_up), 0.0_f64);
+        match own_up.is_empty() {
+            true => own_up.resize(self.streams.len(), None),
+            false => load.world.edits().apply(&mut own_up, None),
+        }
+        for (slot, own) in own_up.iter_mut().enumerate() {
+            let is_streaming = self.streams.get(slot).is_some_and(|ways| ways[0].per_s > 0.0);
+            if load.placement.connections.is_host[slot] || !is_streaming && own.is_none_or(|it| it.is_empty())
+            {
+                *own = None;
+                continue;
+            }
+            let class = usize::from(load.world.classes()[slot]);
+            let machine = &model.platform.classes[class].1;
+            let (queue, backlog) =
+                (self.like(model, slot).uplink(model, machine), own.get_or_insert(self.up[class]));
+            queue.advance_link(backlog, model.tick_s, machine.buffer_bytes, model.wire.least_share(false));
+            peak = peak.max(queue.load);
+        }
+        if own_up.iter().any(Option::is_some) {
+            self.own_up = own_up;
+        }
+        peak
+    }
+
+    #[inline]
+    pub(super) fn up_backlog(&self, slot: usize, machine: &Machine) -> &Backlog {
+        self.own_up.get(slot).and_then(Option::as_ref).unwrap_or(&self.up[usize::from(machine.class)])
     }
 
     #[inline]
@@ -171,6 +213,7 @@ impl PlayerLinks {
         if !self.down.is_empty() {
             load.world.edits().apply(&mut self.down, Backlog::default());
         } else if self.standbys.is_empty()
+            && self.streams.is_empty()
             && !self.is_up_overloaded.contains(&true)
             && used().all(|machine| mean.is_safe(model, machine, most_hz, loops.most_bytes))
         {
@@ -308,6 +351,21 @@ impl MeanPlayer {
             (SAFE_JOBS + burst) * wire.update_bytes + SAFE_JOBS * others.size() + 2.0 * snapshot_bytes[0];
         heard_hz * wire.update_bytes + snapshot_bytes[1] + others.per_s < SAFE_LOAD * machine.capacity[2]
             && needed_bytes < machine.buffer_bytes
+    }
+
+    #[inline]
+    pub(super) fn uplink(&self, model: &Model, machine: &Machine) -> Queue {
+        let (wire, tries) = (&model.wire, model.wire.tries(1.0 - machine.loss_share));
+        let trains = Trains {
+            hz: self.updates_hz * tries,
+            packets: 1.0,
+            packet_size: wire.update_bytes,
+            period_s: wire.period_s,
+            ..Trains::default()
+        };
+        let (room, background) =
+            (wire.room_bytes(machine.buffer_bytes, 1.0), model.background(Links::PlayerUplinks));
+        Queue::new(machine.capacity[1], room, trains, self.extras_up * tries, background)
     }
 
     /// The downlink of a client of a loop.

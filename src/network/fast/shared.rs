@@ -137,8 +137,7 @@ impl SharedLinks {
                 else {
                     continue;
                 };
-                let mut way =
-                    areas.lanes(areas.of(host.kind, host.machine.class), area).into_iter().flatten();
+                let mut way = areas.lanes(model.platform.host_site(host).area, area).into_iter().flatten();
                 let (first, second) = (way.next(), way.next());
                 for (lane, before, after) in [(first, None, second), (second, first, None)] {
                     let Some(lane) = lane else { continue };

@@ -54,7 +54,10 @@ impl Walk<'_> {
     /// From the end of a tick's reading.
     fn make_snapshot(&mut self, from: &Stop, cycle: &Cycle, client: Slot) {
         let (place, factor): (f64, _) = (self.random.random(), cycle.draw_factor(self.random));
-        self.spend(Part::Cpu, factor * (cycle.lead_s + place * cycle.sending_s));
+        self.spend(
+            Part::Cpu,
+            factor * (cycle.lead_s + place * cycle.sending_s) + cycle.settings().pipeline_s(),
+        );
         self.send_snapshot(from, cycle, client as usize, place);
     }
 
@@ -64,7 +67,9 @@ impl Walk<'_> {
         let (snapshot, server) =
             (cycle.snapshot(&self.load.views.counts(slot).map(f64::from)), &from.station.host.machine);
         let room = model.platform.framing.most_payload_bytes as f64;
-        let ahead = (self.random.random::<f64>() * snapshot.payload_bytes / room).floor();
+        // A picture shows nothing until it is whole.
+        let within = if cycle.settings().video.is_some() { 1.0 - 1e-9 } else { self.random.random() };
+        let ahead = (within * snapshot.payload_bytes / room).floor();
         let bytes = (snapshot.payload_bytes - ahead * room).min(room) + model.wire.header_bytes;
         self.begin_leg();
         self.leave_host(from, Some(place), true, bytes);

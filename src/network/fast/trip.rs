@@ -356,7 +356,8 @@ impl<'a> Walk<'a> {
         let (FastNetwork { model, players, .. }, (machine, site)) = (self.network, self.player(slot));
         let (place, bytes) = self.unpack(cargo);
         self.begin_leg();
-        let (queue, backlog) = (players.uplink(model, machine), &players.up[usize::from(machine.class)]);
+        let (queue, backlog) =
+            (players.like(model, slot).uplink(model, machine), players.up_backlog(slot, machine));
         self.meet(Strain::PlayerUplink, queue.load > STRAINED_LOAD);
         self.link(Part::Uplink, (&queue, backlog), (machine.buffer_bytes, 1.0), place, bytes);
         let propagation_s = self.cross(site, to.station.site, None, bytes);

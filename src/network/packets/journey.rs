@@ -51,6 +51,8 @@ pub(super) struct Journey {
     pub state: (u64, Motion),
     /// It is made after the run's end, only to be in the way.
     pub is_extra: bool,
+    /// The halt whose copies leave as one multicast packet.
+    pub multicast: Option<u32>,
     pub halts: Vec<Halt>,
     /// Halt by halt, in the order in which they are sent.
     pub legs: Vec<Leg>,
@@ -98,6 +100,20 @@ impl IndexMut<u32> for Journeys {
     #[inline(always)]
     fn index_mut(&mut self, id: u32) -> &mut Journey {
         &mut self.all[id as usize]
+    }
+}
+
+impl Journey {
+    #[inline(always)]
+    pub(super) fn is_multicast(&self, leg: &Leg) -> bool {
+        self.multicast == Some(leg.from) && matches!(leg.aim, Aim::Halt(_))
+    }
+
+    /// Those of a halt's legs that share one packet.
+    #[inline(always)]
+    pub(super) fn multicast_legs(&self, halt: u32) -> impl Iterator<Item = u32> {
+        let legs = if self.multicast == Some(halt) { self.halts[halt as usize].legs.clone() } else { 0..0 };
+        legs.filter(|&leg| self.is_multicast(&self.legs[leg as usize]))
     }
 }
 

@@ -141,6 +141,10 @@ impl PacketNetwork {
         let (payload_bytes, framing, mut work_s) =
             (self.platform.payload_bytes.into(), self.platform.framing, settings.cost.reading_s(1.0));
         self.journeys[id].open += legs.len() as u32;
+        if self.journeys[id].multicast_legs(halt).next().is_some() {
+            work_s += settings.cost.sending_s(1.0, framing.wire_bytes(payload_bytes) as f64);
+            self.multicast(id, halt, now_s);
+        }
         for number in legs {
             let (Leg { to, aim, .. }, (key, motion)) =
                 (self.journeys[id].legs[number as usize], self.journeys[id].state);
@@ -150,6 +154,7 @@ impl PacketNetwork {
                     continue;
                 }
                 Aim::Notice(bytes) => bytes.into(),
+                Aim::Halt(_) if self.journeys[id].multicast == Some(halt) => continue,
                 Aim::Halt(_) => payload_bytes,
             };
             work_s += settings
@@ -238,7 +243,9 @@ impl PacketNetwork {
             let (mut so_far, last) = (0.0, lots.len() - 1);
             for state in states {
                 so_far += state.bytes * payload / state_bytes.max(1e-9);
-                lots[(((so_far - 0.5) / room) as usize).min(last)].push(state);
+                // A picture shows nothing until it is whole.
+                let lot = if settings.video.is_some() { last } else { ((so_far - 0.5) / room) as usize };
+                lots[lot.min(last)].push(state);
             }
             for (nth, states) in lots.into_iter().enumerate() {
                 self.unfinished.begin(self.tick);
@@ -264,7 +271,10 @@ impl PacketNetwork {
         let lead_s = cost.simulating_s(server.entities[0], server.entities[1]) * slowness
             + cost.early_share * making_s;
         for (made_s, parcel) in parcels {
-            self.calendar.add(now_s + lead_s + (1.0 - cost.early_share) * made_s, Event::Send(parcel));
+            self.calendar.add(
+                now_s + settings.pipeline_s() + lead_s + (1.0 - cost.early_share) * made_s,
+                Event::Send(parcel),
+            );
         }
         [lead_s, (1.0 - cost.early_share) * making_s]
     }
@@ -306,7 +316,8 @@ impl PacketNetwork {
     /// How long a loop would keep an input that comes now, going by its last tick.
     pub(super) fn foresee_loop_s(&mut self, host: StationId) -> f64 {
         let Some(Server { last, sending, .. }) = self.loops.servers.get(&host) else { return 0.0 };
-        unit(&mut self.random) * last[1] + sending[0] + unit(&mut self.random) * sending[1]
+        let pipeline_s = self.platform.settings.server_loop().map_or(0.0, Loop::pipeline_s);
+        unit(&mut self.random) * last[1] + sending[0] + unit(&mut self.random) * sending[1] + pipeline_s
     }
 
     pub(super) fn look_at_views(&mut self, is_extrapolated: bool) {

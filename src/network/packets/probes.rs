@@ -60,8 +60,8 @@ impl Probes {
 
     /// Without this, the answer is that it was lost.
     pub(super) fn note_arrival(&mut self, Question(batch, at): Question, delay_s: f64, propagation_s: f64) {
-        self.batches[batch - self.batches_done].answers[at] =
-            Answer { delay_s, propagation_s, survival: 1.0 };
+        let answer = &mut self.batches[batch - self.batches_done].answers[at];
+        *answer = Answer { delay_s, propagation_s, survival: 1.0, ..*answer };
     }
 
     pub(super) fn close(&mut self, Question(batch, _): Question) {
@@ -85,7 +85,7 @@ impl PacketNetwork {
             return;
         }
         let (number, mut open) = (probes.batches_done + probes.batches.len(), 0);
-        for (at, Probe { path, kind }) in asked.iter().enumerate().filter(|(_, probe)| !probe.path.lost) {
+        for (at, Probe { path, kind, .. }) in asked.iter().enumerate().filter(|(_, probe)| !probe.path.lost) {
             let question = Question(number, at);
             if *kind == ProbeKind::Delivery {
                 probes.watching.push(((path.sender, path.moment_s.to_bits()), path.receiver, question));
@@ -114,7 +114,8 @@ impl PacketNetwork {
             (open, self.awaited) = (open + 1, self.awaited + 1);
         }
         probes.watching.sort_by_key(|it| it.0);
-        probes.batches.push_back(Batch { answers: vec![Answer::default(); asked.len()], open });
+        let answers = asked.iter().map(|probe| Answer { topic: probe.topic, ..Answer::default() }).collect();
+        probes.batches.push_back(Batch { answers, open });
     }
 
     pub(super) fn move_probe(&mut self, id: u32) {
@@ -189,7 +190,20 @@ impl PacketNetwork {
     }
 
     fn foresee_downlink(&mut self, id: StationId) -> Option<f64> {
-        let now_s = self.calendar.now_s();
-        self.stations[id].down.at(now_s, &mut self.others).foresee(now_s, self.prices.update_in[2])
+        let (now_s, station) = (self.calendar.now_s(), &mut self.stations[id]);
+        match self
+            .platform
+            .settings
+            .server_loop()
+            .and_then(|it| it.frame_bytes())
+            .filter(|_| !station.is_host())
+        {
+            // It stands for a frame, and so does not wait behind one unless they pile up.
+            Some(bytes) => {
+                let frame_s = self.platform.framing.wire_bytes(bytes as u64) as f64 / station.capacity[2];
+                Some(station.down.at(now_s, &mut self.others).foresee(now_s, 0.0)?.max(now_s + frame_s))
+            }
+            None => station.down.at(now_s, &mut self.others).foresee(now_s, self.prices.update_in[2]),
+        }
     }
 }

@@ -78,6 +78,11 @@ impl Tally {
         self.packets += u64::from(at_s < self.end_s);
     }
 
+    /// Routers have made these bytes of copies.
+    pub(super) fn multiplied(&mut self, bytes: f64) {
+        self.ledger.sent += bytes;
+    }
+
     #[inline(always)]
     pub(super) fn left(&mut self, from: Role, to: Role, bytes: f64, at_s: f64) {
         let sums = self.bytes.at(at_s);

@@ -67,6 +67,7 @@ impl PacketNetwork {
             tick: self.tick,
             now_s: journey.made_s,
         };
+        journey.multicast = route.is_multicast.then_some(1);
         for &receiver in &route.missed {
             tally.lost(journey, stations[stations.of_player(receiver)].member());
         }
@@ -135,17 +136,25 @@ impl PacketNetwork {
         let waits = |leg: &Leg| is_batched && leg.to != host && matches!(leg.aim, Aim::Delivery { .. });
         let waiting =
             journey.legs[legs.start as usize..legs.end as usize].iter().filter(|leg| waits(leg)).count();
-        let (work_s, station) =
-            (costs.update_s + costs.copy_s * (legs.len() - waiting) as f64, &mut self.stations[host]);
+        let made = legs.len() - waiting - journey.multicast_legs(at).count().saturating_sub(1);
+        let (work_s, station) = (costs.update_s + costs.copy_s * made as f64, &mut self.stations[host]);
         let start_s = station.works().then(|| station.cpu.take(now_s, work_s, costs.patience_s)).flatten();
         let Some(start_s) = start_s else { return self.lose_leg(id, leg) };
 
         let (mut at_s, copy_s) =
             (start_s + costs.update_s * station.cpu.slowness, costs.copy_s * station.cpu.slowness);
         journey.open += legs.len() as u32;
+        let mut has_multicast = false;
         for number in legs {
             let leg = self.journeys[id].legs[number as usize];
             if waits(&leg) {
+                continue;
+            }
+            if self.journeys[id].is_multicast(&leg) {
+                if !std::mem::replace(&mut has_multicast, true) {
+                    at_s += copy_s;
+                    self.multicast(id, at, at_s);
+                }
                 continue;
             }
             at_s += copy_s;
@@ -191,8 +200,10 @@ impl PacketNetwork {
                     let legs = &journey.halts[at as usize].legs;
                     // A loop makes its snapshots whatever inputs it gets.
                     let runs_loop = stations[to].runs_loop;
+                    let (made, mut has_multicast) =
+                        (legs.len() - journey.multicast_legs(at).count().saturating_sub(1), false);
                     stations[to].cpu.demand_s +=
-                        if runs_loop { 0.0 } else { costs.update_s + costs.copy_s * legs.len() as f64 };
+                        if runs_loop { 0.0 } else { costs.update_s + costs.copy_s * made as f64 };
                     for leg in &journey.legs[legs.start as usize..legs.end as usize] {
                         let bytes = match leg.aim {
                             _ if leg.to == to => 0.0,
@@ -201,7 +212,9 @@ impl PacketNetwork {
                             Aim::Delivery { .. } => prices.delivery[1],
                             Aim::Notice(bytes) => platform.framing.wire_bytes(bytes.into()) as f64,
                         };
-                        stations[to].up.demand_bytes += bytes;
+                        let is_twin =
+                            journey.is_multicast(leg) && std::mem::replace(&mut has_multicast, true);
+                        stations[to].up.demand_bytes += if is_twin { 0.0 } else { bytes };
                         stations[leg.to].down.demand_bytes += bytes;
                         beyond.push(*leg);
                     }

@@ -1,7 +1,7 @@
 //! One packet's way: uplink, shared link, latency, shared link, downlink.
 
 use super::PacketNetwork;
-use super::event::{Cargo, Crossing, Event, Packet};
+use super::event::{Cargo, Crossing, Event, Packet, Purpose};
 use super::link::Link;
 use super::port::{Others, Port};
 use super::station::Role;
@@ -51,20 +51,49 @@ impl PacketNetwork {
     /// Gives a packet to its sender's uplink, now or when its CPU has made it.
     #[inline]
     pub(super) fn transmit(&mut self, from: StationId, to: StationId, bytes: u32, cargo: Cargo, sent_s: f64) {
-        let (size, receiver) = (f64::from(bytes), &mut self.stations[to]);
-        receiver.down.demand_bytes += size;
-        let (to_role, to_site, sender) = (receiver.role, receiver.site, &mut self.stations[from]);
+        let left_s = self.leave(from, to, bytes.into(), sent_s);
+        self.launch(Packet { from, to, bytes, cargo, sent_s, left_s: sent_s, propagation_s: 0.0 }, left_s);
+    }
+
+    /// Sends one packet for all the copies that leave a halt. Routers multiply it, at no cost in time.
+    pub(super) fn multicast(&mut self, id: u32, halt: u32, sent_s: f64) {
+        let (journey, framing) = (&self.journeys[id], &self.platform.framing);
+        let (from, bytes) = (
+            journey.halts[halt as usize].station,
+            framing.wire_bytes(self.platform.payload_bytes.into()) as u32,
+        );
+        let legs: Vec<_> =
+            journey.multicast_legs(halt).map(|leg| (leg, journey.legs[leg as usize].to)).collect();
+        let Some(&(_, first)) = legs.first() else { return };
+        let left_s = self.leave(from, first, bytes.into(), sent_s);
+        self.tally.multiplied(f64::from(bytes) * (legs.len() - 1) as f64);
+        for (leg, to) in legs {
+            let cargo = Cargo::Whole(Purpose::Leg { journey: id, leg });
+            self.launch(
+                Packet { from, to, bytes, cargo, sent_s, left_s: sent_s, propagation_s: 0.0 },
+                left_s,
+            );
+        }
+    }
+
+    /// When a packet has left its sender's uplink, unless it is lost at that end.
+    #[inline(always)]
+    fn leave(&mut self, from: StationId, to: StationId, size: f64, sent_s: f64) -> Option<f64> {
+        let (to_role, sender) = (self.stations[to].role, &mut self.stations[from]);
         sender.up.demand_bytes += size;
         self.tally.sent(size, sent_s);
-        let mut packet = Packet { from, to, bytes, cargo, sent_s, left_s: sent_s, propagation_s: 0.0 };
-        let Some(left_s) = sender.up.at(sent_s, &mut self.others).offer(sent_s, size) else {
-            return self.drop_packet(&packet);
-        };
-        let site = sender.site;
+        let left_s = sender.up.at(sent_s, &mut self.others).offer(sent_s, size)?;
+        let intact = sender.site.intact;
         self.tally.left(sender.role, to_role, size, left_s);
-        if self.is_lost_at_random(site.intact) {
-            return self.drop_packet(&packet);
-        }
+        (!self.is_lost_at_random(intact)).then_some(left_s)
+    }
+
+    #[inline(always)]
+    fn launch(&mut self, mut packet: Packet, left_s: Option<f64>) {
+        let Packet { from, to, .. } = packet;
+        self.stations[to].down.demand_bytes += f64::from(packet.bytes);
+        let Some(left_s) = left_s else { return self.drop_packet(&packet) };
+        let [site, to_site] = [from, to].map(|id| self.stations[id].site);
         (packet.left_s, packet.propagation_s) =
             (left_s, self.platform.areas.draw_s(site, to_site, &mut self.random));
         match self.lanes_between(from, to) {
@@ -156,7 +185,6 @@ impl PacketNetwork {
 
     /// There and back, without queues.
     pub(super) fn round_trip_s(&self, one: StationId, other: StationId) -> f64 {
-        let (areas, one, other) = (&self.platform.areas, self.stations[one].site, self.stations[other].site);
-        areas.mean_s(one, other) + areas.mean_s(other, one)
+        self.platform.round_trip_s(self.stations[one].site, self.stations[other].site)
     }
 }

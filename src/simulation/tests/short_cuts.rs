@@ -13,7 +13,7 @@ use crate::world::Slot;
 use crate::{Scenario, Simulation};
 
 /// Each architecture's settings, and how far its copies and messages may be off: over all hosts, and summed host by host.
-const CASES: [(&str, [f64; 2]); 20] = [
+const CASES: [(&str, [f64; 2]); 33] = [
     ("ClientServer(overload: SlowTime())", EXACT),
     ("ClientServer(overload: LoginQueue(players_per_server: 60))", EXACT),
     ("Zoned(servers: Fixed(5))", EXACT),
@@ -26,12 +26,40 @@ const CASES: [(&str, [f64; 2]); 20] = [
     ),
     ("Mirrored(servers: Fixed(4), migration: Simple(interval_s: 1))", EXACT),
     ("Sharded(servers: Fixed(3))", EXACT),
+    ("Mirrored(servers: Fixed(4), multicast: true)", EXACT),
+    (
+        "Sharded(servers: Fixed(2), zones: (count: 3, loading_s: 0.3)), play: (optimistic: (conflict_m: 40))",
+        EXACT,
+    ),
+    (
+        "Fleets(players_per_server: 30, fleets: [(servers: Elastic(players_per_server: 30, decide_s: 1, boot_s: 1))])",
+        EXACT,
+    ),
     ("Hybrid(region_capacity: 12)", EXACT),
+    ("Hybrid(region_capacity: 12, files: (file_bytes: 30000, mbps: 0.3, start_within_s: 2))", EXACT),
     ("Hybrid(region_capacity: 20), balancer: RoundRobin()", EXACT),
     ("CloudAssisted(region_capacity: 20, super_peer_use: 0.02, start_s: 0.5)", EXACT),
     ("FullMesh(beacon_period_s: 1)", EXACT),
     ("FullMesh(sync: Lockstep())", EXACT),
+    (
+        "FullMesh(multicast: true, admission_ms: 1000, sync: Lockstep()), play: (cheating: (share: 0.3, cheat: Collusion()))",
+        EXACT,
+    ),
+    ("Gossip()", EXACT),
+    (
+        "Gossip(most_links: 5, table: ()), play: (cheating: (share: 0.3, cheat: Suppression(), judges: Referee()))",
+        EXACT,
+    ),
     ("SectorNodes()", EXACT),
+    ("SectorNodes(relays: (fan_out: 3))", EXACT),
+    (
+        "SectorNodes(sector_side_m: 50, relays: ()), play: (cheating: (share: 0.3, cheat: Suppression(), judges: Referee()))",
+        EXACT,
+    ),
+    ("SimMud(objects: ()), play: (cheating: (share: 0.3, cheat: Suppression(), judges: Referee()))", EXACT),
+    ("SimMud(objects: (coordinator: PerRegion))", EXACT),
+    ("Voronoi(), play: (cheating: (share: 0.3, cheat: Suppression(), judges: Referee()))", [0.03, 0.20]),
+    ("Voronoi(routing: DirectLinks(most_links: 6))", [0.05, 0.20]),
     ("SectorNodes(sector_side_m: 50)", EXACT),
     ("SimMud()", EXACT),
     ("SimMud(survey_period_s: 1)", [0.03, 0.10]),
@@ -69,19 +97,21 @@ fn scenario(architecture: &str, seed: usize) -> Scenario {
             "Tiles(side_m: 50)",
             "Everyone()",
             "OwnRegion()",
+            "StaticLists(size: 4, overlap_share: 0.5)",
+            "Aura()",
         ];
         seed.checked_sub(3)
             .into_iter()
             .for_each(|at| scenario.set("interest", others[at % others.len()]).unwrap());
     }
     let needs_map = architecture.contains("dungeon") || architecture.contains("sector_side_m");
-    if needs_map || [1, 12, 13, 14, 15].contains(&seed) {
+    if needs_map || [1, 14, 15, 16, 17].contains(&seed) {
         let maps = "Joined(gap_m: 95, maps: [Town(columns: 40, rows: 48, metres_per_tile: 5), Dungeon(columns: 32, rows: 40, metres_per_tile: 5)])";
         let interest = ["Visible(radius_m: 40)", "TileSight()", "Triangles()", "Quadtree(most_players: 4)"];
         scenario
             .set("world", &format!("(map: {maps}, portals: [(travel_s: 0.5)], cell_radius_m: 45)"))
             .unwrap();
-        scenario.set("interest", interest[seed.saturating_sub(12)]).unwrap();
+        scenario.set("interest", interest[seed.saturating_sub(14)]).unwrap();
     }
     scenario
 }
@@ -138,6 +168,7 @@ impl Simulation {
             messages.add(server, database, Messages::of(1, transaction.payload_bytes[0]));
             messages.add(database, server, Messages::of(works.into(), transaction.payload_bytes[1]));
         }
+        assert_eq!(self.traffic.multiplied, traffic.multiplied, "tick {tick}");
         assert_eq!(outbox.counts.between_players, messages.between_players, "tick {tick}");
         for (id, (bulk, trees)) in self.traffic.hosts.iter().zip(&traffic.hosts).enumerate() {
             let sides = [(bulk, outbox.counts.hosts[id]), (trees, messages.hosts[id])];
@@ -198,7 +229,7 @@ fn bulk_counts_are_the_sums_of_the_routes() {
     let check = |&(architecture, allowed): &(&str, [f64; 2])| {
         let (mut had_host_down, mut handoffs, mut faults) = (false, None, Vec::new());
         let is_serverless = scenario(architecture, 0).architecture.blueprint().is_serverless();
-        for seed in 0..if is_serverless { 4 } else { 16 } {
+        for seed in 0..if is_serverless { 4 } else { 18 } {
             let (scenario, mut seen) = (scenario(architecture, seed), Seen::default());
             let mut simulation = Simulation::new(&scenario).unwrap();
 

@@ -78,6 +78,21 @@ impl Default for Daily {
     }
 }
 
+impl Daily {
+    pub(crate) fn validate(&self) -> Checked {
+        within("peak_over_trough", self.peak_over_trough, 1.0, 1e9)?;
+        within("period_s", self.period_s, 1e-3, TIME_S)?;
+        within("peak_at_s", self.peak_at_s.unwrap_or(0.0), 0.0, TIME_S)
+    }
+
+    /// Of the peak.
+    pub(in crate::world) fn share_at(&self, time_s: f64) -> f64 {
+        let (trough, peak_at_s) =
+            (1.0 / self.peak_over_trough, self.peak_at_s.unwrap_or(0.5 * self.period_s));
+        trough + (1.0 - trough) * 0.5 * (1.0 + libm::cos(TAU * (time_s - peak_at_s) / self.period_s))
+    }
+}
+
 /// A measured population.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -110,11 +125,7 @@ impl Population {
                 within("over_s", ramp.over_s.unwrap_or(0.0), 0.0, TIME_S)
             }
             Self::Poisson(arrivals) => positive("rate_per_s", arrivals.rate_per_s.unwrap_or(1.0), 1e9),
-            Self::Daily(daily) => {
-                within("peak_over_trough", daily.peak_over_trough, 1.0, 1e9)?;
-                within("period_s", daily.period_s, 1e-3, TIME_S)?;
-                within("peak_at_s", daily.peak_at_s.unwrap_or(0.0), 0.0, TIME_S)
-            }
+            Self::Daily(daily) => daily.validate(),
             Self::Curve(curve) => {
                 require(!curve.path.as_os_str().is_empty(), "path", || {
                     "is empty; name the curve's file".into()
@@ -136,11 +147,7 @@ pub(in crate::world) enum Shape {
         at_s: f64,
         over_s: f64,
     },
-    Cycle {
-        trough: f64,
-        period_s: f64,
-        peak_at_s: f64,
-    },
+    Cycle(Daily),
     /// Simulated time and share.
     Points(Vec<(f64, f64)>),
 }
@@ -161,11 +168,7 @@ impl Shape {
                 at_s,
                 over_s: over_s.unwrap_or((last_s - at_s).max(0.0)),
             },
-            Population::Daily(Daily { peak_over_trough, period_s, peak_at_s }) => Self::Cycle {
-                trough: 1.0 / peak_over_trough,
-                period_s,
-                peak_at_s: peak_at_s.unwrap_or(0.5 * period_s),
-            },
+            Population::Daily(ref daily) => Self::Cycle(daily.clone()),
             Population::Curve(ref curve) => Self::read(curve, last_s, notes)?,
         })
     }
@@ -199,9 +202,7 @@ impl Shape {
         match *self {
             Self::Level(share) => share,
             Self::Ramp { from, to, at_s, over_s } => from + (to - from) * progress(time_s, at_s, over_s),
-            Self::Cycle { trough, period_s, peak_at_s } => {
-                trough + (1.0 - trough) * 0.5 * (1.0 + libm::cos(TAU * (time_s - peak_at_s) / period_s))
-            }
+            Self::Cycle(ref daily) => daily.share_at(time_s),
             Self::Points(ref points) => between(points, time_s),
         }
     }

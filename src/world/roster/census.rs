@@ -4,6 +4,8 @@
 
 use rayon::prelude::*;
 
+use super::machines::Machines;
+use super::neighbourhoods::Neighbourhoods;
 use crate::random::Purpose;
 use crate::validate::require;
 use crate::world::columns::{CHUNK, Columns};
@@ -30,7 +32,10 @@ pub(super) struct Census {
     /// Those still to come, the next one last.
     disconnects: Vec<Disconnect>,
     absences: Vec<Absence>,
-    regulars: u64,
+    /// If areas have their own days.
+    areas: Option<Neighbourhoods>,
+    /// By area, or all as one.
+    regulars: Vec<u64>,
     next_id: u64,
 }
 
@@ -69,6 +74,7 @@ impl Census {
         disconnects.sort_by(|a, b| b.at_s.total_cmp(&a.at_s));
         let starts_full =
             matches!(&players.population, Population::Poisson(arrivals) if !arrivals.start_empty);
+        let areas = spec.homes.clone().map(|homes| Neighbourhoods::new(homes, spec.classes));
         Ok(Self {
             seed: spec.seed,
             tick_hz: spec.time.tick_hz,
@@ -80,7 +86,8 @@ impl Census {
             waves,
             disconnects,
             absences: Vec::new(),
-            regulars: 0,
+            regulars: vec![0; areas.as_ref().map_or(1, Neighbourhoods::len)],
+            areas,
             next_id: 0,
         })
     }
@@ -94,6 +101,7 @@ impl Census {
         self.sessions == Sessions::Endless
             && matches!(self.shape, Shape::Level(_))
             && self.disconnects.is_empty()
+            && self.areas.is_none()
     }
 
     /// Adds to those whose sessions have ended, keeping them in slot order, and gives the arrivals.
@@ -101,10 +109,11 @@ impl Census {
         &mut self,
         tick: u32,
         columns: &Columns,
+        machines: &Machines,
         leaving: &mut Vec<(Slot, Exit)>,
     ) -> Result<Vec<(PlayerId, Stay)>, WorldError> {
         let time_s = f64::from(tick) / self.tick_hz;
-        self.regulars -= regulars_among(leaving, columns);
+        self.strike_off(leaving, columns);
         // At tick 0 there is nobody to drop yet.
         while let Some(event) = self.disconnects.pop_if(|next| tick > 0 && next.at_s <= time_s + SAME_TIME_S)
         {
@@ -114,12 +123,19 @@ impl Census {
             1.0 - absence.share * (1.0 - progress(time_s, absence.from_s, absence.over_s))
         };
         let share = self.shape.share_at(time_s) * self.absences.iter().map(present).product::<f64>();
-        let wanted = (share * self.count as f64).round() as u64;
-        if wanted < self.regulars {
-            self.dismiss(self.regulars - wanted, tick, columns, leaving);
-        }
-        let regulars = wanted.saturating_sub(self.regulars);
+        let shares = self.areas.as_ref().map_or_else(|| vec![1.0], |areas| areas.shares_at(time_s));
+        let wanted: Vec<u64> =
+            shares.iter().map(|own| (own * share * self.count as f64).round() as u64).collect();
+        let beyond =
+            |a: &[u64], b: &[u64]| a.iter().zip(b).map(|(a, b)| a.saturating_sub(*b)).collect::<Vec<_>>();
+        let missing = beyond(&wanted, &self.regulars);
+        self.dismiss(beyond(&self.regulars, &wanted), tick, columns, leaving);
         self.regulars = wanted;
+        let (regulars, most_unused) = (missing.iter().sum::<u64>(), self.count as usize);
+        let recruits = self
+            .areas
+            .as_mut()
+            .map_or_else(Vec::new, |areas| areas.recruit(&missing, &mut self.next_id, machines, most_unused));
 
         let (settled, mut fresh) = match tick {
             0 => (regulars + self.first_visitors, 0),
@@ -133,12 +149,15 @@ impl Census {
             fresh += due - std::mem::replace(&mut wave.admitted, due);
         }
         let first_id = self.next_id;
-        self.next_id += settled + fresh;
+        self.next_id += settled + fresh - recruits.len() as u64;
         require(self.next_id <= PlayerId::MAX.into(), "time.duration_s", || {
             format!("makes too many logins by {time_s} s; allowed: up to {} in a run", limits::LOGINS)
         })?;
         let arrival = |number: usize| {
-            let (number, id) = (number as u64, first_id + number as u64);
+            let id = recruits
+                .get(number)
+                .map_or_else(|| first_id + (number - recruits.len()) as u64, |&id| id.into());
+            let number = number as u64;
             (id as PlayerId, Stay::new(self.end_tick(id, tick, number < settled), number < regulars))
         };
         let numbers = 0..(settled + fresh) as usize;
@@ -168,18 +187,37 @@ impl Census {
             })
             .map(|(at, _)| (at as Slot, exit))
             .collect();
-        let regulars = regulars_among(&dropped, columns);
+        let before: u64 = self.regulars.iter().sum();
+        let regulars = self.strike_off(&dropped, columns);
         let (soonest_s, latest_s) = event.back_after_s.unwrap_or((f64::MAX, f64::MAX));
         let (from_s, over_s) = (event.at_s + soonest_s, latest_s - soonest_s);
-        self.absences.push(Absence { share: regulars as f64 / self.regulars.max(1) as f64, from_s, over_s });
+        self.absences.push(Absence { share: regulars as f64 / before.max(1) as f64, from_s, over_s });
         self.waves.push(Wave { players: dropped.len() as u64 - regulars, from_s, over_s, admitted: 0 });
-        self.regulars -= regulars;
         leaving.extend(dropped);
         leaving.sort();
     }
 
+    fn area_of(&self, columns: &Columns, at: usize) -> usize {
+        self.areas.as_ref().map_or(0, |areas| areas.of(columns.ids[at], columns.classes[at]))
+    }
+
+    /// Gives the number of regulars among some that leave.
+    fn strike_off(&mut self, leaving: &[(Slot, Exit)], columns: &Columns) -> u64 {
+        let mut regulars = 0;
+        for at in leaving.iter().map(|&(slot, _)| slot as usize).filter(|&at| columns.stays[at].is_regular())
+        {
+            let area = self.area_of(columns, at);
+            (self.regulars[area], regulars) = (self.regulars[area] - 1, regulars + 1);
+        }
+        regulars
+    }
+
     /// Sends regulars home early, picked at random, when the population falls faster than sessions end.
-    fn dismiss(&self, surplus: u64, tick: u32, columns: &Columns, leaving: &mut Vec<(Slot, Exit)>) {
+    fn dismiss(&self, mut surplus: Vec<u64>, tick: u32, columns: &Columns, leaving: &mut Vec<(Slot, Exit)>) {
+        let all = surplus.iter().sum::<u64>() as usize;
+        if all == 0 {
+            return;
+        }
         let (len, mut draws) = (columns.len(), Draws(SURPLUS.stream(self.seed, 0, tick.into())));
         // A shuffle of the slots, carried only as far as needed, that notes just the places it has changed.
         let mut swapped = hashbrown::HashMap::new();
@@ -190,16 +228,16 @@ impl Census {
         });
         let dismissed: Vec<(Slot, Exit)> = shuffled
             .filter(|&at| columns.stays[at].is_regular() && !is_among(leaving, at))
-            .take(surplus as usize)
+            .filter(|&at| {
+                let left = &mut surplus[self.area_of(columns, at)];
+                std::mem::replace(left, left.saturating_sub(1)) > 0
+            })
+            .take(all)
             .map(|at| (at as Slot, Exit::Usual))
             .collect();
         leaving.extend(dismissed);
         leaving.sort();
     }
-}
-
-fn regulars_among(leaving: &[(Slot, Exit)], columns: &Columns) -> u64 {
-    leaving.iter().filter(|&&(slot, _)| columns.stays[slot as usize].is_regular()).count() as u64
 }
 
 fn is_among(leaving: &[(Slot, Exit)], slot: usize) -> bool {

@@ -2,6 +2,7 @@
 
 mod census;
 mod machines;
+mod neighbourhoods;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -63,7 +64,7 @@ impl Roster {
     ) -> Result<Vec<(PlayerId, Stay)>, WorldError> {
         let mut leaving = ended(&columns.stays, tick);
         let joining = match &mut self.source {
-            Source::Counted(census) => census.turn_over(tick, columns, &mut leaving)?,
+            Source::Counted(census) => census.turn_over(tick, columns, &self.machines, &mut leaving)?,
             Source::Traced(timetable) => timetable.joining(tick.into()),
         };
         departed.clear();

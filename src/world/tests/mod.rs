@@ -40,7 +40,7 @@ impl Setup {
 
     fn spec(&self) -> WorldSpec<'_> {
         let Self { seed, time, world, players, mobility, events, updates, classes } = self;
-        WorldSpec { seed: *seed, time, world, players, mobility, events, updates, classes }
+        WorldSpec { seed: *seed, time, world, players, mobility, events, updates, classes, homes: None }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod control;
 mod notices;
+mod relays;
 mod sectoring;
 mod tables;
 
@@ -24,6 +25,8 @@ use crate::validate::{Checked, positive, require, within};
 use crate::world::{PlayerId, Slot};
 use control::NOWHERE;
 use notices::Notices;
+pub use relays::Relays;
+use relays::Trees;
 use sectoring::Sectoring;
 use tables::{Address, Tables};
 
@@ -36,13 +39,15 @@ pub struct SectorNodes {
     pub sector_state_bytes: u32,
     /// On a map: the longest side of the sectors that the Sectorizer cuts. `None`: the sectors are the world's cells.
     pub sector_side_m: Option<f64>,
+    /// Trees that pass updates on. `None`: each goes straight to every controller.
+    pub relays: Option<Relays>,
     /// How peers agree on when an action happens.
     pub sync: Synchronisation,
 }
 
 impl Default for SectorNodes {
     fn default() -> Self {
-        Self { sector_state_bytes: 4096, sector_side_m: None, sync: Synchronisation::default() }
+        Self { sector_state_bytes: 4096, sector_side_m: None, relays: None, sync: Synchronisation::default() }
     }
 }
 
@@ -50,6 +55,7 @@ impl Blueprint for SectorNodes {
     fn validate(&self, _: Option<u64>) -> Checked {
         within("sector_state_bytes", self.sector_state_bytes, 0, 1 << 30)?;
         self.sector_side_m.map_or(Ok(()), |side_m| positive("sector_side_m", side_m, 1e12))?;
+        self.relays.map_or(Ok(()), |relays| within("relays.fan_out", relays.fan_out, 2, 1_000_000))?;
         self.sync.validate()
     }
 
@@ -90,6 +96,7 @@ struct Sectors {
     /// Nodes that hear nothing from a sector yet, since their request is under way.
     waiting_until_s: HashMap<(PlayerId, Cell), f64>,
     notices: Notices,
+    trees: Option<Trees>,
     /// By cell: the updates of its players while they are counted, and otherwise 0.
     updates: Vec<u64>,
 }
@@ -109,10 +116,16 @@ impl Sectors {
             kept: vec![Vec::new(); nodes],
             waiting_until_s: HashMap::new(),
             notices: Notices::new(count),
+            trees: settings.relays.map(|relays| Trees::new(relays, count)),
             updates: vec![0; count],
         };
         (0..spec.world.len())
             .for_each(|slot| sectors.seat(slot as Node, sectors.sectoring.of(spec.world, slot)));
+        if let Some(trees) = &mut sectors.trees {
+            (0..spec.world.len()).for_each(|slot| {
+                trees.move_to(slot as Node, sectors.assignment[slot].0, &sectors.sectoring, peers, None)
+            });
+        }
         for sector in 0..count as Cell {
             let keeper = sectors.any_interested(peers, sector, 0).or_else(|| Self::anyone(peers, sector, 0));
             keeper.into_iter().for_each(|node| sectors.kept[node as usize].push(sector));
@@ -144,18 +157,34 @@ impl Overlay for Sectors {
         let walkers =
             self.sectoring.walkers(world, |slot| self.assignment[peers.assignment.host[slot] as usize].0);
         tick.readings.count(HANDOFFS_WALKED, walkers.len() as u64);
+        if let Some(trees) = &mut self.trees {
+            peers
+                .gone
+                .iter()
+                .for_each(|&node| trees.move_to(node, NOWHERE, &self.sectoring, peers, Some(tick.outbox)));
+        }
         for slot in peers.joined.iter().filter_map(|&node| peers.slot(node)).chain(walkers) {
-            self.walk(peers, tick, peers.assignment.host[slot], self.sectoring.of(world, slot));
+            let (node, sector) = (peers.assignment.host[slot], self.sectoring.of(world, slot));
+            self.trees
+                .iter_mut()
+                .for_each(|trees| trees.move_to(node, sector, &self.sectoring, peers, Some(tick.outbox)));
+            self.walk(peers, tick, node, sector);
         }
         self.send_notices(peers, tick.outbox);
         // Each player has its own node. What it misses while it waits for a sector counts as loss.
         0
     }
 
-    /// An update goes straight to every other node that has an interest in its sender's sector.
+    /// An update goes to every other node that has an interest in its sender's sector.
     fn route(&self, scene: &Scene<'_>, update: &Update, audience: &Audience, own: Stop, route: &mut Route) {
         let (world, sector) = (scene.world, self.sectoring.of(scene.world, update.sender as usize));
-        let stop_at = route.forward_to_all(own, self.controllers(sector).collect());
+        let stop_at: Box<dyn Fn(Node) -> Option<Stop>> = match &self.trees {
+            Some(trees) => {
+                let stops = trees.flood(sector, own, route);
+                Box::new(move |node| stops.get(&node).copied())
+            }
+            None => Box::new(route.forward_to_all(own, self.controllers(sector).collect())),
+        };
         for &receiver in &audience.receivers {
             let is_seen = self.has_control(world.ids()[receiver as usize], sector, update.moment_s);
             route.deliver_from(stop_at(scene.peers.node(receiver)), receiver, is_seen);
@@ -163,13 +192,17 @@ impl Overlay for Sectors {
     }
 
     fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Outbox) {
-        let sends = |node: Node| scene.peers.slot(node).map_or(0, |slot| scene.world.sends()[slot]);
+        let sends = |node: Node| scene.peers.slot(node).map_or(0, |slot| scene.sends[slot]);
         let occupied = self.occupied();
         for cell in occupied.iter().map(|&cell| cell as usize) {
             self.updates[cell] = self.members[cell].iter().map(|&node| u64::from(sends(node))).sum();
         }
         copies.fill(Copies::default());
         for (cell, members) in occupied.iter().map(|&cell| (cell, &self.members[cell as usize])) {
+            if let Some(trees) = &self.trees {
+                trees.count(cell, self.updates[cell as usize], sends, copies);
+                continue;
+            }
             let heard: u64 = self.sectoring.around(cell).map(|other| self.updates[other as usize]).sum();
             let others = self.interested(cell) as u64 - 1;
             for &node in members {
@@ -183,8 +216,21 @@ impl Overlay for Sectors {
 
     fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], moment_s: f64, nodes: &mut Vec<Node>) -> u32 {
         let [sector, cell] = ends.map(|slot| self.sectoring.of(scene.world, slot as usize));
-        nodes.extend(ends.map(|slot| scene.peers.node(slot)));
+        let nodes_at_ends = ends.map(|slot| scene.peers.node(slot));
+        nodes.extend(
+            self.trees
+                .as_ref()
+                .and_then(|trees| trees.way(sector, nodes_at_ends))
+                .unwrap_or_else(|| nodes_at_ends.into()),
+        );
         let has_control = self.has_control(scene.world.ids()[ends[1] as usize], sector, moment_s);
         u32::from(self.sectoring.is_beside(cell, sector) && has_control)
+    }
+
+    fn links(&self, scene: &Scene<'_>, slot: Slot) -> Option<usize> {
+        Some(match &self.trees {
+            Some(trees) => trees.links(scene.peers.node(slot), &self.sectoring),
+            None => self.interested(self.sectoring.of(scene.world, slot as usize)) - 1,
+        })
     }
 }

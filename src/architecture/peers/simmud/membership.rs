@@ -78,6 +78,7 @@ impl Scribe {
             occupied: Vec::new(),
             published: Published::new(cells),
             duties: Duties::new(cells, settings.survey_ticks(world)),
+            objects: settings.objects.map(|objects| super::Objects::new(objects, world, settings.backups)),
         };
         let everyone = scribe.by_id(&peers.assignment.host);
         scribe.ring.derive(&scribe.old_ring, &[], &everyone);
@@ -134,6 +135,7 @@ impl Scribe {
         let [gone, joined, crashed] =
             [&peers.gone, &peers.joined, &peers.crashed].map(|nodes| self.by_id(nodes));
         tick.readings.count(STATES_LOST, self.state_holders.lost_with(&self.ring, peers, &crashed));
+        self.objects.iter().for_each(|objects| objects.mourn(&self.ring, &crashed, peers, tick.readings));
         tick.readings.count(FAILOVERS, 0);
         if gone.is_empty() && joined.is_empty() {
             return Vec::new();
@@ -158,6 +160,7 @@ impl Scribe {
         send_all(tick.outbox, &messages, |&message| message);
         let (rings, state_bytes) = ([old, ring], self.settings.region_state_bytes.into());
         let handover = self.state_holders.hand_over(rings, [&gone, &joined], peers, state_bytes, tick.outbox);
+        self.objects.iter().for_each(|objects| objects.hand_over(rings, [&gone, &joined], peers, tick));
         tick.readings.count(STATES_LOST, handover.lost);
         tick.readings.count(FAILOVERS, handover.failovers);
         handover.moved

@@ -2,6 +2,7 @@
 
 mod membership;
 mod multicast;
+mod objects;
 mod publish;
 mod ring;
 mod state;
@@ -14,18 +15,21 @@ use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
 use super::hosts::{Node, PeerHosts};
-use super::overlay::{Copies, Overlay, Scene, Upkeep, dither, send_all};
+use super::overlay::{Copies, Overlay, Scene, Upkeep, send_all};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
 use crate::balance::Policy;
 use crate::hex::{Cell, Reach};
 
 use super::deployment::OverlayDeployment;
-use crate::hosting::{Audience, Outbox, Route, Stop, Update};
-use crate::random::Purpose;
-use crate::validate::{Checked, require, share, within};
+use crate::hosting::{Audience, Outbox, Report, Route, Stop, Update};
+use crate::metrics::Readings;
+use crate::random::{Purpose, dither};
+use crate::validate::{Checked, require, share, under, within};
 use crate::world::{PlayerId, Slot, World};
 use multicast::Duties;
+use objects::Objects;
+pub use objects::{ObjectCoordinator, SharedObjects};
 use publish::Published;
 use ring::{Key, Ring};
 use state::StateHolders;
@@ -56,6 +60,8 @@ pub struct SimMud {
     /// How often each tree's edges are listed, to count its peers' copies by; 0 for every tick, and at least once
     /// in 32. Sampled deliveries always take the tree as it is. `None`: 0 up to 200,000 players, and 1 above.
     pub survey_period_s: Option<f64>,
+    /// Objects that players change by asking a coordinator.
+    pub objects: Option<SharedObjects>,
     /// How peers agree on when an action happens.
     pub sync: Synchronisation,
 }
@@ -70,6 +76,7 @@ impl Default for SimMud {
             object_update_share: 0.05,
             keep_alive_s: 2.0,
             survey_period_s: None,
+            objects: None,
             sync: Synchronisation::default(),
         }
     }
@@ -98,11 +105,12 @@ impl Blueprint for SimMud {
         share("object_update_share", self.object_update_share)?;
         within("keep_alive_s", self.keep_alive_s, 1e-3, 1e9)?;
         within("survey_period_s", self.survey_period_s.unwrap_or(0.0), 0.0, 10.0)?;
+        under("objects", self.objects.map_or(Ok(()), SharedObjects::validate))?;
         self.sync.validate()
     }
 
     fn footprint(&self, _: u64) -> Footprint {
-        Footprint::of_overlay(1300, 80)
+        Footprint::of_overlay(1300, 80 + 16 * u64::from(self.objects.map_or(0, SharedObjects::own_keys)))
     }
 
     fn default_policy(&self) -> Option<Policy> {
@@ -142,6 +150,7 @@ struct Scribe {
     deaf_until_s: HashMap<PlayerId, f64>,
     published: Published,
     duties: Duties,
+    objects: Option<Objects>,
 }
 
 impl Scribe {
@@ -173,7 +182,12 @@ impl Overlay for Scribe {
     fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
         self.follow_members(peers, tick);
         self.keep_alive(peers, tick);
+        self.objects.iter_mut().for_each(|objects| objects.act(&self.ring, &self.state_holders, peers, tick));
         self.record(peers, tick)
+    }
+
+    fn review(&mut self, report: &Report, readings: &mut Readings) {
+        Objects::review(report, readings);
     }
 
     /// To the coordinator of every region that the sender's area touches, and down its tree.

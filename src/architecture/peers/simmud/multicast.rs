@@ -150,7 +150,7 @@ impl Scribe {
         for turn in (0..turns).filter(|&turn| tick == 0 || tick % turns as u64 == turn as u64) {
             self.list_duties(turn, copies.len());
         }
-        let (published, sends) = (&self.published, scene.world.sends());
+        let (published, sends) = (&self.published, scene.sends);
         copies.par_chunks_mut(RUN).enumerate().with_max_len(1).for_each(|(run, copies)| {
             for (node, copies) in ((run * RUN) as Node..).zip(&mut *copies) {
                 let sent = |slot: usize| u64::from(sends[slot]) * u64::from(published.coordinators[slot]);

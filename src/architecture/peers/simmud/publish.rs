@@ -82,8 +82,8 @@ impl Scribe {
     /// Gives, by cell: the updates for it, and those of its own players.
     fn send_afar(&self, scene: &Scene<'_>, first: usize, coordinators: &mut [u32]) -> Tallied<2> {
         let (world, mut by_cell) = (scene.world, Tally::new());
-        for (slot, coordinators) in (first..).zip(coordinators).filter(|&(slot, _)| world.sends()[slot] > 0) {
-            let (home, updates) = (world.cells()[slot], u64::from(world.sends()[slot]));
+        for (slot, coordinators) in (first..).zip(coordinators).filter(|&(slot, _)| scene.sends[slot] > 0) {
+            let (home, updates) = (world.cells()[slot], u64::from(scene.sends[slot]));
             *coordinators = 0;
             for cell in self.reach.search(home, [world.xs_m()[slot], world.ys_m()[slot]]) {
                 if self.roots[cell as usize] != NO_ROOT {
@@ -117,7 +117,7 @@ impl Scribe {
                 let lanes = mask64x8::from_bitmask(simd, touched.into());
                 let sums = by_home.sums(home);
                 let before = u64x8::load_array_ref(simd, sums);
-                *sums = lanes.select(before + u64::from(world.sends()[slot]), before).to_array();
+                *sums = lanes.select(before + u64::from(scene.sends[slot]), before).to_array();
                 *coordinators = touched.count_ones();
             }
         }
@@ -139,7 +139,7 @@ impl Scribe {
         let homes: Vec<Cell> = self.occupied.par_iter().with_min_len(4096).map(region).collect();
         let sender = |(&cell, &home): (&Cell, &Cell)| {
             let root = self.reach.may_touch(home, cell).then_some(self.roots[cell as usize])?;
-            let slot = scene.peers.slot(root).filter(|&slot| world.sends()[slot] > 0)?;
+            let slot = scene.peers.slot(root).filter(|&slot| scene.sends[slot] > 0)?;
             self.reach
                 .touches(home, [world.xs_m()[slot], world.ys_m()[slot]], cell)
                 .then_some((cell as usize, slot))
@@ -147,7 +147,7 @@ impl Scribe {
         let senders: Vec<_> =
             self.occupied.par_iter().zip(&homes).with_min_len(1024).filter_map(sender).collect();
         for (cell, slot) in senders {
-            self.published.crossing[cell] -= u64::from(world.sends()[slot]);
+            self.published.crossing[cell] -= u64::from(scene.sends[slot]);
             self.published.coordinators[slot] -= 1;
         }
     }

@@ -8,9 +8,9 @@ use super::links::{Links, NOBODY};
 use super::views::apart_squared;
 use super::{Von, VoronoiRouting};
 use crate::architecture::peers::hosts::{CHUNK, Node, PeerHosts};
-use crate::architecture::peers::overlay::{Scene, dither};
+use crate::architecture::peers::overlay::Scene;
 use crate::hosting::{MessageCounts, Outbox};
-use crate::random::Purpose;
+use crate::random::{Purpose, dither};
 use crate::world::World;
 
 const ROUNDING: Purpose = Purpose::named("rounding of a peer's meetings");
@@ -27,8 +27,8 @@ fn count(peers: &PeerHosts, counts: &mut MessageCounts, meetings: impl Fn(Node) 
 impl Von {
     /// Whether two nodes were out of each other's reach a tick ago.
     pub(super) fn were_apart(&self, world: &World, one: Node, other: Node) -> bool {
-        let [one, other] = [one, other].map(|node| self.history.before(node, 1.0 / world.tick_hz()));
-        apart_squared(one, other) > self.reach_squared
+        let [one_was, other_was] = [one, other].map(|node| self.history.before(node, 1.0 / world.tick_hz()));
+        apart_squared(one_was, other_was) > self.reach_squared_of(one, other)
     }
 
     /// For each end of a new link.
@@ -65,7 +65,9 @@ impl Von {
                     (0..).zip(&peers.assignment.host).filter(|(_, node)| !self.links.of(**node).is_empty())
                 {
                     let near = index.neighbours(world, 0, slot).map(|other| peers.node(other));
-                    for other in near.filter(|&other| self.were_apart(world, node, other)) {
+                    for other in
+                        near.filter(|&other| self.is_near(node, other) && self.were_apart(world, node, other))
+                    {
                         let away =
                             |peer: &Node| apart_squared(self.history.now(*peer), self.history.now(node));
                         let known =

@@ -4,12 +4,13 @@ use rayon::prelude::*;
 
 use super::{Von, VoronoiRouting};
 use crate::architecture::peers::hosts::Node;
-use crate::architecture::peers::overlay::{Copies, Scene, dither};
-use crate::random::Purpose;
-use crate::world::Slot;
+use crate::architecture::peers::overlay::{Copies, Scene};
+use crate::random::{Purpose, dither};
+use crate::world::{Slot, World};
 
 const SURVEY: Purpose = Purpose::named("senders that a peer is measured on");
 const ROUNDING: Purpose = Purpose::named("rounding of a peer's copies");
+const KEPT: Purpose = Purpose::named("rounding of a shrunken area's players");
 /// In an area with more than twice as many players, this many are drawn.
 const SURVEYED: usize = 24;
 
@@ -24,6 +25,11 @@ struct Own {
 }
 
 impl Von {
+    /// Each node measures once a second.
+    pub(super) fn is_turn_of(node: Node, world: &World) -> bool {
+        (u64::from(node) + world.tick()).is_multiple_of((world.tick_hz() as u64).max(1))
+    }
+
     /// With AOI-cast, the copies that a node makes of an update that it hears. With direct links, the peers that it meets in a tick.
     fn measure(&self, scene: &Scene<'_>, node: Node, slot: Slot) -> f32 {
         let Scene { world, peers, index, in_reach, .. } = *scene;
@@ -48,7 +54,8 @@ impl Von {
                 others.iter().map(copies).sum::<usize>()
             }
             VoronoiRouting::DirectLinks(_) => {
-                let is_new = |other: &&Node| self.were_apart(world, node, **other);
+                let is_new =
+                    |other: &&Node| self.is_near(node, **other) && self.were_apart(world, node, **other);
                 others.iter().filter(is_new).count() * audience as usize
             }
         };
@@ -56,7 +63,7 @@ impl Von {
     }
 
     fn own(&self, scene: &Scene<'_>, node: Node, slot: usize) -> Own {
-        let (links, sends) = (self.links.of(node), |slot: usize| u64::from(scene.world.sends()[slot]));
+        let (links, sends) = (self.links.of(node), |slot: usize| u64::from(scene.sends[slot]));
         if links.is_empty() {
             return Own::default();
         }
@@ -65,22 +72,28 @@ impl Von {
             outside += 1;
             from_outside += scene.peers.slot(link.to).map_or(0, sends);
         }
-        let (near, audience) = (links.len() as u64 - outside, u64::from(scene.in_reach.audience[slot]));
+        let kept = |count: u64| match self.kept_share(node) {
+            Some(share) => {
+                dither(count as f64 * share, KEPT.unit(scene.peers.seed, node.into(), scene.world.tick()))
+            }
+            None => count,
+        };
+        let (near, audience) = (links.len() as u64 - outside, kept(scene.in_reach.audience[slot].into()));
         let inside = match &self.routing {
             VoronoiRouting::AoiCast(cast) => near + audience.saturating_sub(near).min(cast.shortcuts.into()),
             VoronoiRouting::DirectLinks(_) => audience.max(near),
         };
-        let heard = scene.in_reach.heard(slot);
+        let heard = kept(scene.in_reach.heard(slot));
         Own { inside: inside * sends(slot), outside: outside * sends(slot), from_outside, heard }
     }
 
     pub(super) fn count_copies(&mut self, scene: &Scene<'_>, copies: &mut [Copies]) {
         let (peers, tick) = (scene.peers, scene.world.tick());
-        let period = (scene.world.tick_hz() as u64).max(1);
+
         let mut rates = std::mem::take(&mut self.rates);
         let survey = |(node, rate): (usize, &mut Option<f32>)| {
             let Some(slot) = peers.slot(node as Node) else { return Own::default() };
-            let is_due = rate.is_none() || (node as u64 + tick).is_multiple_of(period);
+            let is_due = rate.is_none() || Self::is_turn_of(node as Node, scene.world);
             if is_due && !self.links.of(node as Node).is_empty() {
                 *rate = Some(self.measure(scene, node as Node, slot as Slot));
             }

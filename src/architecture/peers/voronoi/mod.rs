@@ -6,6 +6,7 @@ mod links;
 mod load;
 mod mesh;
 mod routes;
+mod shrinking;
 mod views;
 
 use crate::architecture::Footprint;
@@ -21,7 +22,8 @@ use crate::balance::Policy;
 
 use super::deployment::OverlayDeployment;
 use crate::hosting::{Address, Audience, Outbox, Route, Stop, Update};
-use crate::metrics::catalogue::peers::LOOKUP_HOPS_MEAN;
+use crate::metrics::Readings;
+use crate::metrics::catalogue::peers::{AOI_RADIUS_MEAN_M, LOOKUP_HOPS_MEAN};
 use crate::random::Purpose;
 use crate::validate::{Checked, within};
 use crate::world::Slot;
@@ -59,11 +61,15 @@ pub enum VoronoiRouting {
     AoiCast(AoiCast),
 }
 
-/// Direct links have no settings.
+/// The settings of direct links.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct DirectLinks {}
+pub struct DirectLinks {
+    /// VON's limit on connections. Once a second a peer shrinks or widens its area to hold at most this many others, and
+    /// two are linked only if each is in the other's. Links to Voronoi neighbours stay in any case.
+    pub most_links: Option<u32>,
+}
 
 /// The settings of AOI-cast.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,7 +85,7 @@ pub struct AoiCast {
 impl Default for Voronoi {
     fn default() -> Self {
         Self {
-            routing: VoronoiRouting::DirectLinks(DirectLinks {}),
+            routing: VoronoiRouting::DirectLinks(DirectLinks::default()),
             view_age_ms: None,
             gateway_peers: 64,
             sync: Synchronisation::default(),
@@ -89,9 +95,14 @@ impl Default for Voronoi {
 
 impl Blueprint for Voronoi {
     fn validate(&self, _: Option<u64>) -> Checked {
-        if let VoronoiRouting::AoiCast(cast) = &self.routing {
-            within("routing.tolerance_deg", cast.tolerance_deg, 0.0, 90.0)?;
-            within("routing.shortcuts", cast.shortcuts, 0, 256)?;
+        match &self.routing {
+            VoronoiRouting::AoiCast(cast) => {
+                within("routing.tolerance_deg", cast.tolerance_deg, 0.0, 90.0)?;
+                within("routing.shortcuts", cast.shortcuts, 0, 256)?;
+            }
+            VoronoiRouting::DirectLinks(direct) => {
+                within("routing.most_links", direct.most_links.unwrap_or(1), 1, u32::MAX)?
+            }
         }
         self.view_age_ms.map_or(Ok(()), |age_ms| within("view_age_ms", age_ms, 0.0, 2000.0))?;
         within("gateway_peers", self.gateway_peers, 1, 4096)?;
@@ -116,7 +127,7 @@ impl Blueprint for Voronoi {
             VoronoiRouting::AoiCast(cast) => cast.tolerance_deg,
             VoronoiRouting::DirectLinks(_) => 0.0,
         };
-        Ok(OverlayDeployment::deploy(&spec, &self.sync, |_, reach_m| Von {
+        Ok(OverlayDeployment::deploy(&spec, &self.sync, |peers, reach_m| Von {
             routing: self.routing.clone(),
             gateway_peers: self.gateway_peers,
             reach_squared: (reach_m + SLACK_M) * (reach_m + SLACK_M),
@@ -126,7 +137,10 @@ impl Blueprint for Voronoi {
             history: History::new(fixed_age_s.map_or(OLDEST_S, |age_s| 2.0 * age_s), spec.world.tick_hz()),
             links: Links::default(),
             members: Vec::new(),
-            linked_from_s: Vec::new(),
+            linked_from_s: (0..peers.hosts.len() as Node)
+                .map(|node| if peers.is_server(node) { f64::INFINITY } else { 0.0 })
+                .collect(),
+            areas: Vec::new(),
             rates: Vec::new(),
         }))
     }
@@ -148,12 +162,14 @@ struct Von {
     linked_from_s: Vec<f64>,
     /// By node: what [`Self::measure`] last gave.
     rates: Vec<Option<f32>>,
+    /// By node; empty without a limit on links.
+    areas: Vec<shrinking::Area>,
 }
 
 impl Von {
     #[inline]
     fn is_near(&self, one: Node, other: Node) -> bool {
-        apart_squared(self.history.now(one), self.history.now(other)) <= self.reach_squared
+        apart_squared(self.history.now(one), self.history.now(other)) <= self.reach_squared_of(one, other)
     }
 
     /// Passes a newcomer's request from neighbour to nearer neighbour, and returns how long it takes to be answered.
@@ -205,6 +221,7 @@ impl Overlay for Von {
         for &node in &peers.joined {
             self.linked_from_s[node as usize] = world.time_s() + self.join(peers, tick, node);
             self.rates[node as usize] = None;
+            self.areas.get_mut(node as usize).into_iter().for_each(|area| *area = shrinking::Area::WHOLE);
         }
         let is_linked = |&node: &Node| has_come(world.time_s(), self.linked_from_s[node as usize]);
         self.members = (0..nodes as Node).filter(is_linked).collect();
@@ -231,6 +248,7 @@ impl Overlay for Von {
     }
 
     fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], outbox: &mut Outbox) {
+        self.resize_areas(scene);
         self.count_copies(scene, copies);
         self.introduce_strangers(scene, outbox);
     }
@@ -246,6 +264,25 @@ impl Overlay for Von {
                 nodes.extend([sender, receiver]);
                 u32::from(self.has_met(scene, sender, receiver))
             }
+        }
+    }
+
+    fn links(&self, scene: &Scene<'_>, slot: Slot) -> Option<usize> {
+        let VoronoiRouting::DirectLinks(_) = self.routing else { return None };
+        let node = scene.peers.node(slot);
+        let others = scene.index.neighbours(scene.world, 0, slot).map(|other| scene.peers.node(other));
+        Some(
+            self.links.of(node).len()
+                + others
+                    .filter(|&other| self.is_near(node, other) && !self.links.are_linked(node, other))
+                    .count(),
+        )
+    }
+
+    fn record_player(&self, scene: &Scene<'_>, slot: Slot, readings: &mut Readings) {
+        let node = scene.peers.node(slot);
+        if !self.areas.is_empty() {
+            readings.ratio(AOI_RADIUS_MEAN_M, self.reach_squared_of(node, node).sqrt() - SLACK_M, 1.0);
         }
     }
 

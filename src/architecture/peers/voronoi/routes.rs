@@ -37,11 +37,14 @@ impl Von {
     /// neighbour, and saw the two within reach early enough for its word to have come.
     pub(super) fn has_met(&self, scene: &Scene<'_>, sender: Node, receiver: Node) -> bool {
         let is_contact = |other: Node| self.is_near(sender, other) || self.links.are_linked(sender, other);
+        let (is_near, reach_squared) =
+            (self.is_near(sender, receiver), self.reach_squared_of(sender, receiver));
         self.links.of(receiver).iter().any(|&Link { to: go_between, .. }| {
             let word_s = self.age_s(scene, sender, go_between);
             let [one, other] = [sender, receiver]
                 .map(|node| self.history.before(node, word_s + self.age_s(scene, go_between, node)));
-            go_between == sender || is_contact(go_between) && apart_squared(one, other) <= self.reach_squared
+            go_between == sender
+                || is_near && is_contact(go_between) && apart_squared(one, other) <= reach_squared
         })
     }
 

@@ -104,7 +104,8 @@ impl Trees {
                     if let Some(parent) = nodes.get_mut(from).filter(|_| at > 0) {
                         (depth, next_sibling) =
                             (parent.depth + 1, std::mem::replace(&mut parent.first_child, own));
-                        parent.copies += 1.0;
+                        parent.copies =
+                            if self.route.multicasts_from(stop) { 1.0 } else { parent.copies + 1.0 };
                     }
                     let [copies, deliveries, own_deliveries, onward, notices, notice_bytes] = [0.0; 6];
                     nodes.push(Node {

@@ -57,20 +57,20 @@ impl Member {
 }
 
 /// The game's servers come first, and then those of other tiers.
-pub(super) struct Fleet {
+pub(super) struct Machines {
     pub hosts: Vec<Host>,
     pub members: Vec<Member>,
     game_servers: usize,
     timeout_s: f64,
 }
 
-impl Fleet {
+impl Machines {
     pub(super) fn new(game_servers: u64, hardware: &Hardware, timeout_s: f64) -> Self {
         let (hosts, members) = Default::default();
-        let mut fleet = Self { hosts, members, game_servers: game_servers as usize, timeout_s };
-        fleet.add_tier(game_servers, hardware);
-        fleet.hosts.iter_mut().for_each(|host| host.hosts_players = true);
-        fleet
+        let mut machines = Self { hosts, members, game_servers: game_servers as usize, timeout_s };
+        machines.add_tier(game_servers, hardware);
+        machines.hosts.iter_mut().for_each(|host| host.hosts_players = true);
+        machines
     }
 
     /// Adds running servers, and gives their ids.
@@ -116,10 +116,14 @@ impl Fleet {
         self.hosts[id as usize].state == HostState::Working
     }
 
-    /// The servers being paid for, with `hardware.server` at 1.
-    pub(super) fn rented(&self) -> f64 {
+    /// Those of some servers that are being paid for, with `hardware.server` at 1.
+    pub(super) fn rented(&self, ids: Range<HostId>) -> f64 {
         let is_paid = |member: &&Member| matches!(member.lease, Lease::Booting(_) | Lease::Running(_));
-        self.members.iter().filter(is_paid).map(|member| member.scale).sum()
+        self.members[ids.start as usize..ids.end as usize]
+            .iter()
+            .filter(is_paid)
+            .map(|member| member.scale)
+            .sum()
     }
 
     pub(super) fn set_lease(&mut self, id: HostId, lease: Lease) {

@@ -1,0 +1,54 @@
+//! A window of one player's updates before its judges. Who cheats has nothing to do with the network, so each sampled
+//! player is tried both as a cheat and as an honest one.
+
+use super::{Cheat, Cheating};
+use crate::hosting::Answer;
+use crate::metrics::Readings;
+use crate::metrics::catalogue::peers::*;
+use crate::random::{Stream, unit};
+
+pub(super) struct Trial {
+    pub audience: u32,
+    /// For each judge: whether it cheats, and how far its clock is ahead of the player's.
+    pub judges: Vec<(bool, f64)>,
+    pub random: Stream,
+}
+
+impl Trial {
+    /// `round_trips` are those of each update of the window, judge by judge.
+    pub(super) fn record(mut self, rules: &Cheating, round_trips: &[Answer], readings: &mut Readings) {
+        let (window, random) = (rules.window as usize, &mut self.random);
+        let (breaks, is_exposed): (Vec<bool>, bool) = match rules.cheat {
+            Cheat::RuleBreaking(it) => ((0..window).map(|_| unit(random) < it.share).collect(), false),
+            Cheat::Inconsistency(it) => {
+                let lies = f64::from(rules.window) * f64::from(self.audience) * it.share;
+                (vec![false; window], unit(random) >= libm::pow(1.0 - rules.audit_share, lies))
+            }
+            _ => (vec![false; window], false),
+        };
+        let sent_every = if let Cheat::Suppression(it) = rules.cheat { it.updates as usize + 1 } else { 1 };
+        let (mut against_cheat, mut against_honest) = (0, 0);
+        for (&(is_corrupt, ahead_s), answers) in self.judges.iter().zip(round_trips.chunks(window)) {
+            let (mut suspect, mut has_proof) = ([0, 0], is_exposed);
+            for (nth, answer) in answers.iter().enumerate() {
+                let has_come = unit(random) < answer.survival;
+                let is_late = |held_s: f64| answer.delay_s / 2.0 + ahead_s + held_s > rules.deadline_ms / 1e3;
+                suspect[0] += usize::from(!has_come || is_late(0.0));
+                suspect[1] += usize::from(!has_come || is_late(rules.held_s()) || nth % sent_every != 0);
+                has_proof |= has_come && breaks[nth];
+                readings.ratio(CHEAT_CHECK_MS, 1e3 * answer.delay_s * answer.survival, answer.survival);
+            }
+            against_honest += usize::from(is_corrupt || 2 * suspect[0] > window);
+            against_cheat += usize::from(!is_corrupt && (has_proof || 2 * suspect[1] > window));
+        }
+        let [is_caught, is_wronged] =
+            [against_cheat, against_honest].map(|votes| 2 * votes > self.judges.len());
+        readings.ratio(CHEATS_CAUGHT_SHARE, is_caught.into(), 1.0);
+        readings.ratio(HONEST_ACCUSED_SHARE, is_wronged.into(), 1.0);
+        let has_lied =
+            breaks.contains(&true) || matches!(rules.cheat, Cheat::Inconsistency(_)) && self.audience > 0;
+        if has_lied {
+            readings.ratio(CHEAT_SUCCESS_SHARE, (!is_caught).into(), 1.0);
+        }
+    }
+}
