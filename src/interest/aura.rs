@@ -1,5 +1,6 @@
 //! Interest by aura and nimbus: how far a player shows, and how far it perceives, are separate radii (thesis 6.4.2).
 
+use fearless_simd::dispatch;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -91,11 +92,36 @@ pub(super) struct AuraScheme {
     bins: Bins,
     /// By slot: its aura, and its nimbus.
     radii_m: Vec<[f64; 2]>,
+    entries: Entries,
+}
+
+/// By entry of the bins, so that the loop over a player's surroundings vectorises.
+#[derive(Default)]
+struct Entries {
+    auras_m: Vec<f64>,
+    nimbi_m: Vec<f64>,
+    sends: Vec<u32>,
+    hosts: Vec<HostId>,
+}
+
+/// What one player has around it.
+struct Surroundings {
+    audience: u32,
+    heard: u64,
+    /// The updates that it would hear but for its layer.
+    hidden: u64,
+    /// The lowest and the highest of the other hosts in its audience.
+    foreign: [HostId; 2],
 }
 
 impl AuraScheme {
     pub(super) fn new(settings: &Aura) -> Self {
-        Self { settings: settings.clone(), bins: Bins::default(), radii_m: Vec::new() }
+        Self {
+            settings: settings.clone(),
+            bins: Bins::default(),
+            radii_m: Vec::new(),
+            entries: Entries::default(),
+        }
     }
 
     pub(super) fn is_heard(&self, scene: &Scene<'_>, sender: Slot, receiver: Slot) -> bool {
@@ -106,25 +132,53 @@ impl AuraScheme {
         )
     }
 
-    /// Calls `visit` with each other player within reach, its layer, whether it hears this one, and whether this one hears it.
-    #[inline]
-    fn for_each_near(
-        &self,
-        world: &World,
-        slot: Slot,
-        room: &mut Vec<u32>,
-        mut visit: impl FnMut(Slot, u32, [bool; 2]),
-    ) {
-        let (at_m @ [x, y], [aura_m, nimbus_m]) = (world.at_m(slot), self.radii_m[slot as usize]);
-        for (other, layer, [to_x, to_y]) in self.bins.gather(at_m, room).filter(|near| near.0 != slot) {
-            let (apart_m2, other_m) =
-                ((x - to_x) * (x - to_x) + (y - to_y) * (y - to_y), self.radii_m[other as usize]);
-            visit(
-                other,
-                layer,
-                [aura_m + other_m[1], other_m[0] + nimbus_m].map(|most_m| apart_m2 <= most_m * most_m),
+    /// The players of a layer that hear a sender.
+    fn hearers(&self, world: &World, layer: u32, sender: Slot) -> impl Iterator<Item = Slot> {
+        let (at_m @ [x, y], [aura_m, _]) = (world.at_m(sender), self.radii_m[sender as usize]);
+        let (xs_m, ys_m, layers, slots) = self.bins.columns();
+        let hears = move |&at: &usize| {
+            let (across_m, along_m, most_m) = (x - xs_m[at], y - ys_m[at], aura_m + self.entries.nimbi_m[at]);
+            across_m * across_m + along_m * along_m <= most_m * most_m
+                && layers[at] == layer
+                && slots[at] != sender
+        };
+        self.bins.runs(at_m).flatten().filter(hears).map(|at| slots[at])
+    }
+
+    #[inline(always)]
+    fn survey(&self, scene: &Scene<'_>, slot: Slot) -> Surroundings {
+        let (at_m @ [x, y], [aura_m, nimbus_m]) = (scene.world.at_m(slot), self.radii_m[slot as usize]);
+        let (own_layer, own_host) = (scene.layer(slot), scene.assignment.host[slot as usize]);
+        let (mut audience, mut heard, mut in_reach, mut lowest, mut highest) = (0, 0, 0, HostId::MAX, 0);
+        let (xs_m, ys_m, layers, slots) = self.bins.columns();
+        for run in self.bins.runs(at_m) {
+            let (xs_m, ys_m, auras_m, nimbi_m) = (
+                &xs_m[run.clone()],
+                &ys_m[run.clone()],
+                &self.entries.auras_m[run.clone()],
+                &self.entries.nimbi_m[run.clone()],
             );
+            let (layers, slots, sends, hosts) = (
+                &layers[run.clone()],
+                &slots[run.clone()],
+                &self.entries.sends[run.clone()],
+                &self.entries.hosts[run],
+            );
+            for at in 0..xs_m.len() {
+                let apart_m2 = (x - xs_m[at]) * (x - xs_m[at]) + (y - ys_m[at]) * (y - ys_m[at]);
+                let is_within = |most_m: f64| (apart_m2 <= most_m * most_m) & (slots[at] != slot);
+                let (shares_layer, host) = (layers[at] == own_layer, hosts[at]);
+                let hears = is_within(aura_m + nimbi_m[at]) & shares_layer;
+                let updates = u64::from(sends[at]) * u64::from(is_within(auras_m[at] + nimbus_m));
+                audience += u32::from(hears);
+                in_reach += updates;
+                heard += updates * u64::from(shares_layer);
+                let is_foreign = hears & (host != own_host);
+                lowest = lowest.min(if is_foreign { host } else { HostId::MAX });
+                highest = highest.max(if is_foreign { host } else { 0 });
+            }
         }
+        Surroundings { audience, heard, hidden: in_reach - heard, foreign: [lowest, highest] }
     }
 }
 
@@ -145,22 +199,27 @@ impl Scheme for AuraScheme {
         self.bins.fill(world, settings.reach_m(), |slot| scene.playing_layer(slot as Slot));
         scene.silence(audiences);
         let (sends, host_of, forwards) = (scene.sends(), &scene.assignment.host, scene.presence.is_some());
+        let slots = || self.bins.columns().3.par_iter().with_min_len(16 * CHUNK).map(|&slot| slot as usize);
+        slots().map(|slot| self.radii_m[slot][0]).collect_into_vec(&mut self.entries.auras_m);
+        slots().map(|slot| self.radii_m[slot][1]).collect_into_vec(&mut self.entries.nimbi_m);
+        slots().map(|slot| sends[slot].into()).collect_into_vec(&mut self.entries.sends);
+        slots().map(|slot| host_of[slot]).collect_into_vec(&mut self.entries.hosts);
         let count = |(number, (audience, copies, heard)): (usize, (&mut [u32], &mut [u32], &mut [u64]))| {
-            let (mut room, mut hosts, mut needed, mut hidden) =
-                (Vec::new(), Vec::<HostId>::new(), Tally::new(), 0);
+            let (mut hosts, mut needed, mut hidden) = (Vec::<HostId>::new(), Tally::new(), 0);
             let slots = (0..audience.len()).zip((number * CHUNK) as Slot..);
             for (at, slot) in slots.filter(|&(_, slot)| scene.layer(slot) != Assignment::WAITING) {
-                let (own_layer, own_host) = (scene.layer(slot), host_of[slot as usize]);
+                let around = dispatch!(scene.level, _simd => self.survey(scene, slot));
+                (audience[at], heard[at], hidden) = (around.audience, around.heard, hidden + around.hidden);
+                let [lowest, highest] = around.foreign;
+                let own_host = host_of[slot as usize];
                 hosts.clear();
-                self.for_each_near(world, slot, &mut room, |other, layer, [hears, is_heard]| {
-                    let (updates, host) =
-                        (u64::from(sends[other as usize]) * u64::from(is_heard), host_of[other as usize]);
-                    if layer != own_layer {
-                        return hidden += updates;
-                    }
-                    (audience[at], heard[at]) = (audience[at] + u32::from(hears), heard[at] + updates);
-                    hosts.extend((hears && host != own_host && hosts.last() != Some(&host)).then_some(host));
-                });
+                if lowest == highest {
+                    hosts.push(lowest);
+                } else if forwards && lowest < highest {
+                    let all =
+                        self.hearers(world, scene.layer(slot), slot).map(|other| host_of[other as usize]);
+                    hosts.extend(all.filter(|&host| host != own_host));
+                }
                 if forwards {
                     copies[at] = copies::note(&mut hosts, own_host, sends[slot as usize], &mut needed);
                 }
@@ -177,9 +236,7 @@ impl Scheme for AuraScheme {
     }
 
     fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
-        self.for_each_near(world, sender, &mut Vec::new(), |other, own, [hears, _]| {
-            audience.extend((hears && own == layer).then_some(other));
-        });
+        audience.extend(self.hearers(world, layer, sender));
         None
     }
 

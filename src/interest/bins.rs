@@ -79,8 +79,8 @@ impl Bins {
     /// The points in range of a spot; with `only`, those of that host.
     #[inline(always)]
     pub(super) fn near(&self, at_m: [f64; 2], only: Option<HostId>) -> impl Iterator<Item = Slot> {
-        let entries = self.around(at_m).flat_map(|bins| self.entries(bins));
-        entries
+        self.runs(at_m)
+            .flatten()
             .filter(move |&at| {
                 self.is_near(at_m, [self.xs_m[at], self.ys_m[at]])
                     && only.is_none_or(|host| self.hosts[at] == host)
@@ -96,8 +96,7 @@ impl Bins {
         room: &'a mut Vec<u32>,
     ) -> impl Iterator<Item = (Slot, HostId, [f64; 2])> {
         let mut kept = 0;
-        for bins in self.around(at_m) {
-            let entries = self.entries(bins);
+        for entries in self.runs(at_m) {
             room.resize(room.len().max(kept + entries.len()), 0);
             for (at, (&x, &y)) in
                 (entries.start as u32..).zip(self.xs_m[entries.clone()].iter().zip(&self.ys_m[entries]))
@@ -112,9 +111,26 @@ impl Bins {
             .map(|at| (self.slots[at], self.hosts[at], [self.xs_m[at], self.ys_m[at]]))
     }
 
+    /// The entries in the bins around a spot, as up to three runs.
+    #[inline(always)]
+    pub(super) fn runs(&self, at_m: [f64; 2]) -> impl Iterator<Item = Range<usize>> {
+        self.around(at_m).map(|bins| self.entries(bins))
+    }
+
+    /// By entry: the two coordinates, the host and the slot.
+    #[inline(always)]
+    pub(super) fn columns(&self) -> (&[f64], &[f64], &[HostId], &[Slot]) {
+        (
+            &self.xs_m,
+            &self.ys_m,
+            &self.hosts,
+            &self.slots[..self.starts.last().map_or(0, |&end| end as usize)],
+        )
+    }
+
     /// One of the points in the bins around a spot, each as likely, if it is in range.
     pub(super) fn try_one(&self, at_m: [f64; 2], stream: &mut Stream) -> Option<(Slot, HostId, [f64; 2])> {
-        let entries = || self.around(at_m).map(|bins| self.entries(bins));
+        let entries = || self.runs(at_m);
         let count: usize = entries().map(|run| run.len()).sum();
         let at = entries().flatten().nth((unit(stream) * count as f64) as usize)?;
         Some((self.slots[at], self.hosts[at], [self.xs_m[at], self.ys_m[at]]))
@@ -128,8 +144,7 @@ impl Bins {
             return self.near(at_m, only).count() as u32;
         }
         let mut count = 0;
-        for bins in self.around(at_m) {
-            let entries = self.entries(bins);
+        for entries in self.runs(at_m) {
             for (&x, &y) in self.xs_m[entries.clone()].iter().zip(&self.ys_m[entries]) {
                 count += u64::from(self.is_near(at_m, [x, y]));
             }

@@ -81,7 +81,7 @@ impl Blueprint for Gossip {
             .iter()
             .map(|table| (table.servers.count(players), "architecture.table.servers"))
             .collect();
-        Footprint { hosts, ..Footprint::of_overlay(1500 + 12 * u64::from(self.most_links), 1) }
+        Footprint { hosts, ..Footprint::of_overlay(1500 + 6 * u64::from(self.most_links), 1) }
     }
 
     fn default_policy(&self) -> Option<Policy> {
@@ -127,28 +127,32 @@ struct Contact {
     is_linked: bool,
 }
 
+/// Whom a peer knows of.
+#[derive(Clone, Default)]
+struct View {
+    /// Those that it subscribes to, in order.
+    links: Vec<Node>,
+    rumours: Vec<Contact>,
+}
+
 struct Crowd {
     settings: Gossip,
     outer_squared: f32,
     period_ticks: u64,
     table: Option<Table>,
-    /// By node: its contacts in the order of their nodes, those that subscribe to it, and where it is.
-    views: Vec<Vec<Contact>>,
+    /// By node: whom it knows of, those that subscribe to it, and where it is.
+    views: Vec<View>,
     followers: Vec<Vec<Node>>,
     spots: Vec<Spot>,
 }
 
 impl Crowd {
-    fn linked(&self, node: Node) -> impl Iterator<Item = Node> {
-        self.views[node as usize].iter().filter(|contact| contact.is_linked).map(|contact| contact.node)
-    }
-
-    fn place_in_view(&self, node: Node, other: Node) -> Result<usize, usize> {
-        self.views[node as usize].binary_search_by_key(&other, |contact| contact.node)
+    fn linked(&self, node: Node) -> &[Node] {
+        &self.views[node as usize].links
     }
 
     fn hears(&self, node: Node, sender: Node) -> bool {
-        self.place_in_view(node, sender).is_ok_and(|at| self.views[node as usize][at].is_linked)
+        self.linked(node).binary_search(&sender).is_ok()
     }
 
     fn unfollow(&mut self, node: Node, sender: Node) {
@@ -159,10 +163,10 @@ impl Crowd {
     /// Ends all links to and from a node that is known to be gone.
     fn forget(&mut self, node: Node) {
         for follower in std::mem::take(&mut self.followers[node as usize]) {
-            self.views[follower as usize].retain(|contact| contact.node != node);
+            self.views[follower as usize].links.retain(|&link| link != node);
         }
-        for contact in std::mem::take(&mut self.views[node as usize]).into_iter().filter(|it| it.is_linked) {
-            self.unfollow(node, contact.node);
+        for sender in std::mem::take(&mut self.views[node as usize]).links {
+            self.unfollow(node, sender);
         }
     }
 }
@@ -170,7 +174,7 @@ impl Crowd {
 impl Overlay for Crowd {
     fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
         let nodes = peers.hosts.len();
-        self.views.resize(nodes, Vec::new());
+        self.views.resize(nodes, View::default());
         self.followers.resize(nodes, Vec::new());
         self.spots.resize(nodes, [0.0; 2]);
         peers.gone.iter().for_each(|&node| self.forget(node));
@@ -199,7 +203,8 @@ impl Overlay for Crowd {
             .zip(scene.sends)
             .for_each(|(&node, &count)| sends[node as usize] = count);
         copies.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, copies)| {
-            let received = self.linked(node as Node).map(|other| u64::from(sends[other as usize])).sum();
+            let received =
+                self.linked(node as Node).iter().map(|&other| u64::from(sends[other as usize])).sum();
             *copies = Copies {
                 sent: u64::from(sends[node]) * self.followers[node].len() as u64,
                 received,
@@ -217,7 +222,7 @@ impl Overlay for Crowd {
     fn links(&self, scene: &Scene<'_>, slot: Slot) -> Option<usize> {
         let node = scene.peers.node(slot);
         Some(
-            self.linked(node).count()
+            self.linked(node).len()
                 + self.followers[node as usize].iter().filter(|&&it| !self.hears(node, it)).count(),
         )
     }

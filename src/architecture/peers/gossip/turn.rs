@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::{Contact, Crowd, Spot, apart_squared};
+use super::{Contact, Crowd, Spot, View, apart_squared};
 use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::Scene;
 use crate::hosting::{Address, Outbox};
@@ -19,17 +19,43 @@ const FAR_TOLD: usize = 2;
 /// Worked out from what everyone knew before this tick.
 struct Turn {
     node: Node,
-    view: Vec<Contact>,
+    view: View,
+    /// The links that it begins, and those that it ends.
+    greeted: Vec<Node>,
+    dropped: Vec<Node>,
     /// Those that it has asked, and the entries in their answers. `None` for one that does not answer.
     asked: Vec<(Node, Option<usize>)>,
 }
 
-/// Keeps the `most` nearest to a spot, and gives the rest.
-fn keep_nearest(contacts: &mut Vec<Contact>, most: usize, spot: Spot) -> Vec<Contact> {
+/// Puts the `most` nearest to a spot first, and says how many they are.
+fn put_nearest_first(contacts: &mut [Contact], most: usize, spot: Spot) -> usize {
     if contacts.len() > most {
-        contacts.select_nth_unstable_by_key(most, |it| (apart_squared(it.spot, spot).to_bits(), it.node));
+        contacts.select_nth_unstable_by_key(most, |it| nearness(it, spot));
     }
-    contacts.split_off(most.min(contacts.len()))
+    most.min(contacts.len())
+}
+
+fn nearness(contact: &Contact, spot: Spot) -> u64 {
+    u64::from(apart_squared(contact.spot, spot).to_bits()) << 32 | u64::from(contact.node)
+}
+
+/// Puts those that pass a test first, and says how many they are. It has no branch, since about half do.
+fn put_first(contacts: &mut [Contact], passes: impl Fn(&Contact) -> bool) -> usize {
+    let mut passed = 0;
+    for at in 0..contacts.len() {
+        let step = usize::from(passes(&contacts[at]));
+        contacts.swap(passed, at);
+        passed += step;
+    }
+    passed
+}
+
+impl View {
+    fn of(linked: &[Contact], rumours: Vec<Contact>) -> Self {
+        let mut links: Vec<Node> = linked.iter().map(|it| it.node).collect();
+        links.sort_unstable();
+        Self { links, rumours }
+    }
 }
 
 impl Crowd {
@@ -39,9 +65,8 @@ impl Crowd {
 
     /// What a node believes of its contacts now.
     fn beliefs(&self, node: Node) -> impl Iterator<Item = Contact> {
-        self.views[node as usize]
-            .iter()
-            .map(|&it| if it.is_linked { Contact { spot: self.spots[it.node as usize], ..it } } else { it })
+        let View { links, rumours } = &self.views[node as usize];
+        links.iter().map(|&it| Contact { is_linked: true, ..self.rumour(it) }).chain(rumours.iter().copied())
     }
 
     fn is_near(&self, contact: &Contact, spot: Spot) -> bool {
@@ -50,14 +75,13 @@ impl Crowd {
 
     /// Adds a partner's answer to a list: itself, those that it knows around a spot, and the next nearest.
     fn answer(&self, partner: Node, spot: Spot, heard: &mut Vec<Contact>) -> usize {
-        let (before, mut far) = (heard.len(), Vec::new());
         heard.push(self.rumour(partner));
-        for contact in self.beliefs(partner).map(|it| Contact { is_linked: false, ..it }) {
-            if self.is_near(&contact, spot) { heard.push(contact) } else { far.push(contact) }
-        }
-        keep_nearest(&mut far, FAR_TOLD, spot);
-        heard.extend(far);
-        heard.len() - before
+        let before = heard.len();
+        heard.extend(self.beliefs(partner).map(|it| Contact { is_linked: false, ..it }));
+        let near = put_first(&mut heard[before..], |it| self.is_near(it, spot));
+        let told = near + put_nearest_first(&mut heard[before + near..], FAR_TOLD, spot);
+        heard.truncate(before + told);
+        1 + told
     }
 
     fn turn(&self, scene: &Scene<'_>, slot: Slot, random: &mut Stream) -> Turn {
@@ -68,17 +92,17 @@ impl Crowd {
             .map(|it| self.rumour(it))
             .collect();
         asked.extend(strangers.first().map(|first| (first.node, Some(strangers.len()))));
-        let (mut near, mut far): (Vec<_>, Vec<_>) =
-            self.beliefs(node).chain(strangers.iter().copied()).partition(|it| self.is_near(it, spot));
-        let (is_lonely, mut heard) = (near.is_empty(), Vec::new());
-        far.sort_unstable_by_key(|it| (apart_squared(it.spot, spot).to_bits(), it.node));
-        for nth in 0..self.settings.partners as usize {
+        let mut known: Vec<Contact> = self.beliefs(node).chain(strangers.iter().copied()).collect();
+        let near = put_first(&mut known, |it| self.is_near(it, spot));
+        let (is_lonely, mut heard) = (near == 0, Vec::with_capacity(4 * known.len()));
+        for nth in 0..known.len().min(self.settings.partners as usize) {
             // Its neighbours in a random order, and then the nearest of the rest.
-            if nth < near.len() {
-                let drawn = random.random_range(nth as u32..near.len() as u32);
-                near.swap(nth, drawn as usize);
+            if nth < near {
+                known.swap(nth, random.random_range(nth as u32..near as u32) as usize);
+            } else {
+                put_nearest_first(&mut known[nth..], 1, spot);
             }
-            let Some(partner) = near.iter().chain(&far).nth(nth).map(|it| it.node) else { break };
+            let partner = known[nth].node;
             let is_there = peers.slot(partner).is_some();
             asked.push((partner, is_there.then(|| self.answer(partner, spot, &mut heard))));
         }
@@ -87,35 +111,35 @@ impl Crowd {
         }
 
         // Of two beliefs the first holds: a link's, then what was just heard, and then an old rumour.
-        let (linked, rumours): (Vec<_>, Vec<_>) = near.into_iter().chain(far).partition(|it| it.is_linked);
         let is_silent = |it: &Contact| asked.contains(&(it.node, None));
-        let mut all: Vec<Contact> =
-            linked.into_iter().chain(heard).chain(rumours.into_iter().filter(|it| !is_silent(it))).collect();
-        all.sort_by_key(|it| it.node);
-        all.dedup_by_key(|it| it.node);
-        all.retain(|it| it.node != node);
-        Turn { node, view: self.choose(scene, spot, all, &strangers), asked }
+        heard.extend(known.iter().filter(|it| !it.is_linked && !is_silent(it)));
+        heard.retain(|it| it.node != node && !self.hears(node, it.node));
+        heard.sort_by_key(|it| it.node);
+        heard.dedup_by_key(|it| it.node);
+        heard.extend(known.iter().filter(|it| it.is_linked));
+        let (links, rumours) = self.choose(scene, spot, &mut heard, &strangers);
+        let greeted = heard[..links].iter().filter(|it| !it.is_linked).map(|it| it.node).collect();
+        let dropped: Vec<_> = heard[links..].iter().filter(|it| it.is_linked).map(|it| it.node).collect();
+
+        Turn { node, view: View::of(&heard[..links], rumours), greeted, dropped, asked }
     }
 
-    /// Links to those that are near, and keeps a few of the rest.
+    /// Puts first those that it is to link to, which are near. Gives their number, and a few of the rest.
     fn choose(
         &self,
         scene: &Scene<'_>,
         spot: Spot,
-        all: Vec<Contact>,
+        all: &mut [Contact],
         strangers: &[Contact],
-    ) -> Vec<Contact> {
-        let can_link =
-            |it: &Contact| self.is_near(it, spot) && (it.is_linked || scene.peers.slot(it.node).is_some());
-        let (mut view, mut far): (Vec<_>, Vec<_>) = all.into_iter().partition(can_link);
-        far.extend(keep_nearest(&mut view, self.settings.most_links as usize, spot));
-        let rest = keep_nearest(&mut far, FAR_KEPT, spot);
-        far.extend(rest.into_iter().filter(|it| strangers.iter().any(|stranger| stranger.node == it.node)));
-        view.iter_mut().for_each(|it| it.is_linked = true);
-        view.extend(far.into_iter().map(|it| Contact { is_linked: false, ..it }));
-        view.sort_unstable_by_key(|it| it.node);
-        view.shrink_to_fit();
-        view
+    ) -> (usize, Vec<Contact>) {
+        let near = put_first(all, |it| {
+            self.is_near(it, spot) && (it.is_linked || scene.peers.slot(it.node).is_some())
+        });
+        let links = put_nearest_first(&mut all[..near], self.settings.most_links as usize, spot);
+        let kept = put_nearest_first(&mut all[links..], FAR_KEPT, spot);
+        let (nearest, rest) = all[links..].split_at(kept);
+        let rest = rest.iter().filter(|it| strangers.iter().any(|stranger| stranger.node == it.node));
+        (links, nearest.iter().chain(rest).map(|&it| Contact { is_linked: false, ..it }).collect())
     }
 
     pub(super) fn take_turns(&mut self, scene: &Scene<'_>, outbox: &mut Outbox) {
@@ -125,16 +149,16 @@ impl Crowd {
                 peers.assignment.host.iter().for_each(|&node| _ = table.store(scene, node))
             });
             let know = |slot: Slot| {
-                let all =
+                let mut all: Vec<_> =
                     index.neighbours(world, 0, slot).map(|other| self.rumour(peers.node(other))).collect();
-                self.choose(scene, self.spots[peers.node(slot) as usize], all, &[])
+                let (links, rumours) =
+                    self.choose(scene, self.spots[peers.node(slot) as usize], &mut all, &[]);
+                View::of(&all[..links], rumours)
             };
             let views: Vec<_> =
                 (0..world.len() as Slot).into_par_iter().with_min_len(256).map(know).collect();
             for (&node, view) in peers.assignment.host.iter().zip(views) {
-                view.iter()
-                    .filter(|it| it.is_linked)
-                    .for_each(|it| self.followers[it.node as usize].push(node));
+                view.links.iter().for_each(|&it| self.followers[it as usize].push(node));
                 self.views[node as usize] = view;
             }
         }
@@ -159,12 +183,12 @@ impl Crowd {
             turns.into_iter().flat_map(|turn| self.adopt(scene, turn, outbox)).collect();
         // One that is greeted subscribes in its answer, if it has room.
         for [node, other] in greetings {
-            if !self.hears(other, node) && self.linked(other).count() < self.settings.most_links as usize {
-                let contact = Contact { is_linked: true, ..self.rumour(node) };
-                match self.place_in_view(other, node) {
-                    Ok(at) => self.views[other as usize][at] = contact,
-                    Err(at) => self.views[other as usize].insert(at, contact),
-                }
+            let View { links, rumours } = &mut self.views[other as usize];
+            if let Err(at) = links.binary_search(&node)
+                && links.len() < self.settings.most_links as usize
+            {
+                links.insert(at, node);
+                rumours.retain(|it| it.node != node);
                 self.followers[node as usize].push(other);
             }
         }
@@ -174,9 +198,9 @@ impl Crowd {
     fn adopt(
         &mut self,
         scene: &Scene<'_>,
-        Turn { node, view, asked }: Turn,
+        Turn { node, view, greeted, dropped, asked }: Turn,
         outbox: &mut Outbox,
-    ) -> Vec<[Node; 2]> {
+    ) -> impl Iterator<Item = [Node; 2]> + use<> {
         let (own, control_bytes, entry_bytes) =
             (Address::Host(node), scene.peers.control_bytes, u64::from(self.settings.entry_bytes));
         for (other, entries) in asked {
@@ -186,23 +210,15 @@ impl Crowd {
         self.table
             .iter_mut()
             .for_each(|table| outbox.between_hosts(node, table.store(scene, node), control_bytes));
-        let greeted: Vec<_> = view
-            .iter()
-            .filter(|it| it.is_linked && !self.hears(node, it.node))
-            .map(|it| [node, it.node])
-            .collect();
-        for old in
-            std::mem::replace(&mut self.views[node as usize], view).into_iter().filter(|it| it.is_linked)
-        {
-            if !self.hears(node, old.node) {
-                self.unfollow(node, old.node);
-                outbox.between_hosts(node, old.node, control_bytes);
-            }
+        self.views[node as usize] = view;
+        for other in dropped {
+            self.unfollow(node, other);
+            outbox.between_hosts(node, other, control_bytes);
         }
-        for &[_, other] in &greeted {
+        for &other in &greeted {
             self.followers[other as usize].push(node);
             outbox.from(own).to(Address::Host(other), control_bytes).to(own, control_bytes);
         }
-        greeted
+        greeted.into_iter().map(move |other| [node, other])
     }
 }

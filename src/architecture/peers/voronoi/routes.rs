@@ -87,7 +87,10 @@ impl Von {
         let (sender, mut stops) = (route.host(own), HashMap::new());
         let links = self.links.of(sender);
         let receivers = scene.index.neighbours(scene.world, 0, slot).map(|other| scene.peers.node(other));
-        let met = receivers.filter(|&node| !links.is_empty() && self.has_met(scene, sender, node));
+        // One beyond a shrunken area is sent to only if it is a Voronoi neighbour.
+        let met = receivers.filter(|&node| {
+            !links.is_empty() && self.is_near(sender, node) && self.has_met(scene, sender, node)
+        });
         for node in links.iter().map(|link| link.to).chain(met) {
             stops.entry(node).or_insert_with(|| route.forward(own, node));
         }
