@@ -12,7 +12,7 @@ import hexpeer
 
 
 def test_the_guides_code_runs_and_gives_the_commands_hash(root, command):
-    guide, names = (root / "docs/guides/python.md").read_text(), {}
+    guide, names = (root / "docs/python.md").read_text(), {}
     for block in re.findall(r"```python\n(.*?)```", guide, re.DOTALL):
         exec(block, names)  # noqa: S102
     (line,) = re.findall(r"^hexpeer (run .*)", guide, re.MULTILINE)

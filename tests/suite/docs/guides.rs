@@ -7,10 +7,11 @@ use super::root;
 use crate::cli::sandbox::Sandbox;
 
 /// Saves each `ron` or `csv` block that begins with a file's name, and runs each `hexpeer` line of the `sh` blocks.
-fn follow(guide: &str) -> Sandbox {
+fn follow(pages: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("examples/policy.py", &fs::read_to_string(root().join("examples/policy.py")).unwrap());
-    let text = fs::read_to_string(root().join("docs/guides").join(guide)).unwrap();
+    let read = |page: &&str| fs::read_to_string(root().join("docs").join(page)).unwrap();
+    let text: String = pages.iter().map(read).collect();
     let has_python = Command::new("python3").arg("--version").output().is_ok();
     for block in text.split("```").skip(1).step_by(2) {
         if let Some((file, _)) =
@@ -30,8 +31,9 @@ fn follow(guide: &str) -> Sandbox {
 }
 
 #[test]
-fn sweeping_player_counts() {
-    let sandbox = follow("sweep.md");
+fn making_a_first_run_and_sweeping_its_player_count() {
+    let sandbox = follow(&["scenarios.md", "sweeps.md"]);
+    assert!(sandbox.path("out/first/report.html").is_file());
     assert_eq!(sandbox.table("out/curve/points.csv").len(), 15);
     assert!(sandbox.path("out/curve/report.html").is_file());
     assert_eq!(sandbox.json("out/capacity/capacity.json")["limited_by"], "server_uplink");
@@ -39,7 +41,7 @@ fn sweeping_player_counts() {
 
 #[test]
 fn benchmarking_a_policy() {
-    let sandbox = follow("policy.md");
+    let sandbox = follow(&["policies.md"]);
     assert!(
         fs::read_dir(sandbox.path("out")).unwrap().any(|it| it
             .unwrap()
@@ -51,19 +53,19 @@ fn benchmarking_a_policy() {
 
 #[test]
 fn gating_a_curve() {
-    let sandbox = follow("gate.md");
+    let sandbox = follow(&["ci.md"]);
     assert!(sandbox.read("out/heavier/check.md").contains("server_out_bytes_per_s"));
 }
 
 #[test]
 fn going_from_a_load_test_to_a_capacity() {
-    let limit = follow("calibrate.md").json("out/limit/capacity.json");
+    let limit = follow(&["calibration.md"]).json("out/limit/capacity.json");
     let [low, high] = [0, 1].map(|end| limit["range"][end].as_u64().unwrap());
     assert!((low..high).contains(&limit["players"].as_u64().unwrap()) && high < 2 * low, "{limit}");
 }
 
 #[test]
 fn making_a_figure_for_a_paper() {
-    let sandbox = follow("paper.md");
+    let sandbox = follow(&["reports.md"]);
     assert!(sandbox.path("delay.pdf").is_file() && sandbox.read("gain.tex").contains("p $<$ 0.001"));
 }
