@@ -5,7 +5,7 @@
 
 `run`, `sweep`, `capacity`, `compare`, `tune`, `verify` and `calibrate` do what the commands of those names do, on the
 same engine, and `load` reads any result folder. `Simulation` steps a run a tick at a time. A `Policy` balances the
-load, and the Gymnasium environment `hexpeer/Balance-v0` trains one. docs/guides/python.md is the guide.
+load, and the Gymnasium environment `hexpeer/Balance-v0` trains one. docs/python.md is the guide.
 """
 
 import gymnasium as _gymnasium

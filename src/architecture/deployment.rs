@@ -210,7 +210,7 @@ pub(crate) trait Blueprint {
 ///
 /// [`Self::route`] is the definition of its traffic. [`Self::count`] and [`Self::trace`] follow from it, slowly; an
 /// architecture may replace them with short cuts, which a test holds to the routes.
-pub(crate) trait Deployment: Send {
+pub(crate) trait Deployment: Send + Sync {
     /// Follows the world, carries out the last plan, keeps regions and roles, and sends the messages that these take.
     /// Tick 0's players are already placed.
     fn place(
@@ -240,7 +240,7 @@ pub(crate) trait Deployment: Send {
         _: &mut Vec<Probe>,
         _: &mut Readings,
     ) {
-        let mut router = Router::new(self, *tick);
+        let router = Router::new(self, *tick);
         paths.iter_mut().for_each(|path| router.trace(path));
     }
 

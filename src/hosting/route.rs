@@ -63,6 +63,8 @@ pub(crate) struct Route {
     pub missed: Vec<Slot>,
     /// The first host sends one packet for all its copies, and routers multiply it.
     pub is_multicast: bool,
+    /// Those that it was made for.
+    pub audience: Audience,
 }
 
 impl Route {

@@ -29,7 +29,7 @@ impl Demand {
         hosts: usize,
     ) -> f64 {
         let is_gated = !scene.assignment.gated_sends.is_empty();
-        if !(is_gated && scene.assignment.layer.par_iter().any(|&layer| layer == Assignment::WAITING)) {
+        if !(is_gated && scene.layering()[1]) {
             self.everyone = None;
             return if is_gated { at_full_speed(scene.world, audiences) } else { deliveries } as f64;
         }

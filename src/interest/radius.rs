@@ -40,6 +40,7 @@ struct Shared {
     audience: Vec<AtomicU32>,
     copies: Vec<AtomicU32>,
     heard: Vec<AtomicU64>,
+    hidden: AtomicU64,
 }
 
 impl RadiusScheme {
@@ -47,15 +48,30 @@ impl RadiusScheme {
         Self { radius_m, index: Nearby::default() }
     }
 
-    fn count(&mut self, scene: &Scene<'_>, layers: &[u32], audiences: &mut Audiences) -> Vec<Vec<Needed>> {
+    /// `layers` may be empty.
+    fn follow(&mut self, scene: &Scene<'_>, layers: &[u32]) {
+        self.index.follow(
+            scene.world,
+            self.radius_m,
+            layers,
+            scene.sends_each().is_none().then(|| scene.sends()),
+        );
+    }
+
+    /// Gives what hosts need, and the deliveries that mingled layers hide.
+    fn count(
+        &self,
+        scene: &Scene<'_>,
+        any_waits: bool,
+        audiences: &mut Audiences,
+    ) -> (Vec<Vec<Needed>>, u64) {
         let sends_each = scene.sends_each();
-        self.index.follow(scene.world, self.radius_m, layers, sends_each.is_none().then(|| scene.sends()));
         audiences.sends_each = sends_each.unwrap_or(0);
-        if !layers.is_empty() || scene.presence.is_none() {
+        if any_waits || scene.presence.is_none() {
             // Waiting players are not in the index, and without forwarding nothing writes the copies.
             audiences.copies.clear();
         }
-        if !layers.is_empty() {
+        if any_waits {
             audiences.audience.clear();
             audiences.heard.clear();
         }
@@ -66,20 +82,21 @@ impl RadiusScheme {
 
         match Adjacent::new(scene, self.radius_m) {
             Some(adjacent) => {
-                self.search(&Scene { presence: None, ..*scene }, audiences);
-                adjacent.count(&mut audiences.copies)
+                let (_, hidden) = self.search(&Scene { presence: None, ..*scene }, audiences);
+                (adjacent.count(&mut audiences.copies), hidden)
             }
             None => self.search(scene, audiences),
         }
     }
 
     /// Counts neighbours in the index, and copies too if the scene has a presence.
-    fn search(&self, scene: &Scene<'_>, audiences: &mut Audiences) -> Vec<Vec<Needed>> {
+    fn search(&self, scene: &Scene<'_>, audiences: &mut Audiences) -> (Vec<Vec<Needed>>, u64) {
         // These conversions reuse the memory, and compile to nothing.
         let shared = Shared {
             audience: std::mem::take(&mut audiences.audience).into_iter().map(AtomicU32::new).collect(),
             copies: std::mem::take(&mut audiences.copies).into_iter().map(AtomicU32::new).collect(),
             heard: std::mem::take(&mut audiences.heard).into_iter().map(AtomicU64::new).collect(),
+            hidden: AtomicU64::new(0),
         };
         let (index, crowds) = (&self.index, Crowds::default());
         let run = |task: Vec<Stretch>| match scene.presence {
@@ -94,7 +111,7 @@ impl RadiusScheme {
         audiences.audience = shared.audience.into_iter().map(AtomicU32::into_inner).collect();
         audiences.copies = shared.copies.into_iter().map(AtomicU32::into_inner).collect();
         audiences.heard = shared.heard.into_iter().map(AtomicU64::into_inner).collect();
-        needed
+        (needed, shared.hidden.into_inner() * scene.sends_each().map_or(1, u64::from))
     }
 }
 
@@ -138,6 +155,7 @@ fn run_task<S: Simd>(
             }
         }
     }
+    out.hidden.fetch_add(counter.hidden, Relaxed);
     copier.map(Copier::finish).unwrap_or_default()
 }
 
@@ -157,21 +175,24 @@ impl Scheme for RadiusScheme {
         traffic: &mut Traffic,
         _: &mut Readings,
     ) -> u64 {
-        let layers = &scene.assignment.layer;
-        let is_layered = layers.par_iter().any(|&layer| layer != 0 && layer != Assignment::WAITING);
-        let selected = is_layered.then(|| {
-            let merged: Vec<u32> = layers
-                .par_iter()
-                .map(|&layer| if layer == Assignment::WAITING { layer } else { 0 })
-                .collect();
-            self.count(&Scene { presence: None, ..*scene }, &merged, audiences);
+        let (layers, [is_layered, any_waits]) = (&scene.assignment.layer, scene.layering());
+        let waiting = |&layer: &u32| if layer == Assignment::WAITING { layer } else { 0 };
+        let merged: Vec<u32> = if any_waits {
+            layers.par_iter().with_min_len(1 << 14).map(waiting).collect()
+        } else {
+            Vec::new()
+        };
+        self.follow(scene, &merged);
+        let selected = (is_layered && !self.index.mingle(layers)).then(|| {
+            self.count(&Scene { presence: None, ..*scene }, any_waits, audiences);
+            self.follow(scene, layers);
             deliveries(audiences)
         });
-        let needed = self.count(scene, layers, audiences);
+        let (needed, hidden) = self.count(scene, any_waits, audiences);
         if scene.presence.is_some() {
             copies::charge(traffic, needed.iter());
         }
-        selected.map_or(0, |selected| selected - deliveries(audiences))
+        selected.map_or(hidden, |selected| selected - deliveries(audiences))
     }
 
     fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {

@@ -2,6 +2,7 @@
 
 use fearless_simd::Level;
 use rand::RngExt;
+use rayon::prelude::*;
 
 use super::nearby::Nearby;
 use crate::hosting::{Assignment, Audiences, Presence, Traffic};
@@ -47,9 +48,16 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Whether layers keep any players apart.
+    /// Whether layers keep any players apart, and whether any player waits.
+    pub(super) fn layering(&self) -> [bool; 2] {
+        let either = |[a, b]: [bool; 2], [c, d]: [bool; 2]| [a | c, b | d];
+        let of = |&layer: &u32| [(layer != 0) & (layer != Assignment::WAITING), layer == Assignment::WAITING];
+        let chunks = self.assignment.layer.par_chunks(1 << 16);
+        chunks.map(|layers| layers.iter().map(of).fold([false; 2], either)).reduce(|| [false; 2], either)
+    }
+
     pub(super) fn is_layered(&self) -> bool {
-        self.assignment.layer.iter().any(|&layer| layer != 0 && layer != Assignment::WAITING)
+        self.layering()[0]
     }
 
     pub(crate) fn are_within(&self, distance_m: f64, a: Slot, b: Slot) -> bool {

@@ -19,6 +19,7 @@ struct Sample {
     delays_ms: Histogram,
 }
 
+#[derive(Default)]
 pub(super) struct Groups {
     areas: Vec<Sample>,
     classes: Vec<Sample>,

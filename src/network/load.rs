@@ -23,7 +23,7 @@ pub(crate) struct Load<'a> {
 }
 
 /// Fills in an update's route.
-pub(crate) type Routes<'a> = dyn FnMut(&Update, &mut Route) + 'a;
+pub(crate) type Routes<'a> = dyn Fn(&Update, &mut Route) + Sync + 'a;
 
 /// Where a delivery's time goes.
 #[derive(Clone, Copy)]

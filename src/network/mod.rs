@@ -93,7 +93,7 @@ impl Network {
     }
 
     /// Carries one tick's traffic, and records its delay, loss, bytes and utilisation.
-    pub(crate) fn carry(&mut self, load: &Load, routes: &mut Routes, readings: &mut Readings) {
+    pub(crate) fn carry(&mut self, load: &Load, routes: &Routes, readings: &mut Readings) {
         let report = &mut self.report;
         grow(&mut report.hosts, load.placement.hosts.len(), HostReport::default());
         report.answers.clear();

@@ -79,7 +79,7 @@ impl Relief {
         &mut self,
         fast: &mut FastNetwork,
         load: &Load,
-        routes: &mut Routes,
+        routes: &Routes,
         report: &mut Report,
         readings: &mut Readings,
     ) -> Usage {

@@ -17,6 +17,7 @@ pub(crate) struct Areas {
     pub list: Vec<Area>,
     servers: Vec<u32>,
     jitter: Jitter,
+    has_jitter: bool,
     one_way_s: Vec<f64>,
     homes: Homes,
 }
@@ -51,6 +52,11 @@ impl Areas {
         Ok(Self {
             servers: if settings.server_areas.is_empty() { in_turn() } else { settings.server_areas.clone() },
             jitter: settings.jitter,
+            has_jitter: list
+                .iter()
+                .map(|area| area.jitter)
+                .chain([settings.jitter])
+                .any(|jitter| jitter.mean_ms > 0.0),
             one_way_s: one_way_ms.into_iter().map(|ms: f64| ms / 1e3).collect(),
             homes: homes(seed, &list, classes),
             list,
@@ -115,6 +121,7 @@ impl Areas {
         [used(from).then_some(2 * from), used(to).then_some(2 * to + 1)]
     }
 
+    #[inline(always)]
     fn fixed_s(&self, from: Site, to: Site) -> f64 {
         from.latency_s + self.one_way_s[from.area * self.list.len() + to.area] + to.latency_s
     }
@@ -127,9 +134,14 @@ impl Areas {
         self.fixed_s(from, to) + self.jitters(from, to).iter().map(|jitter| jitter.mean_ms).sum::<f64>() / 1e3
     }
 
+    #[inline(always)]
     pub(crate) fn draw_s(&self, from: Site, to: Site, random: &mut Stream) -> f64 {
+        self.fixed_s(from, to) + if self.has_jitter { self.draw_jitter_s(from, to, random) } else { 0.0 }
+    }
+
+    fn draw_jitter_s(&self, from: Site, to: Site, random: &mut Stream) -> f64 {
         let jitters = self.jitters(from, to).into_iter().filter(|jitter| jitter.mean_ms > 0.0);
-        self.fixed_s(from, to) + jitters.map(|jitter| jitter.draw_s(random)).sum::<f64>()
+        jitters.map(|jitter| jitter.draw_s(random)).sum()
     }
 }
 

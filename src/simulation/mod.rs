@@ -197,9 +197,9 @@ impl Simulation {
         let load = Load { views, world, placement, audiences, traffic, outbox, deliveries, paths, is_last };
         // Routes do not depend on the network's report.
         let no_report = Report::default();
-        let mut router =
+        let router =
             Router::new(&**deployment, Tick { world, platform, listener, entities, report: &no_report });
-        network.carry(&load, &mut |update, route| router.route(update, route), readings);
+        network.carry(&load, &|update, route| router.route(update, route), readings);
     }
 
     /// The architecture reacts to the network's report, and its balancer plans.

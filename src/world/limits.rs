@@ -1,4 +1,4 @@
-//! The most that a scenario may ask of the world. docs/mobility.md lists these.
+//! The most that a scenario may ask of the world.
 
 pub const PLAYERS: u64 = 100_000_000;
 /// Over a whole run; each takes a 32-bit id.

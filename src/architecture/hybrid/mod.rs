@@ -116,7 +116,7 @@ impl HybridDeployment {
             prices: spec.platform.prices(),
             payload_bytes: spec.payload_bytes,
             fitness: roles::fitness(&hardware.players),
-            is_fixed: coordinator.is_by_place() && !coordinator.balancer.lets_regions_reshape(),
+            is_fixed: coordinator.is_by_place() && !coordinator.balancer().lets_regions_reshape(),
             hosts: vec![Host {
                 kind: HostKind::Server(0),
                 state: HostState::Working,
@@ -186,7 +186,7 @@ impl HybridDeployment {
         let mut admissions =
             Admissions::new(&self.territory, capacities(&self.records, &self.territory).into_iter());
         for slot in Admissions::queue(world, &world.edits().arrived) {
-            let chosen = admissions.choose(&mut *self.coordinator.balancer, world, slot, true)?;
+            let chosen = admissions.choose(&mut **self.coordinator.balancer(), world, slot, true)?;
             let region = chosen.unwrap_or_else(|| self.open_region(world));
             self.territory.seat(world, slot, region);
             // A new region's first player is its super-peer and its second the clone, whatever their machines.
@@ -202,7 +202,7 @@ impl HybridDeployment {
             }
             admissions.add(region, 1);
         }
-        let refused = admissions.migrate(&mut *self.coordinator.balancer, world, &mut self.territory);
+        let refused = admissions.migrate(&mut **self.coordinator.balancer(), world, &mut self.territory);
         refused.into_iter().for_each(|(id, region)| self.refuse(id, region));
         Ok(())
     }
@@ -335,7 +335,7 @@ impl Deployment for HybridDeployment {
     }
 
     fn finish(&mut self) -> Result<(), PolicyFailure> {
-        self.coordinator.balancer.finish()
+        self.coordinator.balancer().finish()
     }
 
     fn decision_time(&self) -> Duration {

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use crate::architecture::Footprint;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
 use super::deployment::OverlayDeployment;
-use super::hosts::{Node, PeerHosts};
+use super::hosts::{CHUNK, Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
@@ -124,10 +125,13 @@ impl Overlay for Mesh {
         // In each turn everyone sends to the peer so many places on, and so gets one beacon too.
         let short_cut = |counts: &mut MessageCounts| {
             let beacons = peers.notices(turns.end - turns.start);
-            for &node in nodes {
-                counts.hosts[node as usize].to_hosts += beacons;
-                counts.hosts[node as usize].from_hosts += beacons;
-            }
+            let plays =
+                |node: usize| peers.slot(node as Node).is_some() && self.refused.get(node) != Some(&true);
+            let all = counts.hosts.par_iter_mut().enumerate().with_min_len(CHUNK);
+            all.filter(|&(node, _)| plays(node)).for_each(|(_, messages)| {
+                messages.to_hosts += beacons;
+                messages.from_hosts += beacons;
+            });
         };
         tick.outbox.send_in_bulk(short_cut, |send| {
             for step in turns.clone().map(|turn| 1 + (turn % others as u64) as usize) {
@@ -146,12 +150,15 @@ impl Overlay for Mesh {
     }
 
     fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Outbox) {
-        copies.fill(Copies::default());
-        for (slot, &node) in scene.peers.assignment.host.iter().enumerate() {
-            let sent = u64::from(scene.sends[slot]) * u64::from(scene.audiences.audience[slot]);
-            copies[node as usize] =
-                Copies { sent, received: scene.audiences.heard(slot), ..Copies::default() };
-        }
+        copies.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, copies)| {
+            let (sent, received) = scene.peers.slot(node as Node).map_or((0, 0), |slot| {
+                (
+                    u64::from(scene.sends[slot]) * u64::from(scene.audiences.audience[slot]),
+                    scene.audiences.heard(slot),
+                )
+            });
+            *copies = Copies { sent, received, ..Copies::default() };
+        });
     }
 
     fn links(&self, scene: &Scene<'_>, slot: Slot) -> Option<usize> {

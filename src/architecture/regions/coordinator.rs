@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::survey::{Survey, Surveyor};
@@ -14,7 +15,8 @@ use crate::hosting::{Audiences, Host, HostId, HostState, LoadView, Outbox, Plan}
 use crate::world::World;
 
 pub(crate) struct Coordinator {
-    pub balancer: Box<dyn Balancer>,
+    /// A policy need not be `Sync`, and routes are made on all threads. The lock is never contended.
+    balancer: Mutex<Box<dyn Balancer>>,
     pub decision_time: Duration,
     is_start_shared: bool,
     measure: Measure,
@@ -41,7 +43,7 @@ impl Coordinator {
         world: &World,
     ) -> Self {
         Self {
-            balancer,
+            balancer: Mutex::new(balancer),
             decision_time: Duration::ZERO,
             measure,
             is_start_shared: settings.first_partition == Some(FirstPartition::Shared),
@@ -57,8 +59,12 @@ impl Coordinator {
         }
     }
 
+    pub(crate) fn balancer(&self) -> MutexGuard<'_, Box<dyn Balancer>> {
+        self.balancer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn is_by_place(&self) -> bool {
-        self.balancer.ownership() == Ownership::ByPlace
+        self.balancer().ownership() == Ownership::ByPlace
     }
 
     /// Changes the first partition, or lets the policy do so. `audiences` is not needed where load is in players.
@@ -81,7 +87,7 @@ impl Coordinator {
         };
         self.show(surveyor.survey(), 0.0, world, capacities);
         // A policy that never moves anyone is nothing but its first partition.
-        match self.is_start_shared && self.balancer.needs_reports() {
+        match self.is_start_shared && self.balancer().needs_reports() {
             true => self.share_start(world)?,
             false => self.decide(world, |balancer, view| balancer.start(view))?,
         }
@@ -128,7 +134,7 @@ impl Coordinator {
         territory: &Territory,
         capacities: impl Fn() -> Vec<f64>,
     ) -> Result<(), BalanceError> {
-        if !self.balancer.needs_reports() {
+        if !self.balancer().needs_reports() {
             return Ok(());
         }
         let world = tick.world;
@@ -188,7 +194,8 @@ impl Coordinator {
         let mut view = LoadView::new(*world.grid(), capacities.iter().copied(), survey.patches);
         (view.measured_at_s, view.reach_m, view.copy_load) = (measured_at_s, self.reach_m, survey.copy_load);
         view.passages = world.cell_ground().map(|ground| ground.passages.clone());
-        view.regions_split = matches!(self.measure, Measure::Players) && self.balancer.lets_regions_reshape();
+        view.regions_split =
+            matches!(self.measure, Measure::Players) && self.balancer().lets_regions_reshape();
         self.view = Some((view, survey.ranks));
     }
 
@@ -200,8 +207,8 @@ impl Coordinator {
         let Some((view, ranks)) = &mut self.view else { return Ok(()) };
         view.time_s = world.time_s();
         let asked = Instant::now();
-        let plan =
-            ask(&mut *self.balancer, view).map_err(|failure| BalanceError::Failed(view.time_s, failure))?;
+        let plan = ask(&mut **self.balancer.get_mut().unwrap_or_else(PoisonError::into_inner), view)
+            .map_err(|failure| BalanceError::Failed(view.time_s, failure))?;
         self.decision_time += asked.elapsed();
         plan.check(view).map_err(|error| BalanceError::Refused(view.time_s, error))?;
         for order in plan.moves.iter().filter(|order| view.patches[order.patch].region != order.to) {

@@ -127,7 +127,8 @@ impl Seating {
             chosen = chooser.choose(scene, self.territory.players.clone(), &queue);
         } else if let Some(coordinator) = &mut self.coordinator {
             for &slot in &queue {
-                let Some(server) = admissions.choose(&mut *coordinator.balancer, world, slot, false)? else {
+                let Some(server) = admissions.choose(&mut **coordinator.balancer(), world, slot, false)?
+                else {
                     break;
                 };
                 admissions.add(server, 1);
@@ -170,7 +171,7 @@ impl Seating {
         let admissions = may_ask.then(|| self.admissions(world, machines));
         let Some(coordinator) = &mut self.coordinator else { return Ok(Vec::new()) };
         let refused =
-            admissions.map(|mut it| it.migrate(&mut *coordinator.balancer, world, &mut self.territory));
+            admissions.map(|mut it| it.migrate(&mut **coordinator.balancer(), world, &mut self.territory));
         let (mut transfers, _) = coordinator.take_transfers();
         transfers.retain(|transfer| {
             [transfer.from, transfer.to].iter().all(|&id| machines.members[id as usize].is_sound())
@@ -243,7 +244,7 @@ impl Seating {
     }
 
     pub(super) fn finish(&mut self) -> Result<(), PolicyFailure> {
-        self.coordinator.as_mut().map_or(Ok(()), |coordinator| coordinator.balancer.finish())
+        self.coordinator.as_mut().map_or(Ok(()), |coordinator| coordinator.balancer().finish())
     }
 
     pub(super) fn decision_time(&self) -> Duration {

@@ -24,11 +24,17 @@ pub(super) fn assign_layers(
     }
     let Some(copies) = copies else { return };
     // Interest's index grows with the highest layer, so those in use are numbered without gaps.
-    let mut numbers = HashMap::new();
+    let (mut numbers, mut recent) = (HashMap::new(), [((0, 0, 0), 0); 256]);
     for (slot, &copy) in copies.copy.iter().enumerate().filter(|&(_, &copy)| copy > 0) {
         let server = walled_servers.map_or(0, |_| host[slot]);
         let cell = if copies.are_sealed { world.cells()[slot] } else { 0 };
         let next = walled_servers.unwrap_or(1) + numbers.len() as u32;
-        layer[slot] = *numbers.entry((server, cell, copy)).or_insert(next);
+        // Slots are in rough spatial order, so most keys were seen a moment ago.
+        let (key, number) = &mut recent[(server ^ cell << 2 ^ copy) as u8 as usize];
+        if *key != (server, cell, copy) {
+            *key = (server, cell, copy);
+            *number = *numbers.entry(*key).or_insert(next);
+        }
+        layer[slot] = *number;
     }
 }

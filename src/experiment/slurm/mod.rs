@@ -1,4 +1,4 @@
-//! Doing a sweep's missing runs as a Slurm job array. Slurm does the scheduling. See docs/slurm.md.
+//! Doing a sweep's missing runs as a Slurm job array. Slurm does the scheduling. See docs/sweeps.md.
 
 mod array;
 mod client;

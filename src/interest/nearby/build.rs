@@ -144,6 +144,17 @@ impl Nearby {
         );
     }
 
+    /// Tells apart the layers of players that were indexed as one, so that one count gives both those that hear each
+    /// other and those that are hidden. It cannot, and gives false, where a crowd is counted in bulk.
+    pub(in crate::interest) fn mingle(&mut self, layers: &[u32]) -> bool {
+        if self.bands.iter().any(Band::is_crowded) {
+            return false;
+        }
+        let layer = |&slot: &Slot| layers.get(slot as usize).copied().unwrap_or(0);
+        self.slots.par_iter().with_min_len(CHUNK).map(layer).collect_into_vec(&mut self.mingled);
+        true
+    }
+
     pub(super) fn weigh(&mut self, sends: Option<&[u16]>) {
         self.sent_before.clear();
         let Some(sends) = sends.filter(|sends| !sends.is_empty()) else { return self.weights.clear() };

@@ -84,11 +84,14 @@ pub(in crate::interest) struct Counter<'a> {
     /// takes two multiply-adds. The lift keeps it above zero, where floats are in the order of their bits.
     terms: [[f32; BLOCK + LANES]; 3],
     weights: [u32; BLOCK + LANES],
+    layers: [u32; BLOCK + LANES],
     held: usize,
     runs: Vec<Range<usize>>,
     pub players: [u32; LANES],
     /// Filled only if the index has weights.
     pub updates: [u64; LANES],
+    /// Over all groups so far, if layers are mingled: the players that they hide from each other or, with weights, the updates.
+    pub hidden: u64,
 }
 
 impl<'a> Counter<'a> {
@@ -99,6 +102,8 @@ impl<'a> Counter<'a> {
             world,
             terms,
             weights,
+            layers: [0; BLOCK + LANES],
+            hidden: 0,
             held: 0,
             runs: Vec::new(),
             players: [0; LANES],
@@ -163,18 +168,26 @@ impl<'a> Counter<'a> {
                     next = self.runs.get(run).map_or(0, |run| run.start);
                 }
             }
-            let (sure, doubtful) = match index.weights.is_empty() {
-                true => self.test_block::<S, false>(simd, group, limits),
-                false => self.test_block::<S, true>(simd, group, limits),
+            let ([sure, own], doubtful) = match (index.weights.is_empty(), index.mingled.is_empty()) {
+                (true, true) => self.test_block::<S, false, false>(simd, group, limits),
+                (false, true) => self.test_block::<S, true, false>(simd, group, limits),
+                (true, false) => self.test_block::<S, false, true>(simd, group, limits),
+                (false, false) => self.test_block::<S, true, true>(simd, group, limits),
             };
-            let mut sums = sure.to_array();
+            let mut sums = [sure.to_array(), own.to_array()];
             let doubtful = doubtful & group.lanes;
             if doubtful != 0 {
                 self.settle(group.entries.start, doubtful, from, &mut sums);
             }
-            for ((players, updates), sum) in self.players.iter_mut().zip(&mut self.updates).zip(sums) {
+            let [all, own] = sums;
+            for ((players, updates), sum) in self.players.iter_mut().zip(&mut self.updates).zip(own) {
                 *players += sum & 255;
                 *updates += u64::from(sum >> 8);
+            }
+            if !index.mingled.is_empty() {
+                let shift = if index.weights.is_empty() { 0 } else { 8 };
+                let hidden = |lane: usize| ((all[lane] - own[lane]) >> shift) * (group.lanes >> lane & 1);
+                self.hidden += u64::from((0..LANES).map(hidden).sum::<u32>());
             }
         }
     }
@@ -190,45 +203,68 @@ impl<'a> Counter<'a> {
             xs.store_slice(&mut self.terms[0][to.clone()]);
             ys.store_slice(&mut self.terms[1][to.clone()]);
             xs.mul_add(xs, ys.mul_add(ys, lift)).store_slice(&mut self.terms[2][to.clone()]);
-            if let Some(weights) = index.weights.get(from) {
-                self.weights[to].copy_from_slice(weights);
+            if let Some(weights) = index.weights.get(from.clone()) {
+                self.weights[to.clone()].copy_from_slice(weights);
+            }
+            if let Some(layers) = index.mingled.get(from) {
+                self.layers[to].copy_from_slice(layers);
             }
             (at, first) = (at + LANES, first + LANES);
         }
     }
 
-    /// The weights of the candidates that are surely near each lane, and a bit for each lane that others may be near.
+    /// The weights of the candidates that are surely near each lane, and of those of them in its layer; and a bit for each
+    /// lane that others may be near.
     /// Whether `mul_add` fuses cannot change a count, since every doubtful case is settled exactly.
     #[inline(always)]
-    fn test_block<S: Simd, const WEIGHED: bool>(
+    fn test_block<S: Simd, const WEIGHED: bool, const MINGLED: bool>(
         &self,
         simd: S,
         group: &Group<S>,
         [surely, perhaps]: [i32x16<S>; 2],
-    ) -> (u32x16<S>, u32) {
+    ) -> ([u32x16<S>; 2], u32) {
         let (mut sum, mut least_beyond) = (i32x16::splat(simd, 0), u32x16::splat(simd, u32::MAX));
         let ([xs, ys, squares], own_xs, own_ys) = (&self.terms, group.xs * -2.0, group.ys * -2.0);
-        for (((&x, &y), &square), &weight) in xs[..self.held].iter().zip(ys).zip(squares).zip(&self.weights) {
+        let own_layers =
+            if MINGLED { &self.index.mingled[group.entries.start..][..LANES] } else { &[0; LANES] };
+        let (own_layers, mut own) = (u32x16::from_slice(simd, own_layers), sum);
+        let candidates = xs[..self.held].iter().zip(ys).zip(squares).zip(&self.weights).zip(&self.layers);
+        for ((((&x, &y), &square), &weight), &layer) in candidates {
             let apart: i32x16<S> = own_xs.mul_add(x, own_ys.mul_add(y, square)).bitcast();
             // A sign bit is cheaper than a mask. Without its sign, a near candidate is too large to be the least.
             let beyond = apart - surely;
-            sum = if WEIGHED { sum + (beyond >> 31 & weight as i32) } else { sum - (beyond >> 31) };
+            let near = if WEIGHED { beyond >> 31 & weight as i32 } else { -(beyond >> 31) };
+            sum += near;
+            own = if MINGLED { own_layers.simd_eq(layer).select(own + near, own) } else { sum };
             least_beyond = least_beyond.min(beyond.bitcast::<u32x16<S>>());
         }
-        (sum.bitcast(), least_beyond.simd_lt((perhaps - surely).bitcast::<u32x16<S>>()).to_bitmask() as u32)
+        (
+            [sum.bitcast(), own.bitcast()],
+            least_beyond.simd_lt((perhaps - surely).bitcast::<u32x16<S>>()).to_bitmask() as u32,
+        )
     }
 
     /// Counts the current block again for some lanes, with exact positions.
     #[cold]
-    fn settle(&self, first_entry: usize, lanes: u32, (run, next): (usize, usize), sums: &mut [u32; LANES]) {
+    fn settle(
+        &self,
+        first_entry: usize,
+        lanes: u32,
+        (run, next): (usize, usize),
+        sums: &mut [[u32; LANES]; 2],
+    ) {
         let index = self.index;
         for lane in (0..LANES).filter(|lane| lanes >> lane & 1 == 1) {
             let block = (next..self.runs[run].end).chain(self.runs[run + 1..].iter().cloned().flatten());
             let weighed = block.zip(&self.weights[..self.held]);
-            sums[lane] = weighed
-                .filter(|&(entry, _)| index.are_entries_near(self.world, first_entry + lane, entry))
-                .map(|(_, weight)| weight)
-                .sum();
+            (sums[0][lane], sums[1][lane]) = (0, 0);
+            for (entry, weight) in
+                weighed.filter(|&(entry, _)| index.are_entries_near(self.world, first_entry + lane, entry))
+            {
+                sums[0][lane] += weight;
+                sums[1][lane] +=
+                    weight * u32::from(index.mingled.get(entry) == index.mingled.get(first_entry + lane));
+            }
         }
     }
 }

@@ -43,6 +43,7 @@ impl Nearby {
         if !(is_steady && self.let_drift(world)) {
             self.rebuild(world, radius_m, layers, is_steady && world.tick() >= self.drift.rests_until);
         }
+        self.mingled.clear();
         self.weigh(sends);
     }
 

@@ -48,6 +48,8 @@ pub(crate) struct Nearby {
     weights: Vec<u32>,
     /// The sends of the entries before each; filled only where `weights` is and some band is crowded.
     sent_before: Vec<u64>,
+    /// Where players of several layers are indexed as one: each entry's own. Otherwise empty.
+    mingled: Vec<u32>,
     sorted_chunks: Vec<parts::SortedChunk>,
     drift: drift::Drift,
 }
@@ -163,6 +165,7 @@ impl Nearby {
     }
 
     fn runs_near(&self, world: &World, layer: u32, slot: Slot) -> Vec<Range<usize>> {
+        let layer = if self.mingled.is_empty() { layer } else { 0 };
         let units = |metres: &[f64]| [i64::from(self.units(metres[slot as usize])); 2];
         let bounds = Bounds { x: units(world.xs_m()), y: units(world.ys_m()) };
         let mut runs = Vec::new();
@@ -173,9 +176,14 @@ impl Nearby {
     /// The other players of a layer within the radius of this one, in an order that is the same on every machine.
     pub(crate) fn neighbours(&self, world: &World, layer: u32, slot: Slot) -> impl Iterator<Item = Slot> {
         let entries = self.runs_near(world, layer, slot).into_iter().flatten();
-        entries
-            .map(|entry| self.slots[entry])
-            .filter(move |&other| other != slot && self.is_near(world, slot, other))
+        entries.filter_map(move |entry| self.neighbour_at(world, layer, slot, entry))
+    }
+
+    #[inline(always)]
+    fn neighbour_at(&self, world: &World, layer: u32, slot: Slot, entry: usize) -> Option<Slot> {
+        let shares_layer = self.mingled.get(entry).is_none_or(|&own| own == layer);
+        Some(self.slots[entry])
+            .filter(|&other| shares_layer && other != slot && self.is_near(world, slot, other))
     }
 
     /// One of [`Self::neighbours`], each as likely, without listing a crowd.
@@ -192,8 +200,7 @@ impl Nearby {
             let mut skip = stream.random_range(0..candidates) as usize;
             for run in &runs {
                 if skip < run.len() {
-                    let other = self.slots[run.start + skip];
-                    if other != slot && self.is_near(world, slot, other) {
+                    if let Some(other) = self.neighbour_at(world, layer, slot, run.start + skip) {
                         return Some(other);
                     }
                     break;

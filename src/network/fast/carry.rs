@@ -26,12 +26,7 @@ fn multiplied_bytes(model: &Model, load: &Load, memories: &[Memory]) -> f64 {
 impl FastNetwork {
     /// Runs every queue for one tick, and reports the bytes and each host's utilisation. Also gives the rough
     /// hosts' share of all copies and deliveries.
-    pub(super) fn run_queues(
-        &mut self,
-        load: &Load,
-        routes: &mut Routes,
-        report: &mut Report,
-    ) -> (Usage, f64) {
+    pub(super) fn run_queues(&mut self, load: &Load, routes: &Routes, report: &mut Report) -> (Usage, f64) {
         self.add_hosts(load.placement.hosts.len());
         let transferred = self.transfers.advance(&self.model, load, &mut self.hosts);
         let mut sums = self.advance_hosts(load, routes, &mut report.hosts);

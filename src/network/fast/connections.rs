@@ -24,7 +24,7 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub(super) fn ack_share(&mut self, model: &Model, load: &Load, routes: &mut Routes) -> f64 {
+    pub(super) fn ack_share(&mut self, model: &Model, load: &Load, routes: &Routes) -> f64 {
         let (world, wire) = (load.world, &model.wire);
         if wire.tcp.is_none() || load.placement.hosts.len() < 2 {
             return 0.0;

@@ -12,7 +12,7 @@ use super::model::Model;
 use super::peer::{PEERS, Peers};
 use super::queue::Flow;
 use super::station::{Measured, Memory, Outcome, Station};
-use crate::block::{places, prefetch};
+use crate::block::{mask, places, prefetch};
 use crate::hosting::{Host, HostId, HostKind, HostReport, HostState, HostTraffic, Resources, grow};
 use crate::network::ledger::ByteLedger;
 use crate::network::load::{Load, Routes};
@@ -78,7 +78,7 @@ impl Sums {
         }
     }
 
-    /// Runs the hosts from `first` on.
+    /// Runs the hosts from `first` on. Also gives the rough ones.
     #[inline(always)]
     fn of(
         (model, load, jobs): (&Model, &Load, &Jobs),
@@ -86,8 +86,8 @@ impl Sums {
         memories: &mut [Memory],
         downlinks: &mut [DownlinkBytes],
         reports: &mut [HostReport],
-    ) -> Self {
-        let (mut sums, mut peers) = (Self::default(), Peers::default());
+    ) -> (Self, Vec<HostId>) {
+        let (mut sums, mut peers, mut rough) = (Self::default(), Peers::default(), Vec::new());
         let are_plain_peers = load.placement.connections.all_host && model.has_plain_peers();
         let blocks =
             memories.chunks_mut(PEERS).zip(downlinks.chunks_mut(PEERS)).zip(reports.chunks_mut(PEERS));
@@ -130,8 +130,11 @@ impl Sums {
                     &mut downlinks[at],
                 );
             }
+            rough.extend(
+                places(mask(memories, |memory| memory.roughness > 1.0)).map(|at| (first + at) as HostId),
+            );
         }
-        sums
+        (sums, rough)
     }
 
     /// Brings what is remembered of a host up to this tick.
@@ -241,12 +244,7 @@ impl FastNetwork {
         grow(&mut self.downlinks, hosts, DownlinkBytes::default());
     }
 
-    pub(super) fn advance_hosts(
-        &mut self,
-        load: &Load,
-        routes: &mut Routes,
-        reports: &mut [HostReport],
-    ) -> Sums {
+    pub(super) fn advance_hosts(&mut self, load: &Load, routes: &Routes, reports: &mut [HostReport]) -> Sums {
         feeds::measure(&self.model, load, &self.players.mean, &mut self.hosts);
         self.count_joins(load);
         self.upstream.spread(load, &mut self.hosts);
@@ -260,7 +258,9 @@ impl FastNetwork {
             self.downlinks.par_chunks_mut(CHUNK),
             reports.par_chunks_mut(CHUNK),
         );
-        let sums: Vec<Sums> = chunks.into_par_iter().enumerate().with_max_len(1).map(run).collect();
+        let (sums, rough): (Vec<Sums>, Vec<_>) =
+            chunks.into_par_iter().enumerate().with_max_len(1).map(run).unzip();
+        self.rough = rough.concat();
         let sums = sums.iter().fold(Sums::default(), Sums::merged);
         self.upstream.is_lossy = sums.is_lossy;
         sums

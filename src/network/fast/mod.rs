@@ -37,7 +37,7 @@ use super::ledger::ByteLedger;
 use super::load::{Load, Routes};
 use super::strain::Strain;
 use super::usage::Usage;
-use crate::hosting::Report;
+use crate::hosting::{HostId, Report};
 use crate::metrics::Readings;
 use crate::platform::Platform;
 use crate::world::{TimeSettings, UpdateSettings};
@@ -57,7 +57,8 @@ pub(super) struct FastNetwork {
     shared: shared::SharedLinks,
     records: records::Records,
     jobs: jobs::Jobs,
-    /// The rough hosts' share of this tick's copies and deliveries.
+    /// The rough hosts, and their share of this tick's copies and deliveries.
+    rough: Vec<HostId>,
     rough_share: f64,
     connections: connections::Connections,
     transfers: transfers::Transfers,
@@ -92,6 +93,7 @@ impl FastNetwork {
             records: records::Records::default(),
             jobs: jobs::Jobs::new(seed, time.tick_hz),
             transfers: Default::default(),
+            rough: Vec::new(),
             rough_share: 0.0,
             connections: Default::default(),
             server_copies: [0.0; 2],
@@ -105,7 +107,7 @@ impl FastNetwork {
     }
 
     /// Runs every queue for a tick, and walks the sampled deliveries through them.
-    pub(super) fn advance(&mut self, load: &Load, routes: &mut Routes, report: &mut Report) -> Usage {
+    pub(super) fn advance(&mut self, load: &Load, routes: &Routes, report: &mut Report) -> Usage {
         self.model.begin(load);
         self.model.now.host_ack_share = self.connections.ack_share(&self.model, load, routes);
         let (usage, rough_share) = self.run_queues(load, routes, report);
@@ -134,6 +136,6 @@ impl FastNetwork {
         self.answer(load, &mut report.answers);
         self.sample_legs(load, readings);
         self.record_loops(load, report, readings);
-        self.jobs.choose(&self.model, load, &self.hosts, self.rough_share);
+        self.jobs.choose(&self.model, load, &self.hosts, (&self.rough, self.rough_share));
     }
 }

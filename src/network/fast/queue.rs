@@ -11,6 +11,8 @@ use crate::stats::ratio;
 
 /// Below this load a wait is drawn as the remains of the jobs ahead, which needs no equation solved.
 const LIGHT_LOAD: f64 = 0.1;
+/// Loads within this share of each other divide a full queue's losses alike.
+const SAME_LOAD: f64 = 0.02;
 /// The middles of eight equally likely slices of a standard normal.
 const NORMAL_NODES: [f64; 8] = [-1.647, -0.895, -0.491, -0.158, 0.158, 0.491, 0.895, 1.647];
 
@@ -104,6 +106,8 @@ pub(super) struct Backlog {
     pub single_loss: f32,
     /// While TCP has filled the link's own buffer: what it has shrunk the game's traffic to. Otherwise 0.
     pub squeezed_share: f32,
+    /// While it stays full: the load at which it was worked out who loses how much. Otherwise 0.
+    shared_at_load: f32,
 }
 
 impl Backlog {
@@ -361,6 +365,7 @@ impl Queue {
             train_loss: loss,
             single_loss: loss,
             squeezed_share: share as f32,
+            shared_at_load: 0.0,
         };
         (1.0 - f64::from(loss) - (end_s - start_s) / offered_s).max(0.0)
     }
@@ -374,7 +379,7 @@ impl Queue {
         let end_s = unbounded_s.clamp(0.0, top_s);
         // A reflected random walk's mean grows as the root of 2 / pi times its variance.
         let reach_s2 = (f64::from(backlog.reach_s2) + 2.0 / PI * variance * tick_s).min(steady_s * steady_s);
-        let held_s = f64::from(backlog.trains_s);
+        let (held_s, last) = (f64::from(backlog.trains_s), *backlog);
         *backlog = Backlog {
             start_s: start_s as f32,
             end_s: end_s as f32,
@@ -388,7 +393,17 @@ impl Queue {
         let others = self.others();
         let worst_s = start_s.max(end_s) + longest_s + 4.0 * others.size() + 16.0 * steady_s;
         if worst_s > self.buffer_s || unbounded_s > top_s {
-            let (trains, singles) = self.losses(backlog, (unbounded_s - top_s).max(0.0) / tick_s);
+            // Its chance of ever running empty is below exp(-40).
+            let is_full = backlog.start_s == backlog.end_s
+                && backlog.reach_s2 <= last.reach_s2 * (1.0 + SAME_LOAD as f32)
+                && 2.0 * (self.load - 1.0) * top_s > 40.0 * variance
+                && self.trains.ticked.is_none();
+            let kept = self.losses_as_before(&last).filter(|_| is_full);
+            if is_full {
+                backlog.shared_at_load = if kept.is_some() { last.shared_at_load } else { self.load as f32 };
+            }
+            let (trains, singles) =
+                kept.unwrap_or_else(|| self.losses(backlog, (unbounded_s - top_s).max(0.0) / tick_s));
             (backlog.train_loss, backlog.single_loss) = (trains as f32, singles as f32);
         } else if end_s == 0.0 && held_s == 0.0 {
             return 1.0;
@@ -400,6 +415,17 @@ impl Queue {
         let kept_s = trains_s * ratio(end_s, all_s).min(1.0);
         backlog.trains_s = kept_s as f32;
         if offered_s > 0.0 { (trains_s - kept_s) / offered_s } else { 1.0 }
+    }
+
+    /// A full queue passes just what it has time for. Unless its load has changed, it shares that out as it did.
+    #[inline]
+    fn losses_as_before(&self, last: &Backlog) -> Option<(f64, f64)> {
+        let (trains, singles) = (f64::from(1.0 - last.train_loss), f64::from(1.0 - last.single_loss));
+        let passed = self.trains.hz * self.train_s * trains + self.others().per_s * singles;
+        let is_same = (f64::from(last.shared_at_load) - self.load).abs() < SAME_LOAD * self.load
+            && (passed - 1.0).abs() < SAME_LOAD
+            && trains.max(singles) <= passed;
+        is_same.then(|| (1.0 - trains / passed, 1.0 - singles / passed))
     }
 
     /// The shares of train packets and of other packets that are dropped, given the fluid's overflow a second.

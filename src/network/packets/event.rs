@@ -2,7 +2,7 @@
 
 use super::stations::StationId;
 
-use crate::hosting::{HostId, Update};
+use crate::hosting::HostId;
 
 /// What a message is for. The numbers are places in the lists of those things.
 #[derive(Clone, Copy, Debug)]
@@ -72,8 +72,8 @@ pub(super) struct Crossing {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Event {
-    /// A player makes an update.
-    Make(Update),
+    /// A player makes the tick's next update.
+    Make,
     /// A packet comes to the shared link out of its sender's area.
     LeaveArea(Packet),
     /// It comes to the one into its receiver's area.

@@ -1,18 +1,21 @@
-//! The packet network. Every packet passes each CPU and link at its own time, on one thread.
+//! The packet network. Every packet passes each CPU and link at its own time.
 //!
 //! To follow an update, start in `updates`. It sends `messages`, which become packets as `datagrams` or through
 //! `tcp`, and those take the `wire` from one `station` to the next. `errands` are all other traffic.
+//! Events are handled in order, on one thread; the `pipeline` gives other threads what need not wait for them.
 
 mod aggregates;
 
 mod datagrams;
 mod errands;
 mod event;
+mod fates;
 mod journey;
 mod link;
 mod loops;
 mod messages;
 mod meter;
+mod pipeline;
 mod port;
 mod probes;
 mod records;
@@ -37,9 +40,10 @@ use crate::hosting::{Prices, Report, Update, Window};
 use crate::metrics::Readings;
 use crate::platform::{Platform, Tcp};
 use crate::random::{Purpose, Stream};
-use crate::world::{Slot, TimeSettings};
+use crate::world::TimeSettings;
 
 use event::Event;
+use pipeline::Routed;
 use port::Others;
 use stations::{Maker, Stations, Unfinished};
 
@@ -54,12 +58,6 @@ struct Costs {
     copy_s: f64,
     /// The longest that work waits for a CPU, in real seconds.
     patience_s: f64,
-}
-
-/// The tick in which updates are being made.
-struct Scene<'a, 'b> {
-    load: &'a Load<'a>,
-    routes: &'a mut Routes<'b>,
 }
 
 pub(super) struct PacketNetwork {
@@ -78,7 +76,9 @@ pub(super) struct PacketNetwork {
     others: Others,
 
     journeys: journey::Journeys,
-    scratch: updates::Scratch,
+    pipeline: pipeline::Pipeline,
+    /// The halt that each forwarding step of a route leads to.
+    halt_of: Vec<u32>,
     aggregates: Option<aggregates::Aggregates>,
     loops: loops::Loops,
     errands: Slab<errands::Errand>,
@@ -91,6 +91,7 @@ pub(super) struct PacketNetwork {
     awaited: u64,
 
     tally: tally::Tally,
+    fates: fates::Fates,
     window: Window,
     /// The account of bytes and the packets sent, as they stood at the run's end.
     at_end: Option<(ByteLedger, u64)>,
@@ -116,7 +117,8 @@ impl PacketNetwork {
             lanes: wire::shared_lanes(&platform.areas, from_s, &mut others),
             others,
             journeys: Default::default(),
-            scratch: Default::default(),
+            pipeline: Default::default(),
+            halt_of: Vec::new(),
             aggregates: settings
                 .batched()
                 .map(|batched| aggregates::Aggregates::new(seed, batched, platform)),
@@ -129,6 +131,7 @@ impl PacketNetwork {
             unfinished: Default::default(),
             awaited: 0,
             tally: tally::Tally::new(platform, time),
+            fates: fates::Fates::new(Groups::new(platform)),
             window: Window::new(time.tick_hz),
             at_end: None,
         }
@@ -137,18 +140,17 @@ impl PacketNetwork {
     pub(super) fn carry(
         &mut self,
         load: &Load,
-        routes: &mut Routes,
+        routes: &Routes,
         report: &mut Report,
         readings: &mut Readings,
     ) -> Usage {
-        let scene = &mut Scene { load, routes };
         self.open_tick(load);
         self.plan_loops(load);
         self.plan_updates(load, 0.0);
         self.plan_errands(load);
         self.plan_transactions(load);
         self.plan_probes(load);
-        self.run(scene);
+        self.run(load, routes);
 
         self.record_loops(report, readings);
         let usage = self.measure(load, &mut report.hosts);
@@ -157,8 +159,9 @@ impl PacketNetwork {
         report.loaded.append(&mut self.records.loaded);
         if load.is_last {
             self.at_end = Some((self.ledger(), self.packets_sent()));
-            self.drain(scene);
+            self.drain(load, routes);
         }
+        self.fates.record(readings);
         self.tally.record_fates(&self.platform, report, readings);
         self.probes.collect(&mut report.answers);
         usage
@@ -186,18 +189,17 @@ impl PacketNetwork {
         }
     }
 
-    fn plan_updates(&mut self, load: &Load, shift_s: f64) {
-        let updates = (0..load.world.len() as Slot)
-            .flat_map(|slot| Update::all_of(load.world, load.placement.assignment, slot));
-        updates
-            .for_each(|update| self.calendar.add_within_tick(update.moment_s + shift_s, Event::Make(update)));
-    }
-
-    /// Handles the events of the calendar's tick.
-    fn run(&mut self, scene: &mut Scene<'_, '_>) {
+    /// Handles events until these updates have been made or, if they are the last, until the tick's end.
+    fn handle_events(&mut self, load: &Load, updates: &[Update], routed: &[Routed], are_last: bool) {
+        let mut unmade = updates.iter().zip(routed);
         while let Some(event) = self.calendar.next() {
             match event {
-                Event::Make(update) => self.make(&update, scene),
+                Event::Make => {
+                    unmade.next().into_iter().for_each(|(update, routed)| self.make(load, update, routed));
+                    if unmade.len() == 0 && !are_last {
+                        return;
+                    }
+                }
                 Event::LeaveArea(packet) => self.pass_lane(packet, true),
                 Event::EnterArea(packet) => self.pass_lane(packet, false),
                 Event::Arrive(packet) => self.arrive(packet),
@@ -205,7 +207,7 @@ impl PacketNetwork {
                 Event::Flush(host) => self.flush(host),
                 Event::Turn(host) => self.turn(host),
                 Event::Send(parcel) => self.send_piece(parcel),
-                Event::Look => self.look_at_views(scene.load.world.is_extrapolated()),
+                Event::Look => self.look_at_views(load.world.is_extrapolated()),
                 Event::Pace(datagram) => self.send_pieces(datagram, self.calendar.now_s()),
                 Event::Resend { datagram, bytes, losses } => self.resend_piece(datagram, bytes, losses),
                 Event::Write(parcel, manner) => self.write(parcel, manner),
@@ -220,7 +222,7 @@ impl PacketNetwork {
     }
 
     /// Follows what the run has begun to its end. For a while the last tick's updates are made again, and not counted.
-    fn drain(&mut self, scene: &mut Scene<'_, '_>) {
+    fn drain(&mut self, load: &Load, routes: &Routes) {
         self.is_draining = true;
         let extra_ticks = (AFTERMATH_S / self.tick_s).ceil() as u64;
         self.others.until_s = self.calendar.until_s() + extra_ticks as f64 * self.tick_s;
@@ -230,9 +232,9 @@ impl PacketNetwork {
             let Some(tick) = tick.filter(|_| self.awaited > 0) else { break };
             self.calendar.open(tick, 0);
             if is_played {
-                self.plan_updates(scene.load, extra as f64 * self.tick_s);
+                self.plan_updates(load, extra as f64 * self.tick_s);
             }
-            self.run(scene);
+            self.run(load, routes);
         }
     }
 
@@ -252,10 +254,10 @@ impl PacketNetwork {
     }
 
     pub(super) fn groups_mut(&mut self) -> &mut Groups {
-        &mut self.tally.groups
+        &mut self.fates.groups
     }
 
     pub(super) fn groups(&self) -> &Groups {
-        &self.tally.groups
+        &self.fates.groups
     }
 }

@@ -3,13 +3,14 @@
 //! Bytes count in the tick in which they leave a link. A delivery or a request counts in the tick in which its fate
 //! becomes known, but not after the warm-up if it was begun within that.
 
+use super::fates::Fate;
 use super::journey::{Journey, Parts};
 use super::station::Role;
 use crate::hosting::{Bytes, Report};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::network::*;
 use crate::network::by_tick::ByTick;
-use crate::network::groups::{Groups, Member};
+use crate::network::groups::Member;
 use crate::network::ledger::ByteLedger;
 use crate::network::load::Part;
 use crate::platform::Platform;
@@ -35,10 +36,9 @@ pub(super) struct Tally {
     /// Its `received` includes what is still in downlinks.
     ledger: ByteLedger,
     pub packets: u64,
-    pub groups: Groups,
+    pub unbooked: Vec<Fate>,
 
     // This tick's.
-    delays_ms: Histogram,
     parts_s: Parts,
     arrived: f64,
     lost: f64,
@@ -57,8 +57,7 @@ impl Tally {
             bytes: ByTick::new(time.tick_hz),
             ledger: ByteLedger::default(),
             packets: 0,
-            groups: Groups::new(platform),
-            delays_ms: Histogram::default(),
+            unbooked: Vec::new(),
             parts_s: Parts::default(),
             arrived: 0.0,
             lost: 0.0,
@@ -125,7 +124,6 @@ impl Tally {
     #[inline(always)]
     pub(super) fn delivered(&mut self, journey: &Journey, receiver: Member, delay_s: f64, parts_s: &Parts) {
         if self.counts(journey, receiver, Some(delay_s * 1e3)) {
-            self.delays_ms.add(delay_s * 1e3, 1.0);
             self.parts_s = std::array::from_fn(|at| self.parts_s[at] + parts_s[at]);
             self.arrived += 1.0;
         }
@@ -138,14 +136,16 @@ impl Tally {
         }
     }
 
-    /// Whether a delivery counts. After the warm-up it is added to its groups too.
+    /// Whether a delivery counts. If so, its fate is noted.
     #[inline(always)]
     fn counts(&mut self, journey: &Journey, receiver: Member, delay_ms: Option<f64>) -> bool {
-        if journey.tick >= self.warmup_ticks && !journey.is_extra {
-            let arrived = if delay_ms.is_some() { 1.0 } else { 0.0 };
-            self.groups.add([journey.sender, receiver], delay_ms.unwrap_or(0.0), 1.0, arrived);
+        let counts = journey.tick >= self.first_counted && !journey.is_extra;
+        if counts {
+            let (has_arrived, is_measured) = (delay_ms.is_some(), journey.tick >= self.warmup_ticks);
+            let (ends, delay_ms) = ([journey.sender, receiver], delay_ms.unwrap_or(0.0));
+            self.unbooked.push(Fate { ends, delay_ms, has_arrived, is_measured });
         }
-        journey.tick >= self.first_counted && !journey.is_extra
+        counts
     }
 
     pub(super) fn asked(&mut self, kind: usize, bytes: f64) {
@@ -192,10 +192,7 @@ impl Tally {
     /// Ends it for deliveries and requests.
     pub(super) fn record_fates(&mut self, platform: &Platform, report: &mut Report, readings: &mut Readings) {
         (report.arrived, report.lost) = (std::mem::take(&mut self.arrived), std::mem::take(&mut self.lost));
-        self.delays_ms
-            .buckets()
-            .for_each(|(delay_ms, count)| readings.sample(DELAY_MEAN_MS, delay_ms, count));
-        self.delays_ms = Histogram::default();
+
         for (metric, sum_s) in Part::METRICS.into_iter().zip(std::mem::take(&mut self.parts_s)) {
             readings.ratio(metric, sum_s * 1e3, report.arrived);
         }

@@ -1,27 +1,17 @@
 //! An update from its maker to its receivers: `make`, then `reach_host` at each host, then `deliver` or `lose_leg`.
 
-use rand::seq::SliceRandom;
-
+use super::PacketNetwork;
 use super::event::{Crossing, Manner, Parcel, Purpose};
 use super::journey::{Aim, Halt, Journey, Leg, Parts};
+use super::pipeline::Routed;
 use super::stations::Maker;
-use super::{PacketNetwork, Scene};
-use crate::hosting::{Route, Step, Update};
+use crate::hosting::{Step, Update};
 use crate::interest::Entity;
-use crate::network::load::Part;
-
-/// Kept for its memory.
-#[derive(Default)]
-pub(super) struct Scratch {
-    route: Route,
-    /// The halt that each forwarding step leads to.
-    halt_of: Vec<u32>,
-}
+use crate::network::load::{Load, Part};
 
 impl PacketNetwork {
-    /// Asks for an update's route, and sends it to its first host.
-    pub(super) fn make(&mut self, update: &Update, scene: &mut Scene<'_, '_>) {
-        (scene.routes)(update, &mut self.scratch.route);
+    /// Sends an update to its first host.
+    pub(super) fn make(&mut self, load: &Load, update: &Update, routed: &Routed) {
         let (id, own) = (self.journeys.begin(), self.stations.of_player(update.sender));
         let journey = &mut self.journeys[id];
         (journey.tick, journey.made_s, journey.is_extra) =
@@ -29,8 +19,8 @@ impl PacketNetwork {
         (journey.sender, journey.open) = (self.stations[own].member(), 1);
         journey.halts.push(Halt { reached_s: journey.made_s, ..Halt::new(own) });
         if self.platform.settings.server_loop().is_some() {
-            let key = scene.load.views.key(Entity { kind: 0, slot: update.sender });
-            journey.state = (key, scene.load.world.motion(update.sender).at(journey.made_s));
+            let key = load.views.key(Entity { kind: 0, slot: update.sender });
+            journey.state = (key, load.world.motion(update.sender).at(journey.made_s));
         }
         if !journey.is_extra {
             self.unfinished.begin(self.tick);
@@ -40,7 +30,7 @@ impl PacketNetwork {
                 .watchers
                 .extend(watchers.map(|(slot, question)| (self.stations.of_player(slot), question)));
         }
-        self.lay_out(id, update, scene);
+        self.lay_out(load, id, update, routed);
         match self.journeys[id].legs.first() {
             Some(&Leg { to, .. }) if self.stations[own].works() => {
                 let (payload_bytes, purpose) =
@@ -57,10 +47,9 @@ impl PacketNetwork {
     }
 
     /// Turns the route into legs, and counts as lost the deliveries that nobody will see.
-    fn lay_out(&mut self, id: u32, update: &Update, scene: &Scene<'_, '_>) {
-        let Self { journeys, stations, scratch: Scratch { route, halt_of }, records, tally, random, .. } =
-            self;
-        let (journey, ids) = (&mut journeys[id], scene.load.world.ids());
+    fn lay_out(&mut self, load: &Load, id: u32, update: &Update, Routed { route, order }: &Routed) {
+        let Self { journeys, stations, halt_of, records, tally, .. } = self;
+        let (journey, ids) = (&mut journeys[id], load.world.ids());
         let maker = &mut Maker {
             platform: &self.platform,
             others: &mut self.others,
@@ -73,7 +62,9 @@ impl PacketNetwork {
         }
         halt_of.resize(halt_of.len().max(route.steps.len()), 0);
         let sender_waits = records.is_loading(ids[update.sender as usize], journey.made_s);
-        for (at, &(stop, step)) in route.steps.iter().enumerate() {
+        // A stop comes after the step that leads to it, so its halt is known by then.
+        for at in (0..route.steps.len().min(1)).chain(order.iter().map(|&at| at as usize)) {
+            let (stop, step) = route.steps[at];
             let from = if at == 0 { 0 } else { halt_of[stop.0 as usize] };
             let (to, aim) = match step {
                 Step::Forward(host) => {
@@ -95,14 +86,14 @@ impl PacketNetwork {
             };
             journey.legs.push(Leg { from, to, aim });
         }
-        journey.legs.sort_by_key(|leg| leg.from);
+
         let mut first = 0;
         for legs in journey.legs.chunk_by_mut(|a, b| a.from == b.from) {
             let halt = &mut journey.halts[legs[0].from as usize];
             halt.legs = first..first + legs.len() as u32;
             first = halt.legs.end;
             // A host favours no receiver but its own player.
-            legs.shuffle(random);
+
             if let Some(own) = legs.iter().position(|leg| leg.to == halt.station) {
                 legs.swap(0, own);
             }

@@ -93,7 +93,7 @@ impl PacketNetwork {
         let Packet { from, to, .. } = packet;
         self.stations[to].down.demand_bytes += f64::from(packet.bytes);
         let Some(left_s) = left_s else { return self.drop_packet(&packet) };
-        let [site, to_site] = [from, to].map(|id| self.stations[id].site);
+        let (site, to_site) = (self.stations[from].site, self.stations[to].site);
         (packet.left_s, packet.propagation_s) =
             (left_s, self.platform.areas.draw_s(site, to_site, &mut self.random));
         match self.lanes_between(from, to) {

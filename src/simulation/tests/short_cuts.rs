@@ -146,7 +146,7 @@ impl Simulation {
     fn compare(&self, is_exact: bool, seen: &mut Seen) {
         let Self { world, platform, listener, outbox, .. } = self;
         let (placement, tick) = (self.deployment.placement(), world.tick());
-        let mut router = Router::new(
+        let router = Router::new(
             &*self.deployment,
             Tick { world, platform, listener, entities: &self.entities, report: self.network.report() },
         );

@@ -1,8 +1,11 @@
 //! Taking control of sectors and giving it up, as players walk, join and go.
 
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
 use super::Sectors;
 use super::tables::{Address, Answer};
-use crate::architecture::peers::hosts::{Node, PeerHosts};
+use crate::architecture::peers::hosts::{CHUNK, Node, PeerHosts};
 use crate::architecture::peers::overlay::Upkeep;
 use crate::hex::Cell;
 use crate::hosting;
@@ -36,10 +39,33 @@ impl Sectors {
     /// The cells with players. Each has one in the first place of its list.
     pub(super) fn occupied(&self) -> Vec<Cell> {
         self.assignment
-            .iter()
+            .par_iter()
+            .with_min_len(CHUNK)
             .filter(|&&(cell, place)| cell != NOWHERE && place == 0)
             .map(|seat| seat.0)
             .collect()
+    }
+
+    /// Works something out for each cell with players, and gives it to their nodes' entries in a column.
+    pub(super) fn share_by_cell<T: Send>(
+        &self,
+        column: &mut [T],
+        of_cell: impl Fn(Cell) -> [u64; 2] + Sync,
+        give: impl Fn(Node, &mut T, Option<[u64; 2]>) + Sync,
+    ) {
+        let found: HashMap<Cell, [u64; 2]> = self
+            .occupied()
+            .into_par_iter()
+            .with_min_len(256)
+            .map(|cell| (cell, of_cell(cell)))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect();
+        (column, &self.assignment).into_par_iter().enumerate().with_min_len(CHUNK).for_each(
+            |(node, (entry, (cell, _)))| {
+                give(node as Node, entry, found.get(cell).copied());
+            },
+        );
     }
 
     /// Whether a player's request for a sector, if it made one, has been answered.

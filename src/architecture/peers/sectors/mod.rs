@@ -8,6 +8,7 @@ mod tables;
 
 use crate::architecture::Footprint;
 use hashbrown::HashMap;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
@@ -194,22 +195,21 @@ impl Overlay for Sectors {
     fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Outbox) {
         let sends = |node: Node| scene.peers.slot(node).map_or(0, |slot| scene.sends[slot]);
         let occupied = self.occupied();
-        for cell in occupied.iter().map(|&cell| cell as usize) {
-            self.updates[cell] = self.members[cell].iter().map(|&node| u64::from(sends(node))).sum();
-        }
-        copies.fill(Copies::default());
-        for (cell, members) in occupied.iter().map(|&cell| (cell, &self.members[cell as usize])) {
-            if let Some(trees) = &self.trees {
-                trees.count(cell, self.updates[cell as usize], sends, copies);
-                continue;
-            }
-            let heard: u64 = self.sectoring.around(cell).map(|other| self.updates[other as usize]).sum();
-            let others = self.interested(cell) as u64 - 1;
-            for &node in members {
-                let own = u64::from(sends(node));
-                copies[node as usize] =
-                    Copies { sent: own * others, received: heard - own, ..Copies::default() };
-            }
+        let sum = |&cell: &Cell| self.members[cell as usize].iter().map(|&node| u64::from(sends(node))).sum();
+        let sums: Vec<u64> = occupied.par_iter().with_min_len(256).map(sum).collect();
+        occupied.iter().zip(sums).for_each(|(&cell, sum)| self.updates[cell as usize] = sum);
+        if let Some(trees) = &self.trees {
+            copies.fill(Copies::default());
+            occupied.iter().for_each(|&cell| trees.count(cell, self.updates[cell as usize], sends, copies));
+        } else {
+            let around = |cell| {
+                let heard = self.sectoring.around(cell).map(|other| self.updates[other as usize]).sum();
+                [heard, self.interested(cell) as u64 - 1]
+            };
+            self.share_by_cell(copies, around, |node, copies, around| {
+                let ([heard, others], own) = (around.unwrap_or_default(), u64::from(sends(node)));
+                *copies = Copies { sent: own * others, received: heard - own, ..Copies::default() };
+            });
         }
         occupied.into_iter().for_each(|cell| self.updates[cell as usize] = 0);
     }

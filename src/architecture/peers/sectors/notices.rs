@@ -33,13 +33,16 @@ impl Sectors {
         let (Notices { sent, by_sector }, everyone) = (&self.notices, &peers.assignment.host);
         let short_cut = |counts: &mut MessageCounts| {
             let to_everyone = sent.iter().filter(|notice| notice.1.is_none()).count() as u64;
-            for cell in self.occupied() {
-                let near: u64 = self.sectoring.around(cell).map(|sector| by_sector[sector as usize]).sum();
-                let notices = peers.notices(to_everyone + near);
-                self.members[cell as usize]
-                    .iter()
-                    .for_each(|&node| counts.hosts[node as usize].from_hosts += notices);
-            }
+            let told = |cell| {
+                [
+                    to_everyone
+                        + self.sectoring.around(cell).map(|sector| by_sector[sector as usize]).sum::<u64>(),
+                    0,
+                ]
+            };
+            self.share_by_cell(&mut counts.hosts, told, |_, messages, told| {
+                messages.from_hosts += peers.notices(told.map_or(0, |told| told[0]));
+            });
             for &(from, sector) in sent {
                 let (receivers, is_one) = match sector {
                     Some(sector) => (

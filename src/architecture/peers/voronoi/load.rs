@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Von, VoronoiRouting};
-use crate::architecture::peers::hosts::Node;
+use crate::architecture::peers::hosts::{CHUNK, Node};
 use crate::architecture::peers::overlay::{Copies, Scene};
 use crate::random::{Purpose, dither};
 use crate::world::{Slot, World};
@@ -104,20 +104,21 @@ impl Von {
             dither(amount, ROUNDING.unit(peers.seed, (node as u64) << 1 | draw, tick))
         };
 
-        let (mut sent_inside, mut heard) = (0, 0);
-        for (node, (own, rate)) in own.iter().zip(&rates).enumerate() {
-            let is_cast = matches!(self.routing, VoronoiRouting::AoiCast(_));
+        let is_cast = matches!(self.routing, VoronoiRouting::AoiCast(_));
+        let send = |(node, (copies, own, rate)): (usize, (&mut Copies, &Own, &Option<f32>))| {
             let relayed =
                 if is_cast { round(node, own.heard as f64 * f64::from(rate.unwrap_or(0.0)), 0) } else { 0 };
-            copies[node] = Copies { sent: own.inside + own.outside, ..Copies::default() };
-            copies[node].relay(own.heard, relayed);
-            (sent_inside, heard) = (sent_inside + own.inside + relayed, heard + own.heard);
-        }
+            *copies = Copies { sent: own.inside + own.outside, ..Copies::default() };
+            copies.relay(own.heard, relayed);
+            (own.inside + relayed, own.heard)
+        };
+        let all = (&mut *copies, &own, &rates).into_par_iter().enumerate().with_min_len(CHUNK);
+        let (sent_inside, heard) = all.map(send).reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
         // Duplicates fall on receivers in proportion to what they hear.
         let each = sent_inside as f64 / heard.max(1) as f64;
-        for (node, own) in own.iter().enumerate() {
-            copies[node].received = own.from_outside + round(node, own.heard as f64 * each, 1);
-        }
+        (copies, &own).into_par_iter().enumerate().with_min_len(CHUNK).for_each(|(node, (copies, own))| {
+            copies.received = own.from_outside + round(node, own.heard as f64 * each, 1);
+        });
         self.rates = rates;
     }
 }

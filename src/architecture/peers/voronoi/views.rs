@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::architecture::peers::hosts::{Node, PeerHosts};
+use rayon::prelude::*;
+
+use crate::architecture::peers::hosts::{CHUNK, Node, PeerHosts};
 use crate::random::Purpose;
 use crate::world::World;
 
@@ -34,14 +36,16 @@ impl History {
     pub(super) fn follow(&mut self, world: &World, peers: &PeerHosts) {
         let is_full = self.frames.len() == self.most_frames;
         let mut frame = if is_full { self.frames.pop_back().unwrap_or_default() } else { Vec::new() };
-        self.frames.front().into_iter().for_each(|last| frame.clone_from(last));
-        frame.resize(peers.hosts.len(), [0.0; 2]);
-        for (slot, &node) in peers.assignment.host.iter().enumerate() {
+        let last = self.frames.front().map_or(&[][..], Vec::as_slice);
+        let spot = |node: usize| {
+            let Some(slot) = peers.slot(node as Node) else {
+                return last.get(node).copied().unwrap_or_default();
+            };
             let bits = NUDGE.bits(peers.seed, world.ids()[slot].into(), 0);
-            let [dx, dy] =
-                [bits >> 32, bits].map(|bits| f64::from(bits as u32) / f64::from(u32::MAX) * NUDGE_M);
-            frame[node as usize] = [world.xs_m()[slot] + dx, world.ys_m()[slot] + dy];
-        }
+            let nudge_m = |bits: u64| f64::from(bits as u32) / f64::from(u32::MAX) * NUDGE_M;
+            [world.xs_m()[slot] + nudge_m(bits >> 32), world.ys_m()[slot] + nudge_m(bits)]
+        };
+        (0..peers.hosts.len()).into_par_iter().with_min_len(CHUNK).map(spot).collect_into_vec(&mut frame);
         for older in &mut self.frames {
             older.resize(frame.len(), [0.0; 2]);
             peers.joined.iter().for_each(|&node| older[node as usize] = frame[node as usize]);

@@ -149,13 +149,13 @@ impl Jobs {
         });
     }
 
-    /// Chooses the hosts to follow in the next tick. `rough_share` is the rough ones' share of all copies and deliveries.
+    /// Chooses the hosts to follow in the next tick. It is given the rough ones, and their share of all copies and deliveries.
     pub(in crate::network::fast) fn choose(
         &mut self,
         model: &Model,
         load: &Load,
         memories: &[Memory],
-        rough_share: f64,
+        (rough, rough_share): (&[HostId], f64),
     ) {
         let (now_s, hosts) = (load.world.time_s() + model.tick_s, load.placement.hosts);
         if rough_share < LEAST_SHARE && self.followed.is_empty() {
@@ -181,16 +181,18 @@ impl Jobs {
             ..0.4 => budget.most_hosts.max(step * followed),
             _ => followed,
         };
-        let weight = |id: usize| {
-            let (traffic, is_followed) = (&load.traffic.hosts[id], self.places[id] != NONE);
-            let is_wanted = is_followed || rough_share >= LEAST_SHARE && memories[id].roughness > 1.0;
+        let weight = |&id: &HostId| {
+            let (id, traffic) = (id as usize, &load.traffic.hosts[id as usize]);
             let work = (traffic.deliveries_out + traffic.deliveries_own + traffic.copies_out + 1) as f64;
             // One that is followed gives way only to a much rougher one.
-            is_wanted
-                .then(|| (work * f64::from(memories[id].roughness) * if is_followed { 8.0 } else { 1.0 }, id))
+            (work * f64::from(memories[id].roughness) * if self.places[id] != NONE { 8.0 } else { 1.0 }, id)
         };
-        let mut wanted: Vec<(f64, usize)> =
-            (0..hosts.len()).into_par_iter().with_min_len(CHUNK).filter_map(weight).collect();
+        let mut ids: Vec<HostId> = self.followed.iter().map(|(_, followed)| followed.0).collect();
+        ids.extend(
+            rough.iter().filter(|&&id| rough_share >= LEAST_SHARE && self.places[id as usize] == NONE),
+        );
+        ids.sort();
+        let mut wanted: Vec<(f64, usize)> = ids.par_iter().with_min_len(CHUNK).map(weight).collect();
         let most = self.budget.most_hosts.max(1.0) as usize;
         if wanted.len() > most {
             wanted.select_nth_unstable_by(most, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

@@ -149,7 +149,7 @@ impl Jobs {
     }
 
     /// Runs the followed hosts for a tick.
-    pub(super) fn run(&mut self, model: &Model, load: &Load, routes: &mut Routes, memories: &[Memory]) {
+    pub(super) fn run(&mut self, model: &Model, load: &Load, routes: &Routes, memories: &[Memory]) {
         self.drop_changed_hosts(load);
         if self.followed.is_empty() && self.flights.is_empty() && self.calendar.next_tick().is_none() {
             return;
@@ -193,7 +193,7 @@ impl Jobs {
     }
 
     /// Sets off the updates of the players of followed hosts, and of hosts near them.
-    fn plan(&mut self, scene: Scene<'_>, routes: &mut Routes) {
+    fn plan(&mut self, scene: Scene<'_>, routes: &Routes) {
         let (Scene { model, load, .. }, now_s) = (scene, scene.load.world.time_s());
         let (world, connections) = (load.world, load.placement.connections);
         self.trees.allowance = self.budget.allowance(self.trees.allowance, model.tick_s);

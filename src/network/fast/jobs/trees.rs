@@ -67,7 +67,7 @@ impl Trees {
         &mut self,
         load: &Load,
         update: &Update,
-        routes: &mut Routes,
+        routes: &Routes,
         framing: &Framing,
     ) -> Option<(&Tree, bool)> {
         let (slot, now_s) = (update.sender as usize, load.world.time_s());
