@@ -4,7 +4,8 @@
 Usage: scripts/measure-speed.py [--rounds N] [PART]...
 The sides of each comparison run in turn, and a ratio is the median over the rounds.
 HEXPEER names a binary to use in place of a release build.
-The peer `krabmaga` needs Debian's pkg-config and libfontconfig-dev. The part `serial` needs perf, and `huge` 8 GB of memory.
+The part `ns3` needs the packages in scripts/ns3/README.md, `reports` Chromium, `huge` 8 GB of memory, and `krabmaga`
+Debian's pkg-config and libfontconfig-dev.
 """
 
 import argparse
@@ -23,6 +24,8 @@ TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 SPEED = "player_ticks_per_s"
 Timing = dict[str, Any]
 Side = Callable[[], Timing]
+# Links on which proxies and their servers are not overloaded.
+ROOMY = "hardware.server=(up_mbps: 100000, down_mbps: 100000, cpu_speed: 10)"
 
 
 @cache
@@ -57,16 +60,16 @@ def peer(name: str, ticks: int) -> Timing:
 
 
 def compare(rounds: int, sides: dict[str, Side]) -> dict[str, list[Timing]]:
-    """Prints each side's speed, and its time for a player-tick over the first side's."""
+    """Prints each side's speed, and that over the first side's."""
     found: dict[str, list[Timing]] = {name: [] for name in sides}
     for _ in range(rounds):
         for name, side in sides.items():
             found[name].append(side())
     first = next(iter(found.values()))
     for name, runs in found.items():
-        ratios = [base[SPEED] / run[SPEED] for base, run in zip(first, runs)]
-        line = f"{name:28} {median(run[SPEED] for run in runs) / 1e6:6.2f} M player-ticks/s"
-        line += f"   time x{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+        ratios = [run[SPEED] / base[SPEED] for base, run in zip(first, runs)]
+        line = f"{name:54} {median(run[SPEED] for run in runs) / 1e6:6.2f} M player-ticks/s"
+        line += f"   x{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
         if "players" in runs[0]:
             line += f"   {max(run['peak_memory_bytes'] / run['players'] for run in runs):.0f} bytes a player"
             line += f"   set-up {median(run['setup_s'] for run in runs):.1f} s"
@@ -74,8 +77,20 @@ def compare(rounds: int, sides: dict[str, Side]) -> dict[str, list[Timing]]:
     return found
 
 
+def print_growth(small: list[Timing], large: list[Timing]) -> None:
+    print(f"  {median(b['loop_s'] / a['loop_s'] for a, b in zip(small, large)):.1f} times the time", flush=True)
+
+
+def script(name: str, *arguments: str) -> None:
+    """Runs another script, which prints its own figures. Status 1 says only that one is over its limit."""
+    status = subprocess.run([ROOT / "scripts" / name, *arguments], env=os.environ | {"HEXPEER": binary()}, check=False)
+    if status.returncode > 1:
+        status.check_returncode()
+
+
 def peers(rounds: int) -> None:
-    compare(rounds, {"hexpeer": walk(), "kiddo": partial(peer, "kiddo", 20), "floor": partial(peer, "floor", 100)})
+    compare(max(rounds, 9), {"floor": partial(peer, "floor", 100), "hexpeer": walk()})
+    compare(rounds, {"kiddo": partial(peer, "kiddo", 20), "hexpeer": walk()})
 
 
 def krabmaga(rounds: int) -> None:
@@ -90,53 +105,56 @@ def threads(rounds: int) -> None:
         print(f"  {stage:10} {share:6.1%} of a tick on two threads, x{gain:.2f} from the second")
 
 
-def serial(_rounds: int) -> None:
-    """The share of a one-thread tick's profile samples that lie outside every parallel loop."""
-    hz = 500
-    with tempfile.TemporaryDirectory() as folder:
-        record = ["perf", "record", "-o", f"{folder}/perf", "-F", str(hz), "--call-graph", "dwarf,32768"]
-        subprocess.run(
-            [*record, binary(), "run", "walk", "--threads=1", f"--out={folder}/run"], check=True, capture_output=True
-        )
-        stacks = subprocess.check_output(
-            ["perf", "script", "-i", f"{folder}/perf", "--no-inline", "-F", "ip,sym"], text=True
-        )
-        timing = json.loads(Path(folder, "run/timing.json").read_text())
-    callees = [stack.partition("Simulation::step")[0] for stack in stacks.split("\n\n") if "Simulation::step" in stack]
-    serial_s = sum("rayon" not in stack for stack in callees) / hz + timing["stages_s"]["observers"]
-    print(f"serial part: {serial_s / timing['loop_s']:.1%}")
+def architectures(rounds: int) -> None:
+    """Each as a share of Zoned's speed."""
+
+    def sides(designs: dict[str, list[str]], *changes: str) -> dict[str, Side]:
+        all_designs = {"Zoned()": [], **designs}.items()
+        return {name: walk(f"architecture={name}", "balancer=None", *changes, *more) for name, more in all_designs}
+
+    servers: dict[str, list[str]] = {
+        "ClientServer()": [],
+        "Zoned(borders: Hard())": [],
+        "Zoned(instancing: Layers(cap: 20))": [],
+        "Zoned(instancing: Instances(cap: 20))": [],
+        "Zoned(proxies: (), database: ())": [ROOMY],
+        "Zoned(servers: Elastic(decide_s: 1, boot_s: 1))": [],
+        "Zoned(overload: LowerRate())": [],
+        "Zoned(overload: LoginQueue(players_per_server: 4000))": [],
+        "Mirrored()": [],
+        # Pings that vary, so that clients do migrate.
+        "Mirrored(migration: Damped())": ["network.jitter=(mean_ms: 6, spread_ms: 6)"],
+        "Sharded()": [],
+        "Fleets()": [],
+        "Hybrid()": [],
+        "CloudAssisted()": [],
+    }
+    compare(rounds, sides(servers))
+    compare(min(rounds, 3), sides({"SimMud()": [], "SectorNodes()": [], "FullMesh()": []}))
+    print("100,000 players")
+    overlays = ("SimMud()", "SectorNodes()", "FullMesh()", "Voronoi()", "Voronoi(routing: AoiCast)", "Gossip()")
+    compare(min(rounds, 3), sides({name: [] for name in overlays}, "players.count=100k"))
 
 
-def overlays(rounds: int) -> None:
-    churn = (
-        "players.sessions=Exponential(mean_s: 1800)",
-        "players.crash_share=0.1",
-        "balancer=None",
-    )
-    small = ["FullMesh", "Voronoi", "Voronoi(routing: AoiCast)", "SectorNodes", "SimMud", "CloudAssisted"]
-    for count, designs in (("100k", small), ("1M", small[-2:])):
-        print(count)
-        compare(
-            rounds, {design: walk(*churn, f"players.count={count}", f"architecture={design}") for design in designs}
-        )
+def busy(rounds: int) -> None:
+    proxies = ("architecture=Zoned(proxies: ())", "balancer=None", "time.duration_s=3")
+    compare(min(rounds, 3), {"with room": walk(*proxies, ROOMY), "overloaded": walk(*proxies)})
 
 
 def scale(rounds: int) -> None:
-    compare(rounds, {"1M": walk(), "10M": walk("players.count=10M")})
+    print_growth(*compare(rounds, {"1M": walk(), "10M": walk("players.count=10M")}).values())
 
 
 def huge(_rounds: int) -> None:
-    compare(1, {"1M": walk(), "50M": walk("players.count=50M")})
+    print_growth(*compare(1, {"1M": walk(), "50M": walk("players.count=50M")}).values())
 
 
 def crowds(rounds: int) -> None:
     square = ("world.size=Fixed(width_m: 70, height_m: 70)", "time.duration_s=3")
     for design in ("Hybrid", "Zoned(servers: Fixed(16))", "ClientServer"):
         print(design)
-        compare(
-            rounds,
-            {count: walk(*square, f"architecture={design}", f"players.count={count}") for count in ("30k", "300k")},
-        )
+        sizes = {count: walk(*square, f"architecture={design}", f"players.count={count}") for count in ("30k", "300k")}
+        print_growth(*compare(rounds, sizes).values())
 
 
 def cliffs(rounds: int) -> None:
@@ -149,15 +167,41 @@ def cliffs(rounds: int) -> None:
     compare(rounds, {"walk": walk(), **cells, **hotspots, "churn": walk(*churn)})
 
 
+def ns3(rounds: int) -> None:
+    script("ns3/speed.py", f"--hexpeer={binary()}", f"--rounds={rounds}")
+
+
+def maps(_rounds: int) -> None:
+    script("measure-maps.sh")
+
+
+def memory(_rounds: int) -> None:
+    script("check-memory.py")
+
+
+def growth(_rounds: int) -> None:
+    for kind in ("area", "servers", "duration"):
+        script("measure-growth.py", kind, "--repeats=1")
+
+
+def sweeps(_rounds: int) -> None:
+    script("measure-sweep.sh")
+
+
+def reports(_rounds: int) -> None:
+    script("measure-report.sh")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (peers, threads, scale, crowds, cliffs, overlays, serial, krabmaga, huge)}
+    speeds = (peers, threads, scale, crowds, cliffs, architectures, busy, ns3, maps)
+    parts = {part.__name__: part for part in (*speeds, memory, growth, sweeps, reports, huge, krabmaga)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all but the last three")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all but the last")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
-    for name in arguments.parts or list(parts)[:-3]:
+    for name in arguments.parts or list(parts)[:-1]:
         print(f"\n## {name}", flush=True)
         parts[name](arguments.rounds)
 

@@ -88,7 +88,12 @@ def thesis() -> Iterator[Study]:
         [DELAY, P99, Column("Egress, GB", "egress_gb", ".3f"), Column("Download, s", "fetch_mean_s", ".1f")],
         [
             Claim("super-peers take load off the central server", "egress_gb", "peers", "centre"),
-            Claim("not in the thesis: sharing delays the game more than the centre does", "delay_p99_ms", "centre", "peers"),
+            Claim(
+                "not in the thesis: sharing delays the game more than the centre does",
+                "delay_p99_ms",
+                "centre",
+                "peers",
+            ),
         ],
     )
     yield Study(
@@ -102,8 +107,16 @@ def thesis() -> Iterator[Study]:
         },
         [Column("Deliveries", "deliveries", ",.0f"), Column("Duplicates", "duplicates", ",.0f"), HOSTS_OUT],
         [
-            Claim("lists halve the traffic of sending to the region", "host_out_bytes_per_s", "no overlap", "whole region", 0.5),
-            Claim("they save some with a third of the players on two", "host_out_bytes_per_s", "a third", "whole region"),
+            Claim(
+                "lists halve the traffic of sending to the region",
+                "host_out_bytes_per_s",
+                "no overlap",
+                "whole region",
+                0.5,
+            ),
+            Claim(
+                "they save some with a third of the players on two", "host_out_bytes_per_s", "a third", "whole region"
+            ),
             Claim("they save some with everyone on two", "host_out_bytes_per_s", "everyone", "whole region"),
         ],
     )
@@ -137,18 +150,35 @@ def moraal() -> Iterator[Study]:
         ],
         [
             Claim("peers relieve the server", "server_cpu_share", "players", "server"),
-            Claim("they do so even for minds of 0.5 µs a tick", "server_cpu_share", "cheap minds, players", "cheap minds, server"),
-            Claim("with more peers a runner can seldom gain", "npc_in_sight_share", "ten times the players", "players", 0.5),
+            Claim(
+                "they do so even for minds of 0.5 µs a tick",
+                "server_cpu_share",
+                "cheap minds, players",
+                "cheap minds, server",
+            ),
+            Claim(
+                "with more peers a runner can seldom gain",
+                "npc_in_sight_share",
+                "ten times the players",
+                "players",
+                0.5,
+            ),
         ],
     )
     yield Study(
         "Zones inside shards (Moraal 3.3.1)",
         "zoned_shards",
-        {"2 shards": ["architecture.zones=None"], "2 of 4 zones": [], "8 shards": ["architecture=Sharded(servers: Fixed(8))"]},
+        {
+            "2 shards": ["architecture.zones=None"],
+            "2 of 4 zones": [],
+            "8 shards": ["architecture=Sharded(servers: Fixed(8))"],
+        },
         [PEAK, Column("Hidden pairs", "hidden_share", ".0%"), LOST],
         [
             Claim("zones spread a shard's load over a cluster", "utilisation_peak", "2 of 4 zones", "2 shards", 0.5),
-            Claim("they keep more of the world massive than more shards do", "hidden_share", "2 of 4 zones", "8 shards"),
+            Claim(
+                "they keep more of the world massive than more shards do", "hidden_share", "2 of 4 zones", "8 shards"
+            ),
         ],
     )
     crowd = "mobility=Hotspots(count: 1, share: 0.5, spread_m: 40)"
@@ -156,8 +186,19 @@ def moraal() -> Iterator[Study]:
         "A coordinator for each object (Moraal 4.3.3)",
         "shared_objects",
         {"by region": [crowd, "architecture.objects.coordinator=PerRegion"], "by object": [crowd]},
-        [Column("Busiest coordinator, actions/s", "object_actions_busiest_hz", ".1f"), Column("Action, ms", "object_action_mean_ms", ".0f")],
-        [Claim("objects with ids of their own relieve the coordinator", "object_actions_busiest_hz", "by object", "by region", 0.5)],
+        [
+            Column("Busiest coordinator, actions/s", "object_actions_busiest_hz", ".1f"),
+            Column("Action, ms", "object_action_mean_ms", ".0f"),
+        ],
+        [
+            Claim(
+                "objects with ids of their own relieve the coordinator",
+                "object_actions_busiest_hz",
+                "by object",
+                "by region",
+                0.5,
+            )
+        ],
         "Half of the players are in one crowd.",
     )
     yield Study(
@@ -165,7 +206,15 @@ def moraal() -> Iterator[Study]:
         "admission",
         {"everyone": ["architecture.admission_ms=None"], "under 150 ms": []},
         [FELT, Column("Turns a second", "sync_turns_per_s", ".1f"), Column("Refused", "refused_share", ".1%")],
-        [Claim("the slowest peer sets the pace, unless it is refused", "felt_delay_mean_ms", "under 150 ms", "everyone", 0.5)],
+        [
+            Claim(
+                "the slowest peer sets the pace, unless it is refused",
+                "felt_delay_mean_ms",
+                "under 150 ms",
+                "everyone",
+                0.5,
+            )
+        ],
     )
 
 
@@ -190,12 +239,25 @@ def cheating() -> Iterator[Study]:
         [*gains, *verdicts, FELT, HOSTS_OUT],
         [
             *(
-                Claim(f"lockstep prevents {cheat}", "cheat_success_share", f"Lockstep, {cheat}", f"Unsynchronised, {cheat}", 0.1)
+                Claim(
+                    f"lockstep prevents {cheat}",
+                    "cheat_success_share",
+                    f"Lockstep, {cheat}",
+                    f"Unsynchronised, {cheat}",
+                    0.1,
+                )
                 for cheat in cheats
             ),
-            Claim("buckets leave false timestamps a chance", "cheat_success_share", "Lockstep, FalseTimestamp", "Bucket, FalseTimestamp"),
+            Claim(
+                "buckets leave false timestamps a chance",
+                "cheat_success_share",
+                "Lockstep, FalseTimestamp",
+                "Bucket, FalseTimestamp",
+            ),
             Claim("prevention adds delay", "felt_delay_mean_ms", "Unsynchronised, FixedDelay", "Lockstep, FixedDelay"),
-            Claim("prevention adds bytes", "host_out_bytes_per_s", "Unsynchronised, FixedDelay", "Lockstep, FixedDelay"),
+            Claim(
+                "prevention adds bytes", "host_out_bytes_per_s", "Unsynchronised, FixedDelay", "Lockstep, FixedDelay"
+            ),
         ],
         "What each scheme leaves a cheat follows from its rules, applied to the measured delays.",
     )
@@ -209,7 +271,9 @@ def cheating() -> Iterator[Study]:
         [*verdicts, Column("Check, ms", "cheat_check_ms", ".0f"), HOSTS_OUT, Column("Cost, $", "cost_usd", ".4f")],
         [
             Claim("replicas partly prevent it", "cheat_success_share", "Replicas(), 5% cheat", "Nobody, 5% cheat", 0.5),
-            Claim("only a referee ends it", "cheat_success_share", "Referee(), 30% cheat", "Replicas(), 30% cheat", 0.1),
+            Claim(
+                "only a referee ends it", "cheat_success_share", "Referee(), 30% cheat", "Replicas(), 30% cheat", 0.1
+            ),
         ],
     )
 
@@ -219,7 +283,13 @@ def grumme() -> Iterator[Study]:
         "Relays (Grümme)",
         "relays",
         {"direct": ["architecture.relays=None"], "fan-out 16": ["architecture.relays.fan_out=16"], "fan-out 4": []},
-        [LINKS, Column("Most links", "overlay_links_peak", ".0f"), Column("Hops", "overlay_hops_mean", ".1f"), DELAY, PEAK],
+        [
+            LINKS,
+            Column("Most links", "overlay_links_peak", ".0f"),
+            Column("Hops", "overlay_hops_mean", ".1f"),
+            DELAY,
+            PEAK,
+        ],
         [
             Claim("hops reduce a node's degree", "overlay_links_peak", "fan-out 4", "direct", 0.5),
             Claim("they cost time", "delay_mean_ms", "direct", "fan-out 4"),
@@ -261,8 +331,16 @@ def ricci() -> Iterator[Study]:
             Column("From servers, B/s", "server_out_bytes_per_s", ",.0f"),
         ],
         [
-            Claim("the cloud finds those that the crowd misses", "loss_share", "teleporting, backed", "teleporting, alone"),
-            Claim("the crowd spares the cloud", "server_out_bytes_per_s", "teleporting, backed", "teleporting, table alone", 0.5),
+            Claim(
+                "the cloud finds those that the crowd misses", "loss_share", "teleporting, backed", "teleporting, alone"
+            ),
+            Claim(
+                "the crowd spares the cloud",
+                "server_out_bytes_per_s",
+                "teleporting, backed",
+                "teleporting, table alone",
+                0.5,
+            ),
         ],
     )
     mirrors = "architecture=Mirrored(servers: Fixed(8), multicast: {})"
@@ -278,7 +356,13 @@ def ricci() -> Iterator[Study]:
         [Column("Sent between hosts, B/s", "host_to_host_bytes_per_s", ",.0f"), HOSTS_OUT, P99],
         [
             Claim("it relieves a mesh's uplinks", "host_out_bytes_per_s", "mesh, multicast", "mesh", 0.5),
-            Claim("it makes synchronising mirrors cheaper", "host_to_host_bytes_per_s", "mirrors, multicast", "mirrors", 0.5),
+            Claim(
+                "it makes synchronising mirrors cheaper",
+                "host_to_host_bytes_per_s",
+                "mirrors, multicast",
+                "mirrors",
+                0.5,
+            ),
         ],
     )
     yield Study(
@@ -287,7 +371,11 @@ def ricci() -> Iterator[Study]:
         {
             "in Europe": ["network.areas.1.share=0", "network.areas.2.share=0"],
             "in Australia": ["network.areas.0.share=0", "network.areas.1.share=0"],
-            "in Europe, shooting": ["network.areas.1.share=0", "network.areas.2.share=0", "play.optimistic=(actions_hz: 5, conflict_m: 50)"],
+            "in Europe, shooting": [
+                "network.areas.1.share=0",
+                "network.areas.2.share=0",
+                "play.optimistic=(actions_hz: 5, conflict_m: 50)",
+            ],
         },
         [Column("Corrected", "corrected_share", ".1%"), PLAY_TIME],
         [
@@ -319,7 +407,13 @@ def ricci() -> Iterator[Study]:
         [HOURS, PLAY_TIME, P99, OVERLOADED],
         [
             Claim("it rents less than a pool for the peak", "server_hours", "by response time", "fixed for the peak"),
-            Claim("response time stays within a fifth of that pool's", "play_time_mean_ms", "by response time", "fixed for the peak", 1.2),
+            Claim(
+                "response time stays within a fifth of that pool's",
+                "play_time_mean_ms",
+                "by response time",
+                "fixed for the peak",
+                1.2,
+            ),
         ],
     )
     yield Study(
@@ -337,7 +431,15 @@ def ricci() -> Iterator[Study]:
             Column("Encoders", "utilisation_encoding", ".0%"),
             Column("Egress, GB", "egress_gb", ".3f"),
         ],
-        [Claim("it feels like playing locally: a picture comes within a fifth of a snapshot's time", "delay_mean_ms", "video", "snapshots", 1.2)],
+        [
+            Claim(
+                "it feels like playing locally: a picture comes within a fifth of a snapshot's time",
+                "delay_mean_ms",
+                "video",
+                "snapshots",
+                1.2,
+            )
+        ],
     )
 
 
@@ -345,7 +447,12 @@ def forecasts(data: Path) -> Iterator[Study]:
     """A decision for each point of a curve, and a server that takes as long to boot."""
     curves = [
         ("RuneScape, two weeks", "osrs_2021.csv", "", 14 * 288),
-        ("Dota 2, by the day", "steamdb_top10.csv", ', format: (players: "Dota 2"), from_s: 8.64e7, speedup: 288', 2000),
+        (
+            "Dota 2, by the day",
+            "steamdb_top10.csv",
+            ', format: (players: "Dota 2"), from_s: 8.64e7, speedup: 288',
+            2000,
+        ),
     ]
     for title, file, options, points in curves:
         path = json.dumps(str((data / "population" / file).resolve()), ensure_ascii=False)
@@ -364,7 +471,10 @@ def forecasts(data: Path) -> Iterator[Study]:
                 by: [*common, f"architecture.servers.scaling=Forecast(by: {by}(), headroom_share: 0.02)"]
                 for by in ["MovingAverage", "Smoothing", "Autoregression", "Neural"]
             },
-            [Column("Server-hours", "server_hours", ",.0f"), Column("Time short of servers", "under_provisioned_share", ".2%")],
+            [
+                Column("Server-hours", "server_hours", ",.0f"),
+                Column("Time short of servers", "under_provisioned_share", ".2%"),
+            ],
             [
                 Claim(f"it is short of servers less often than {by}", "under_provisioned_share", "Neural", by)
                 for by in ["MovingAverage", "Smoothing", "Autoregression"]
@@ -376,7 +486,9 @@ def forecasts(data: Path) -> Iterator[Study]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with population/osrs_2021.csv and population/steamdb_top10.csv")
+    parser.add_argument(
+        "data", type=Path, help="a folder with population/osrs_2021.csv and population/steamdb_top10.csv"
+    )
     studies = [*thesis(), *moraal(), *cheating(), *grumme(), *ricci(), *forecasts(parser.parse_args().data)]
     head = [
         "# The papers' smaller systems",

@@ -45,9 +45,14 @@ def short(site: str) -> str:
     return site.split("(")[1].split(")", maxsplit=1)[0].replace("Central", "Canada")
 
 
-def run(matrix: Path, sites: Sequence[str], fleets: Sequence[str], time: str, start_s: float, down: str = "") -> Summary:
+def run(
+    matrix: Path, sites: Sequence[str], fleets: Sequence[str], time: str, start_s: float, down: str = ""
+) -> Summary:
     """`start_s` is the time of day, in UTC. The fleet that is `down` fails after an hour, for the rest of the run."""
-    areas = (f"(name: {json.dumps(site, ensure_ascii=False)}, daily: (peak_at_s: {(peak_s(site) - start_s) % DAY_S}))" for site in sites)
+    areas = (
+        f"(name: {json.dumps(site, ensure_ascii=False)}, daily: (peak_at_s: {(peak_s(site) - start_s) % DAY_S}))"
+        for site in sites
+    )
     pools = (
         f"(area: {json.dumps(site, ensure_ascii=False)}, servers: Elastic(players_per_server: 500, most: 60), down_s: [{'(3600, 1e9)' * (site == down)}])"
         for site in fleets
@@ -100,8 +105,12 @@ def main() -> None:
     alone = {site: run(matrix, sites, [site], "(duration_s: 2, tick_hz: 1)", 0)["areas"] for site in sites}
 
     def rank(triple: Sequence[str]) -> tuple[float, float]:
-        served = [min((alone[fleet][site] for fleet in triple), key=lambda it: it["play_time_mean_ms"]) for site in sites]
-        return -round(fmean(it["within_target_share"] for it in served), 2), fmean(it["play_time_mean_ms"] for it in served)
+        served = [
+            min((alone[fleet][site] for fleet in triple), key=lambda it: it["play_time_mean_ms"]) for site in sites
+        ]
+        return -round(fmean(it["within_target_share"] for it in served), 2), fmean(
+            it["play_time_mean_ms"] for it in served
+        )
 
     triples = sorted(itertools.combinations(sites, 3), key=rank)
     days = [run(matrix, sites, triple, f"(duration_s: {DAY_S}, tick_hz: {1 / 120})", 0) for triple in triples[:3]]
@@ -120,7 +129,10 @@ def main() -> None:
             ),
         ),
         "## The best, by area",
-        markdown(["Area", *titles, "Cost a month, $"], ([short(site), *service(it), monthly(it)] for site, it in days[0]["areas"].items())),
+        markdown(
+            ["Area", *titles, "Cost a month, $"],
+            ([short(site), *service(it), monthly(it)] for site, it in days[0]["areas"].items()),
+        ),
         "## When one fails",
         "For the two hours around its own peak. Players wait until the other fleets have booted servers for them.",
         markdown(

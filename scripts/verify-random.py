@@ -32,7 +32,11 @@ POOLS = {
     ],
 }
 SUPER_PEERS = {
-    "Hybrid": ["region_capacity: 20, super_peer_use: None", "region_capacity: 40, super_peer_use: None", "region_capacity: 30, super_peer_use: None, files: (file_bytes: 50000, mbps: 0.1)"],
+    "Hybrid": [
+        "region_capacity: 20, super_peer_use: None",
+        "region_capacity: 40, super_peer_use: None",
+        "region_capacity: 30, super_peer_use: None, files: (file_bytes: 50000, mbps: 0.1)",
+    ],
     "CloudAssisted": ["region_capacity: 30"],
 }
 OVERLAYS = {
@@ -117,7 +121,9 @@ def draw_game(draw: random.Random, name: str, folder: Path, has_loop: bool) -> t
         f"updates: (send: {send}, payload_bytes: {draw.choice([32, 64, 200])})",
     ]
     interest = "Radius()" if name in OVERLAYS or has_loop else draw.choice(INTEREST)
-    cheating = f"cheating: (share: 0.2, cheat: {draw.choice(CHEATS)}, judges: {draw.choice(['Replicas()', 'Referee()'])})"
+    cheating = (
+        f"cheating: (share: 0.2, cheat: {draw.choice(CHEATS)}, judges: {draw.choice(['Replicas()', 'Referee()'])})"
+    )
     play = draw.choice(["", "clocks: ()", cheating] if name in OVERLAYS else ["", "optimistic: ()" * (name in POOLS)])
     fields += [f"interest: {interest}, play: ({play})"]
     if is_trace:
@@ -131,7 +137,15 @@ def draw_game(draw: random.Random, name: str, folder: Path, has_loop: bool) -> t
         fields += ["events: [Gather(at_s: 2, share: 0.3, spread_m: 25, speed_mps: (10, 20))]"] * crowd
     if fails and name not in OVERLAYS:
         fields.append(f"hosting: (failures: [At(host: {int(name in SUPER_PEERS)}, fail_s: 14, recover_s: 20)])")
-    words = [architecture, mobility.split("(", maxsplit=1)[0], send, interest, play, *["crowd"] * crowd, *["failures"] * fails]
+    words = [
+        architecture,
+        mobility.split("(", maxsplit=1)[0],
+        send,
+        interest,
+        play,
+        *["crowd"] * crowd,
+        *["failures"] * fails,
+    ]
     return ",\n    ".join(fields), words
 
 

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 use super::by_tick::ByTick;
 
-const EVENTS_A_BUCKET: usize = 24;
+const EVENTS_A_BUCKET: usize = 10;
 
 type Bucket<E> = Vec<(f64, E)>;
 /// A time's bits, which sort as it does, and a place in the open bucket.
@@ -87,26 +87,35 @@ impl<E: Copy> Calendar<E> {
 
     #[inline(always)]
     pub(super) fn add(&mut self, at_s: f64, event: E) {
-        match at_s < self.ticks.until_s() {
-            true => self.add_within_tick(at_s, event),
-            false => self.ticks.at(at_s).push((at_s, event)),
-        }
+        let (at_s, bucket) = match at_s < self.ticks.until_s() {
+            true => self.bucket_within_tick(at_s),
+            false => (at_s, self.ticks.at(at_s)),
+        };
+        // With room made first, the event is written straight into its place.
+        bucket.reserve(1);
+        bucket.extend(std::iter::once_with(|| (at_s, event)));
     }
 
     /// The event happens in this tick, even if rounding has put its time just outside.
-    #[inline(always)]
     pub(super) fn add_within_tick(&mut self, at_s: f64, event: E) {
+        let (at_s, bucket) = self.bucket_within_tick(at_s);
+        bucket.push((at_s, event));
+    }
+
+    /// The time of an event that is about to be added, and where it is to go.
+    #[inline(always)]
+    fn bucket_within_tick(&mut self, at_s: f64) -> (f64, &mut Bucket<E>) {
         let at_s = if at_s > self.now_s { at_s } else { self.now_s };
         let number = (((at_s - self.from_s) * self.buckets_hz) as u32 as usize).min(self.buckets.len() - 1);
         if number < self.unread {
             self.added.push(Reverse((at_s.to_bits(), self.open.len() as u32)));
-            return self.open.push((at_s, event));
+            return (at_s, &mut self.open);
         }
         let bucket = &mut self.buckets[number];
         if bucket.capacity() == 0 {
             *bucket = self.spare.pop().unwrap_or_default();
         }
-        bucket.push((at_s, event));
+        (at_s, bucket)
     }
 
     /// The next event of this tick.
@@ -126,19 +135,20 @@ impl<E: Copy> Calendar<E> {
     }
 
     fn open_bucket(&mut self) -> Option<()> {
+        let empty = self.buckets[self.unread..].iter().take_while(|bucket| bucket.is_empty()).count();
+        self.unread += empty;
         let bucket = std::mem::take(self.buckets.get_mut(self.unread)?);
         let mut read = std::mem::replace(&mut self.open, bucket);
         self.unread += 1;
         self.events_read += read.len();
         // One that a burst has swollen would make all as large in time.
-        if (1..=32 * EVENTS_A_BUCKET).contains(&read.capacity()) {
+        if (1..=64 * EVENTS_A_BUCKET).contains(&read.capacity()) {
             read.clear();
             self.spare.push(read);
         }
         self.sorted
             .extend(self.open.iter().enumerate().rev().map(|(place, it)| (it.0.to_bits(), place as u32)));
-        self.sorted
-            .sort_unstable_by_key(|&(bits, place)| Reverse(u128::from(bits) << 32 | u128::from(place)));
+        self.sorted.sort_by_key(|&(bits, _)| Reverse(bits));
         Some(())
     }
 }

@@ -78,6 +78,8 @@ impl Instancing {
 #[derive(Default)]
 struct Overflow {
     players: Vec<u32>,
+    /// The layer of each that has players.
+    layers: Vec<u32>,
     /// None before this one has room.
     first_with_room: usize,
 }
@@ -88,6 +90,10 @@ pub(super) struct Copies {
     pub are_sealed: bool,
     /// By slot.
     pub copy: Vec<u32>,
+    /// By slot: 0 in a first copy, and otherwise a number that no other copy of any cell has now.
+    pub sealed_layer: Vec<u32>,
+    /// Interest's index grows with the highest layer, so those of emptied copies are used again.
+    free_layers: Vec<u32>,
     /// The copies beyond the first that have players.
     pub extra: u32,
     /// By cell.
@@ -101,12 +107,14 @@ pub(super) struct Copies {
 
 impl Copies {
     pub(super) fn new(instancing: Instancing, world: &World) -> Self {
-        let (copy, is_in, overflow, parties) = Default::default();
+        let (copy, sealed_layer, free_layers, is_in, overflow, parties) = Default::default();
         let (rules, are_sealed) = (instancing.rules(), matches!(instancing, Instancing::Instances(_)));
         Self {
             rules,
             are_sealed,
             copy,
+            sealed_layer,
+            free_layers,
             extra: 0,
             in_first: vec![0; world.grid().cells()],
             is_in,
@@ -130,6 +138,7 @@ impl Copies {
             }
         }
         edits.apply(&mut self.copy, 0);
+        edits.apply(&mut self.sealed_layer, 0);
         edits.apply(&mut self.is_in, false);
         let crossed: Vec<_> =
             edits.crossed.iter().filter(|crossing| self.is_in[crossing.slot as usize]).collect();
@@ -152,7 +161,10 @@ impl Copies {
         let Some(overflow) = self.overflow.get_mut(&cell) else { return };
         overflow.players[at] -= 1;
         overflow.first_with_room = overflow.first_with_room.min(at);
-        self.extra -= u32::from(overflow.players[at] == 0);
+        if overflow.players[at] == 0 {
+            self.extra -= 1;
+            self.free_layers.push(overflow.layers[at]);
+        }
     }
 
     /// A player joins its party, or stays on its layer if that is open here, or takes the first copy with room.
@@ -172,19 +184,23 @@ impl Copies {
         let wish = wishes.into_iter().flatten().find(has_room);
         if wish.is_none() && self.in_first[cell as usize] < cap {
             self.in_first[cell as usize] += 1;
-            self.copy[at] = 0;
+            (self.copy[at], self.sealed_layer[at]) = (0, 0);
             party.into_iter().for_each(|party| _ = self.parties.remove(&party));
             return;
         }
-        let Overflow { players, first_with_room } = self.overflow.entry(cell).or_default();
+        let Overflow { players, layers, first_with_room } = self.overflow.entry(cell).or_default();
         while players.get(*first_with_room) == Some(&cap) {
             *first_with_room += 1;
         }
         let index = wish.map_or(*first_with_room, |copy| copy as usize - 1);
         players.resize(players.len().max(index + 1), 0);
-        self.extra += u32::from(players[index] == 0);
+        layers.resize(players.len(), 0);
+        if players[index] == 0 {
+            self.extra += 1;
+            layers[index] = self.free_layers.pop().unwrap_or(self.extra);
+        }
         players[index] += 1;
-        self.copy[at] = index as u32 + 1;
+        (self.copy[at], self.sealed_layer[at]) = (index as u32 + 1, layers[index]);
         self.parties.extend(party.map(|party| (party, (cell, self.copy[at]))));
     }
 }

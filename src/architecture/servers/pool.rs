@@ -183,7 +183,7 @@ impl Pool {
             .iter_mut()
             .for_each(|copies| copies.follow(tick.world, readings, entering, &mut self.stalls));
         let walled_servers = self.sharing.is_walled().then_some(self.machines.game().len() as u32);
-        sight::assign_layers(tick.world, walled_servers, self.copies.as_ref(), &mut territory.assignment);
+        sight::assign_layers(walled_servers, self.copies.as_ref(), &mut territory.assignment);
         self.dungeon.iter().for_each(|dungeon| dungeon.seal(&mut territory.assignment.layer));
         self.governor.iter_mut().for_each(|governor| governor.gate(tick, territory, readings));
         self.lobby.iter().for_each(|lobby| lobby.gate(tick.world, &mut territory.assignment));

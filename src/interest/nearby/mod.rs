@@ -18,7 +18,7 @@ use rand::RngExt;
 pub(super) use copies::{Copier, Crowds};
 pub(super) use count::Counter;
 
-use crate::block::prefetch;
+use crate::block::{BLOCK, mask, places, prefetch};
 use crate::random::Stream;
 use crate::world::{Slot, World};
 
@@ -175,7 +175,21 @@ impl Nearby {
 
     /// The other players of a layer within the radius of this one, in an order that is the same on every machine.
     pub(crate) fn neighbours(&self, world: &World, layer: u32, slot: Slot) -> impl Iterator<Item = Slot> {
-        let entries = self.runs_near(world, layer, slot).into_iter().flatten();
+        // Most candidates are too far, and their units say so without a branch or a look at the world.
+        let [x, y] = world.at_m(slot).map(|metres| self.units(metres));
+        let most = ((self.radius + SLACK) * (self.radius + SLACK) * 1.0001) as f32;
+        let sift = move |first: usize, end: usize| {
+            let (mut apart, entries) = ([f32::INFINITY; BLOCK], first..end.min(first + BLOCK));
+            for ((apart, &to_x), &to_y) in
+                apart.iter_mut().zip(&self.xs[entries.clone()]).zip(&self.ys[entries.clone()])
+            {
+                *apart = (to_x - x) as f32 * (to_x - x) as f32 + (to_y - y) as f32 * (to_y - y) as f32;
+            }
+            places(mask(&apart[..entries.len()], |apart| apart <= most)).map(move |at| first + at)
+        };
+        let runs = self.runs_near(world, layer, slot).into_iter();
+        let entries =
+            runs.flat_map(move |run| run.clone().step_by(BLOCK).flat_map(move |first| sift(first, run.end)));
         entries.filter_map(move |entry| self.neighbour_at(world, layer, slot, entry))
     }
 

@@ -394,8 +394,9 @@ impl Queue {
         let worst_s = start_s.max(end_s) + longest_s + 4.0 * others.size() + 16.0 * steady_s;
         if worst_s > self.buffer_s || unbounded_s > top_s {
             // Its chance of ever running empty is below exp(-40).
-            let is_full = backlog.start_s == backlog.end_s
-                && backlog.reach_s2 <= last.reach_s2 * (1.0 + SAME_LOAD as f32)
+            let is_full = start_s >= (1.0 - SAME_LOAD) * top_s
+                && unbounded_s > top_s
+                && reach_s2 >= steady_s * steady_s
                 && 2.0 * (self.load - 1.0) * top_s > 40.0 * variance
                 && self.trains.ticked.is_none();
             let kept = self.losses_as_before(&last).filter(|_| is_full);
@@ -454,8 +455,16 @@ impl Queue {
             let nodes = self.trains.packets.ceil().clamp(1.0, 16.0);
             let step_s = self.packet_s * self.piling();
             let place = |node: u32| ((f64::from(node) + 0.5) / nodes * self.trains.packets - 0.5).max(0.0);
-            let tails = (0..nodes as u32).map(|node| moment.tail(self.buffer_s - place(node) * step_s));
-            (tails.sum::<f64>() / nodes, moment.tail((self.buffer_s - self.others().size()).max(0.0)))
+            // Earlier packets of a train are dropped less, and soon too seldom to count.
+            let mut sum = 0.0;
+            for node in (0..nodes as u32).rev() {
+                let tail = moment.tail(self.buffer_s - place(node) * step_s);
+                sum += tail;
+                if tail <= 1e-5 * sum {
+                    break;
+                }
+            }
+            (sum / nodes, moment.tail((self.buffer_s - self.others().size()).max(0.0)))
         };
         if overflow == 0.0 {
             return dropped(&now);

@@ -9,29 +9,29 @@ use crate::stats::Histogram;
 #[derive(Clone, Copy)]
 pub(super) struct Fate {
     pub ends: [Member; 2],
-    /// 0 unless it arrived.
+    /// Infinite if it was lost.
     pub delay_ms: f64,
-    pub has_arrived: bool,
-    /// It was made after the warm-up, and so counts for its groups.
-    pub is_measured: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Fates {
     pub groups: Groups,
+    /// The warm-up is over, so fates count for their groups too.
+    pub is_measured: bool,
     delays_ms: Histogram,
 }
 
 impl Fates {
     pub(super) fn new(groups: Groups) -> Self {
-        Self { groups, delays_ms: Histogram::default() }
+        Self { groups, ..Self::default() }
     }
 
     pub(super) fn book(&mut self, fates: &mut Vec<Fate>) {
-        for Fate { ends, delay_ms, has_arrived, is_measured } in fates.drain(..) {
-            self.delays_ms.add(delay_ms, has_arrived.into());
-            if is_measured {
-                self.groups.add(ends, delay_ms, 1.0, has_arrived.into());
+        for Fate { ends, delay_ms } in fates.drain(..) {
+            let (delay_ms, arrived) = if delay_ms.is_finite() { (delay_ms, 1.0) } else { (0.0, 0.0) };
+            self.delays_ms.add(delay_ms, arrived);
+            if self.is_measured {
+                self.groups.add(ends, delay_ms, 1.0, arrived);
             }
         }
     }

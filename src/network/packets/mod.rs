@@ -176,7 +176,7 @@ impl PacketNetwork {
             load.deliveries
         };
         self.calendar.open(tick, (deliveries + load.world.updates()) as usize);
-        self.tally.open(tick);
+        self.fates.is_measured = self.tally.open(tick);
         self.others.out_bytes.open(tick);
         let maker = &mut Maker { platform: &self.platform, others: &mut self.others, tick, now_s };
         let any_failed = self.stations.follow(load.world, &load.placement, maker);

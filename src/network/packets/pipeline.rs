@@ -15,8 +15,10 @@ use crate::random::Purpose;
 use crate::world::Slot;
 
 const ORDER: Purpose = Purpose::named("order of a host's copies");
-/// The deliveries in a batch, and how many an update counts for beside its own.
-const BATCH: usize = 4096;
+/// The deliveries in a batch. Nothing runs beside the routing of a tick's first, so that one is small.
+const BATCH: usize = 8192;
+const FIRST_BATCH: usize = 2048;
+/// What an update counts for beside its deliveries.
 const AN_UPDATE: usize = 4;
 
 /// An update that is ready to be made.
@@ -41,18 +43,18 @@ fn route_batch(
     load: &Load,
     routes: &Routes,
     tick: u64,
-    updates: &[Update],
+    (updates, most): (&[Update], usize),
     batch: &mut Vec<Routed>,
 ) -> usize {
     let mut size = 0;
     let fits = |update: &&Update| {
         let more = AN_UPDATE + load.audiences.audience[update.sender as usize] as usize;
         size += more;
-        size - more < BATCH
+        size - more < most
     };
     let updates = &updates[..updates.iter().take_while(fits).count()];
     batch.resize_with(batch.len().max(updates.len()), Routed::default);
-    batch.par_iter_mut().zip(updates).with_min_len(8).for_each(|(Routed { route, order }, update)| {
+    batch.par_iter_mut().zip(updates).with_min_len(16).for_each(|(Routed { route, order }, update)| {
         routes(update, route);
         let (id, stop_of) =
             (load.world.ids()[update.sender as usize], |at: u32| route.steps[at as usize].0.0);
@@ -80,12 +82,13 @@ impl PacketNetwork {
         let (mut pipeline, mut fates) = (std::mem::take(&mut self.pipeline), std::mem::take(&mut self.fates));
         let (Pipeline { updates, batches: [ready, next], unbooked }, tick) = (&mut pipeline, self.tick);
 
-        let (mut left, mut count) = (&updates[..], route_batch(load, routes, tick, updates, ready));
+        let (mut left, mut count) =
+            (&updates[..], route_batch(load, routes, tick, (updates, FIRST_BATCH), ready));
         while count < left.len() {
             let (batch, later) = left.split_at(count);
             let aside = || {
                 fates.book(unbooked);
-                route_batch(load, routes, tick, later, next)
+                route_batch(load, routes, tick, (later, BATCH), next)
             };
             count = rayon::join(|| self.handle_events(load, batch, ready, false), aside).1;
             std::mem::swap(ready, next);

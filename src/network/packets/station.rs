@@ -14,6 +14,8 @@ pub(super) enum Role {
     Client,
 }
 
+/// The first two cache lines hold all that a packet needs of its receiver.
+#[repr(C, align(64))]
 pub(super) struct Station {
     pub role: Role,
     pub class: u8,
@@ -21,8 +23,8 @@ pub(super) struct Station {
     pub site: Site,
     /// Infinite while it works.
     pub failed_s: f64,
-    pub up: Port,
     pub down: Port,
+    pub up: Port,
     pub cpu: Cpu,
     pub capacity: Resources,
     /// What it was offered, with the past fading.

@@ -66,9 +66,11 @@ impl Tally {
         }
     }
 
-    pub(super) fn open(&mut self, tick: u64) {
+    /// Gives whether the warm-up is over.
+    pub(super) fn open(&mut self, tick: u64) -> bool {
         self.bytes.open(tick);
         self.first_counted = if tick < self.warmup_ticks { 0 } else { self.warmup_ticks };
+        tick >= self.warmup_ticks
     }
 
     #[inline(always)]
@@ -123,7 +125,7 @@ impl Tally {
 
     #[inline(always)]
     pub(super) fn delivered(&mut self, journey: &Journey, receiver: Member, delay_s: f64, parts_s: &Parts) {
-        if self.counts(journey, receiver, Some(delay_s * 1e3)) {
+        if self.counts(journey, receiver, delay_s * 1e3) {
             self.parts_s = std::array::from_fn(|at| self.parts_s[at] + parts_s[at]);
             self.arrived += 1.0;
         }
@@ -131,19 +133,17 @@ impl Tally {
 
     #[inline]
     pub(super) fn lost(&mut self, journey: &Journey, receiver: Member) {
-        if self.counts(journey, receiver, None) {
+        if self.counts(journey, receiver, f64::INFINITY) {
             self.lost += 1.0;
         }
     }
 
     /// Whether a delivery counts. If so, its fate is noted.
     #[inline(always)]
-    fn counts(&mut self, journey: &Journey, receiver: Member, delay_ms: Option<f64>) -> bool {
+    fn counts(&mut self, journey: &Journey, receiver: Member, delay_ms: f64) -> bool {
         let counts = journey.tick >= self.first_counted && !journey.is_extra;
         if counts {
-            let (has_arrived, is_measured) = (delay_ms.is_some(), journey.tick >= self.warmup_ticks);
-            let (ends, delay_ms) = ([journey.sender, receiver], delay_ms.unwrap_or(0.0));
-            self.unbooked.push(Fate { ends, delay_ms, has_arrived, is_measured });
+            self.unbooked.push(Fate { ends: [journey.sender, receiver], delay_ms });
         }
         counts
     }

@@ -49,7 +49,7 @@ impl PacketNetwork {
     }
 
     /// Gives a packet to its sender's uplink, now or when its CPU has made it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn transmit(&mut self, from: StationId, to: StationId, bytes: u32, cargo: Cargo, sent_s: f64) {
         let left_s = self.leave(from, to, bytes.into(), sent_s);
         self.launch(Packet { from, to, bytes, cargo, sent_s, left_s: sent_s, propagation_s: 0.0 }, left_s);
@@ -92,7 +92,7 @@ impl PacketNetwork {
     fn launch(&mut self, mut packet: Packet, left_s: Option<f64>) {
         let Packet { from, to, .. } = packet;
         self.stations[to].down.demand_bytes += f64::from(packet.bytes);
-        let Some(left_s) = left_s else { return self.drop_packet(&packet) };
+        let Some(left_s) = left_s else { return self.drop_packet(packet) };
         let (site, to_site) = (self.stations[from].site, self.stations[to].site);
         (packet.left_s, packet.propagation_s) =
             (left_s, self.platform.areas.draw_s(site, to_site, &mut self.random));
@@ -107,14 +107,16 @@ impl PacketNetwork {
 
     #[inline(always)]
     fn propagate(&mut self, packet: Packet, lane: Option<Lane>, from_s: f64) {
-        let event = if lane.is_some() { Event::EnterArea(packet) } else { Event::Arrive(packet) };
-        self.calendar.add(from_s + packet.propagation_s, event);
+        match lane {
+            Some(_) => self.calendar.add(from_s + packet.propagation_s, Event::EnterArea(packet)),
+            None => self.calendar.add(from_s + packet.propagation_s, Event::Arrive(packet)),
+        }
     }
 
     /// Takes a packet over the lane out of its sender's area, or that into its receiver's.
     pub(super) fn pass_lane(&mut self, packet: Packet, is_leaving: bool) {
         if self.is_orphan(&packet) {
-            return self.drop_packet(&packet);
+            return self.drop_packet(packet);
         }
         let ([up, down], now_s) = (self.lanes_between(packet.from, packet.to), self.calendar.now_s());
         let lane = (if is_leaving { up } else { down }).and_then(|lane| self.lanes[lane].as_mut());
@@ -125,7 +127,7 @@ impl PacketNetwork {
         match left_s {
             Some(left_s) if is_leaving => self.propagate(packet, down, left_s),
             Some(left_s) => self.calendar.add(left_s, Event::Arrive(packet)),
-            None => self.drop_packet(&packet),
+            None => self.drop_packet(packet),
         }
     }
 
@@ -134,14 +136,14 @@ impl PacketNetwork {
     pub(super) fn arrive(&mut self, packet: Packet) {
         let Packet { from, to, bytes, cargo, sent_s, left_s, propagation_s } = packet;
         if self.is_orphan(&packet) || self.stations[from].failed_s < left_s || !self.stations[to].works() {
-            return self.drop_packet(&packet);
+            return self.drop_packet(packet);
         }
         let (now_s, size, from_role) = (self.calendar.now_s(), f64::from(bytes), self.stations[from].role);
         let receiver = &mut self.stations[to];
         let (role, intact) = (receiver.role, receiver.site.intact);
         let done_s = receiver.down.at(now_s, &mut self.others).offer(now_s, size);
         let Some(done_s) = done_s.filter(|_| !self.is_lost_at_random(intact)) else {
-            return self.drop_packet(&packet);
+            return self.drop_packet(packet);
         };
         self.tally.received(role, size, done_s);
         if (role == Role::Client) != (from_role == Role::Client) && !self.is_bare_ack(cargo) {
@@ -163,11 +165,12 @@ impl PacketNetwork {
         }
     }
 
-    fn drop_packet(&mut self, packet: &Packet) {
+    #[inline(always)]
+    fn drop_packet(&mut self, packet: Packet) {
         self.tally.dropped(packet.bytes.into());
         match packet.cargo {
             Cargo::Whole(purpose) => self.lose(purpose),
-            Cargo::Piece { datagram, losses } => self.lose_piece(datagram, losses + 1, packet),
+            Cargo::Piece { datagram, losses } => self.lose_piece(datagram, losses + 1, &packet),
             Cargo::Segment(segment) => self.connections.lose_segment(segment),
         }
     }

@@ -113,7 +113,8 @@ impl Links {
 
     #[inline]
     pub(super) fn are_linked(&self, one: Node, other: Node) -> bool {
-        self.of(one).iter().any(|link| link.to == other)
+        // Which of its few links it is cannot be predicted, so all are looked at.
+        self.of(one).iter().fold(false, |is_linked, link| is_linked | (link.to == other))
     }
 }
 
