@@ -109,8 +109,24 @@
 //!   so is some of the traffic of the peer overlays.
 //! - **No made-up zeros.** A metric with no meaning in a run is `None`.
 //! - **Typed errors.** The library does not print, exit, or panic on input, and has no `unsafe` code.
-//! - **Stability.** What this documentation shows keeps working in later releases, and stored scenarios and results
-//!   keep loading. Settings and reports are `#[non_exhaustive]`: start from `Default`, and assign to fields.
+//!
+//! # What is promised
+//!
+//! The items that this documentation lists keep working, under these paths, in later releases. They are:
+//!
+//! - [`Scenario`], and every setting that can be reached from its fields;
+//! - [`Simulation`], and the two traits that plug into it, [`Balancer`](balance::Balancer) and
+//!   [`MobilityModel`](world::MobilityModel);
+//! - [`Experiment`](experiment::Experiment), [`Sweep`](experiment::Sweep), [`Runner`](experiment::Runner),
+//!   [`Results`](experiment::Results), [`Comparison`](experiment::compare::Comparison) and [`report::write`];
+//! - the types in the fields and signatures of those.
+//!
+//! Settings and reports are `#[non_exhaustive]`: start from `Default`, and assign to fields. Stored scenarios and
+//! results keep loading. A corrected model can give other figures, and messages can be reworded.
+//!
+//! Nothing else is promised. What is hidden from this documentation, `hexpeer::internal` above all, serves the command
+//! and the Python package, and can change in any release. Use one of those two for capacity searches, calibration,
+//! tuning, checks and Slurm.
 
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
@@ -122,6 +138,8 @@ pub mod formats;
 pub mod hex;
 pub mod hosting;
 pub mod interest;
+#[doc(hidden)]
+pub mod internal;
 pub mod metrics;
 pub mod network;
 mod platform;
@@ -130,8 +148,7 @@ pub mod report;
 pub mod scenario;
 pub mod simulation;
 pub mod stats;
-#[doc(hidden)]
-pub mod text;
+mod text;
 mod validate;
 pub mod world;
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use hexpeer::Simulation;
 use hexpeer::experiment::compare::Comparison;
-use hexpeer::experiment::{
-    Axis, Calibrator, CapacitySearch, Event, Experiment, HostTables, Observer, Pool, PositionsWriter,
-    Recording, ReplayRecorder, Requirement, Rerun, Sweep, TickRow, Tuning, Verification, Yardstick,
+use hexpeer::experiment::{Axis, Event, Experiment, Observer, Requirement, Sweep, TickRow};
+use hexpeer::internal::{
+    Calibrator, CapacitySearch, HostTables, Pool, PositionsWriter, Recording, ReplayRecorder, Rerun, Tuning,
+    Verification, Yardstick, split_values,
 };
-use hexpeer::scenario::split_values;
 use pyo3::prelude::*;
 
 use crate::cli::hooks::record_replays;

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hexpeer::experiment::compare::Leaderboard;
-use hexpeer::experiment::{
-    Calibration, Capacity, ExperimentError, Manifest, Remarks, Results, Tuned, Verification, Yardstick,
-};
+use hexpeer::experiment::{ExperimentError, Manifest, Remarks, Results};
+use hexpeer::internal::{Calibration, Capacity, Tuned, Verification, Yardstick};
 use hexpeer::metrics::Summary;
 use pyo3::prelude::*;
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use hexpeer::SimulationError;
-use hexpeer::experiment::{Experiment, ExperimentError, Rerun, Runner};
+use hexpeer::experiment::{Experiment, ExperimentError, Runner};
+use hexpeer::internal::Rerun;
 use hexpeer::scenario::{Draft, Override};
 use pyo3::prelude::*;
 

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{mem, process, thread};
 
-use hexpeer::experiment::{Event, ExperimentError, Pool, Stop};
+use hexpeer::experiment::{Event, ExperimentError, Stop};
+use hexpeer::internal::Pool;
 use pyo3::prelude::*;
 
 use crate::errors::{RunError, exception};

@@ -2,24 +2,23 @@
 
 mod balancer;
 mod borders;
-mod command;
+pub(crate) mod command;
 mod cuts;
 mod draft;
 mod groups;
 mod overload;
 mod policies;
 mod policy;
-mod ranges;
+pub(crate) mod ranges;
 mod recovery;
 mod scoring;
 mod yardstick;
 
 pub use balancer::{Applicant, Balancer, Ownership, PolicyFailure, Vacancies};
-pub use command::{CommandError, PolicyCommand};
 pub(crate) use cuts::bisect;
 pub use policies::*;
 pub use policy::Policy;
-pub use ranges::Range;
+pub(crate) use ranges::Range;
 pub(crate) use recovery::{Scoring, Service};
 pub(crate) use scoring::Bound;
 pub(crate) use yardstick::{Fewest, Future};

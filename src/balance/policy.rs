@@ -81,6 +81,7 @@ impl Policy {
     }
 
     /// The settings that `hexpeer tune` searches.
+    #[doc(hidden)]
     pub fn ranges(&self) -> Vec<Range> {
         self.settings().ranges()
     }

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use hexpeer::experiment::{Event, ExperimentError, Runner, Shard, Slurm, Sweep, Tally};
-use hexpeer::scenario::parse_number;
-use hexpeer::stats::rounded;
+use hexpeer::experiment::{Event, ExperimentError, Runner, Shard, Sweep, Tally};
+use hexpeer::internal::{Slurm, parse_number, rounded};
 
 use super::hooks;
 use super::options::{Threads, count};

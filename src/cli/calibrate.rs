@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use hexpeer::experiment::{Calibration, Calibrator};
-use hexpeer::formats::ColumnName;
-use hexpeer::stats::rounded;
+use hexpeer::internal::{Calibration, Calibrator, ColumnName, rounded};
 
 use super::batch::Resources;
 use super::options::Changes;

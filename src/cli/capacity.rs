@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use hexpeer::experiment::{CapacitySearch, Event, ExperimentError, Requirement};
+use hexpeer::experiment::{Event, ExperimentError, Requirement};
+use hexpeer::internal::CapacitySearch;
 
 use super::batch::Resources;
 use super::options::{Changes, count};

@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use hexpeer::experiment::check::{self, Outcome as Found, Verdict};
 use hexpeer::experiment::{ExperimentError, Results};
-use hexpeer::scenario::Difference;
-use hexpeer::text::one_line;
+use hexpeer::internal::{self, Difference, Outcome as Found, Verdict, one_line};
 
 use super::{Outcome, hooks, output, status};
 
@@ -55,7 +53,7 @@ pub fn run(args: Args) -> Outcome {
     }
     if let Some(folder) = args.baseline.as_ref().filter(|_| args.accept) {
         let replaced = Results::load(folder).and_then(|old| Verdict::reach(&results, Some(&old)));
-        check::accept(&results, folder)?;
+        internal::accept(&results, folder)?;
         if let Ok(verdict) = replaced {
             print_settings(&verdict);
             let [worse, better] =

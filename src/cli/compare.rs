@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use hexpeer::experiment::compare::{Comparison, Leaderboard};
-use hexpeer::experiment::{Experiment, ExperimentError, Pool, Yardstick};
-use hexpeer::scenario::split_values;
+use hexpeer::experiment::{Experiment, ExperimentError};
+use hexpeer::internal::{Pool, Yardstick, split_values};
 
 use super::batch::{self, BatchArgs};
 use super::options::{Changes, count};

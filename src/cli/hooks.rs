@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use hexpeer::experiment::{ExperimentError, Manifest, Observer, ReplayRecorder, Runner};
+use hexpeer::experiment::{ExperimentError, Manifest, Observer, Runner};
+use hexpeer::internal::ReplayRecorder;
 
 /// A comparison's report shows its first seed's replays. Other sweeps record none, and so stay quick and small.
 pub fn record_replays(runner: &mut Runner<'_>, manifest: &Manifest) {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use hexpeer::formats::inspect;
-use hexpeer::scenario::{ScenarioError, parse_settings};
+use hexpeer::internal::{inspect, parse_settings};
+use hexpeer::scenario::ScenarioError;
 
 use super::{Outcome, output, status};
 

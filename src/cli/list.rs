@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use hexpeer::architecture::Architecture;
 use hexpeer::balance::Policy;
 use hexpeer::interest::Interest;
+use hexpeer::internal::presets;
 use hexpeer::metrics::Metric;
-use hexpeer::scenario::presets;
 use hexpeer::world::Mobility;
 
 use super::{Outcome, output, status};

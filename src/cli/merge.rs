@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hexpeer::experiment::merge;
+use hexpeer::internal::merge;
 
 use super::{Outcome, batch, status, sweep};
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use hexpeer::experiment::{ExperimentError, Rerun};
-use hexpeer::scenario::{Draft, Override, parse_number};
+use hexpeer::experiment::ExperimentError;
+use hexpeer::internal::{Rerun, parse_number};
+use hexpeer::scenario::{Draft, Override};
 
 #[derive(clap::Args)]
 pub struct Changes {

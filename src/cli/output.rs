@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use hexpeer::experiment::ExperimentError;
-use hexpeer::text::{one_line, printable};
+use hexpeer::internal::{one_line, printable};
 
 /// Prints a line of results. Unlike `println!` it survives a closed pipe, as in `hexpeer list metrics | head`.
 macro_rules! say {
@@ -54,7 +54,7 @@ pub fn table(rows: &[Vec<String>]) {
 pub fn bytes(amount: f64) -> String {
     let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
     let (size, unit) = units.into_iter().find(|(size, _)| amount >= *size).unwrap_or((1.0, "B"));
-    format!("{} {unit}", hexpeer::stats::rounded(amount / size))
+    format!("{} {unit}", hexpeer::internal::rounded(amount / size))
 }
 
 /// Prints what must be said beside a result.

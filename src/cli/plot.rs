@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use hexpeer::experiment::Results;
-use hexpeer::report::Plot;
+use hexpeer::internal::Plot;
 
 use super::{Outcome, status};
 

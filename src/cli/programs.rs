@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use hexpeer::balance::PolicyCommand;
 use hexpeer::experiment::{CustomPolicy, ExperimentError};
+use hexpeer::internal::PolicyCommand;
 
 #[derive(clap::Args)]
 pub struct Programs {

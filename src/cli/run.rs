@@ -3,14 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use hexpeer::experiment::{
-    CustomPolicy, ExperimentError, HostTables, Observer, Pool, PositionsWriter, Recording, Remarks,
-    ReplayRecorder, Runner, TickRow, Timing, shell_word,
-};
+use hexpeer::experiment::{CustomPolicy, ExperimentError, Observer, Remarks, Runner, TickRow};
+use hexpeer::internal::{HostTables, Pool, PositionsWriter, Recording, ReplayRecorder, Timing, rounded};
 use hexpeer::metrics::{Bottleneck, Limit, Standard, Summary};
 use hexpeer::scenario::Draft;
 use hexpeer::simulation::Simulation;
-use hexpeer::stats::rounded;
 
 use super::options::{Changes, Threads};
 use super::output::{self, bytes};
@@ -92,7 +89,7 @@ pub fn execute(
         recording.observe(Box::new(HostTables::default()));
         recording.observe(Box::new(Meter::new()));
         recording.alone_in_process();
-        let had_report = hexpeer::report::is_in(&folder);
+        let had_report = hexpeer::internal::has_report(&folder);
         recording.run(&folder).map(|results| (folder, had_report, results))
     })?;
     print(&summary, &timing);
@@ -100,7 +97,8 @@ pub fn execute(
     if had_report {
         hooks::write_report(&folder)?;
     } else {
-        say!("For charts and a replay: hexpeer report {}", shell_word(&folder.to_string_lossy()));
+        let path = folder.to_string_lossy();
+        say!("For charts and a replay: hexpeer report {}", shlex::try_quote(&path).unwrap_or_default());
     }
     status(true)
 }

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use hexpeer::experiment::{
-    Axis, Experiment, ExperimentError, PointResult, Requirement, Rerun, Results, Sensitivity, Sweep,
-};
+use hexpeer::experiment::{Axis, Experiment, ExperimentError, PointResult, Requirement, Results, Sweep};
+use hexpeer::internal::{Rerun, Sensitivity, rounded};
 use hexpeer::metrics::Standard;
-use hexpeer::stats::rounded;
 
 use super::batch::{self, BatchArgs};
 use super::options::{Changes, count};

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use hexpeer::experiment::{Experiment, Tuned, Tuning};
-use hexpeer::stats::rounded;
+use hexpeer::experiment::Experiment;
+use hexpeer::internal::{Tuned, Tuning, rounded};
 
 use super::batch::Resources;
 use super::options::{Changes, count};

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hexpeer::experiment::{Experiment, ExperimentError, Results, Runner, Sweep, Verification};
-use hexpeer::stats::rounded;
+use hexpeer::experiment::{Experiment, ExperimentError, Results, Runner, Sweep};
+use hexpeer::internal::{Verification, rounded};
 use indicatif::HumanDuration;
 
 use super::batch::{self, BatchArgs};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hexpeer::experiment::started_in;
+use hexpeer::internal::started_in;
 
 use super::batch::Resources;
 use super::progress::Meter;

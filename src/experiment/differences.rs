@@ -83,7 +83,7 @@ impl<'a> Contrast<'a> {
     }
 
     /// Whether both had the very same players at every seed.
-    pub fn has_same_players(&self) -> bool {
+    pub(crate) fn has_same_players(&self) -> bool {
         self.pairs().all(|[new, old]| new.world_hash == old.world_hash)
     }
 

@@ -64,10 +64,3 @@ pub(crate) fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> D
         _ => read_json(path),
     }
 }
-
-/// Text as one word of a POSIX shell command.
-pub fn shell_word(text: &str) -> String {
-    let is_plain =
-        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=,:+".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
-}

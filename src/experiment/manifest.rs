@@ -71,7 +71,7 @@ pub struct Manifest {
     pub points: Vec<PlannedPoint>,
     /// What made it, which is stored beside it.
     #[serde(skip)]
-    pub provenance: Option<Provenance>,
+    pub(crate) provenance: Option<Provenance>,
 }
 
 /// One combination of the axes' steps.

@@ -1,13 +1,13 @@
-//! Running scenarios into result folders: single runs, sweeps, capacity searches, and checks of the results.
+//! Running scenarios into result folders: sweeps, and comparisons of policies.
 //!
 //! An [`Experiment`] says what varies. [`Sweep::plan`] validates every point, a [`Runner`] does the runs that a
 //! folder lacks, and [`Results::load`] reads them back. docs/sweeps.md describes the folder.
 
-mod arena;
+pub(crate) mod arena;
 mod axis;
 mod budget;
-mod calibration;
-mod capacity;
+pub(crate) mod calibration;
+pub(crate) mod capacity;
 mod cells;
 pub mod check;
 pub mod compare;
@@ -17,72 +17,64 @@ mod digest;
 mod error;
 mod expectation;
 mod files;
-mod host_tables;
+pub(crate) mod host_tables;
 mod job;
 mod keys;
 mod leaderboard;
 mod machine;
 mod manifest;
-mod merge;
-mod pool;
-mod positions;
+pub(crate) mod merge;
+pub(crate) mod pool;
+pub(crate) mod positions;
 mod provenance;
-mod publish;
+pub(crate) mod publish;
 mod queue;
-mod record;
+pub(crate) mod record;
 mod remarks;
-mod replay;
+pub(crate) mod replay;
 mod requirement;
-mod rerun;
+pub(crate) mod rerun;
 mod results;
 mod runner;
 mod sampling;
-mod sensitivity;
-mod slurm;
+pub(crate) mod sensitivity;
+pub(crate) mod slurm;
 mod stop;
 mod store;
 mod stored_tables;
 mod sweep;
 mod tables;
 mod tolerance;
-mod verification;
+pub(crate) mod verification;
 mod verify;
 mod worker;
 mod writing;
 
-pub use arena::{FewestMoves, Tuned, Tuning, Yardstick};
+pub(crate) use arena::Yardstick;
 pub use axis::{Axis, CustomPolicy, Step};
-pub use calibration::{Calibration, Calibrator, Confounded, Fitted, FittedRow, Predicted, Prediction};
-pub use capacity::{Capacity, CapacitySearch, Trial};
+pub(crate) use calibration::{Calibration, Fitted, FittedRow, Prediction};
+pub(crate) use capacity::{Capacity, CapacitySearch, Trial};
 pub use definition::Experiment;
-pub use differences::{Change, Contrast};
+pub(crate) use differences::{Change, Contrast};
 pub use error::ExperimentError;
 pub(crate) use files::{BASELINE_COPY, CALIBRATION, REPLAY, REPORT, read_versioned};
-pub use host_tables::HostTables;
 pub(crate) use manifest::Kind;
 pub use manifest::{Manifest, PlannedPoint, PlannedRun};
-pub use merge::merge;
-pub use positions::PositionsWriter;
-pub use provenance::{Input, Provenance};
-pub use record::{Observer, Recording, TickRow, Timing};
+pub(crate) use provenance::{Input, Provenance};
+pub use record::{Observer, TickRow};
+pub(crate) use record::{Recording, Timing};
 pub use remarks::Remarks;
-pub use replay::ReplayRecorder;
 pub(crate) use replay::{Frame, Mark, Replay, Sign};
-pub use rerun::Rerun;
-pub use sensitivity::{Effect, Sensitivity};
+pub(crate) use sensitivity::{Effect, Sensitivity};
 pub(crate) use writing::{Edition, chart_signature, is_foreign, write_atomically};
 
 pub use results::{Curve, PointResult, Results, RunResult, Status};
 pub use runner::{Event, Runner, Shard};
-pub use slurm::Slurm;
 pub use stop::Stop;
 pub(crate) use store::run_dir;
 pub use sweep::{Size, Sweep};
 pub use tables::Tally;
-pub use verification::{Agreement, Likeness, Verification};
+pub(crate) use verification::{Agreement, Likeness, Verification};
 
-pub use crate::metrics::Requirement;
-
-// For the command line, and no part of the stable interface.
-#[doc(hidden)]
-pub use {files::shell_word, pool::Pool, publish::started_in};
+pub use crate::metrics::standard::Requirement;
+pub(crate) use pool::Pool;

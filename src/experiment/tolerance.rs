@@ -57,7 +57,7 @@ impl Tolerances {
     }
 
     /// Each metric that has its own, and then `all`, with the tolerance as it is typed.
-    pub fn listed(&self) -> Vec<(String, String)> {
+    pub(crate) fn listed(&self) -> Vec<(String, String)> {
         let typed = |tolerance: Option<&Tolerance>| match tolerance
             .copied()
             .unwrap_or(Tolerance::Share(DEFAULT_SHARE))

@@ -1,4 +1,4 @@
-//! Readers of the files that users bring. docs/formats.md describes the formats and their limits.
+//! How to read the files that users bring. docs/formats.md describes the formats and their limits.
 //!
 //! A file is read when just one reading fits what it says of itself. When several fit it is refused, with what was
 //! seen and the setting that decides. A setting that the user gave always stands.
@@ -9,37 +9,30 @@
 
 mod cells;
 mod columns;
-mod curves;
+pub(crate) mod curves;
 mod error;
-mod facts;
-mod inspect;
-mod latency;
+pub(crate) mod facts;
+pub(crate) mod inspect;
+pub(crate) mod latency;
 mod limits;
-mod load_tests;
-mod maps;
-mod outages;
+pub(crate) mod load_tests;
+pub(crate) mod maps;
+pub(crate) mod outages;
 mod table;
-mod text;
-mod traces;
+pub(crate) mod text;
+pub(crate) mod traces;
 
 pub use columns::{Duplicates, ShortTimes};
 pub use curves::CurveFormat;
+pub(crate) use curves::read_curve;
 pub use error::FileError;
 pub use latency::{LatencyFormat, LatencyUnit};
-pub use load_tests::ColumnName;
+pub(crate) use latency::{LatencyMatrix, read_latency};
+pub(crate) use load_tests::ColumnName;
 pub(crate) use load_tests::{LoadTest, LoadTests, Role, read_load_tests};
+pub(crate) use maps::{Tile, TileMap, read_mask, read_moving_ai, read_tiled};
+pub(crate) use outages::read_outages;
+pub(crate) use text::read_text;
 pub(crate) use text::text_bytes;
 pub use traces::{Ns2Format, OpnetFormat, TableFormat, TraceFormat};
-
-// For the command line and the tests, and no part of the stable interface.
-#[doc(hidden)]
-pub use {
-    curves::{Curve, read_curve},
-    facts::Facts,
-    inspect::{FileFormat, inspect},
-    latency::{LatencyMatrix, read_latency},
-    maps::{Tile, TileMap, read_mask, read_moving_ai, read_tiled},
-    outages::{OutageLog, OutageRow, read_outages},
-    text::read_text,
-    traces::{Sample, Trace, Track, read_trace},
-};
+pub(crate) use traces::{Sample, Trace, Track, read_trace};

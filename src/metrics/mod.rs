@@ -7,7 +7,7 @@ mod drift;
 mod group;
 mod metric;
 mod readings;
-mod standard;
+pub(crate) mod standard;
 mod summary;
 mod totals;
 
@@ -18,6 +18,7 @@ pub use drift::Settling;
 pub use group::{Group, GroupId};
 pub use metric::{Metric, Value, Worse};
 pub use readings::Readings;
-pub use standard::{Breach, Requirement, Standard};
+pub(crate) use standard::Requirement;
+pub use standard::{Breach, Standard};
 pub use summary::{Limit, Summary};
 pub(crate) use totals::Totals;

@@ -7,7 +7,7 @@ use super::tone::Tone;
 use super::words::counted;
 use super::{Done, sweep};
 use crate::experiment::check::{Finding, Outcome, Verdict};
-use crate::experiment::{BASELINE_COPY, Results, Status, shell_word};
+use crate::experiment::{BASELINE_COPY, Results, Status};
 use crate::metrics::Metric;
 use crate::stats::rounded;
 
@@ -47,13 +47,16 @@ pub(super) fn page(results: &Results) -> Done<Page> {
         sections.push(Section::new(format!("{title}, one by one"), "").with(table).folded());
     }
     sections.push(sweep::points(results, &plots.metrics));
-    let options = verdict.tolerances.iter().map(|it| format!(" --tolerance {}", shell_word(it)));
-    let against = if verdict.has_baseline { format!(" --baseline {BASELINE_COPY}") } else { String::new() };
+    let mut words = vec!["hexpeer", "check", "."];
+    if verdict.has_baseline {
+        words.extend(["--baseline", BASELINE_COPY]);
+    }
+    words.extend(verdict.tolerances.iter().flat_map(|it| ["--tolerance", it]));
     let mut again = Section::new(
         "Check it again",
         "Give the command in this folder, which keeps a copy of any baseline.",
     );
-    again.listings.push(("", format!("hexpeer check .{against}{}", options.collect::<String>())));
+    again.listings.extend(shlex::try_join(words).map(|command| ("", command)));
     sections.push(again);
     let count = |(outcome, title)| (title, rounded(verdict.with(outcome).count() as f64));
     let is_whole =

@@ -11,10 +11,10 @@ mod comparison;
 mod curves;
 mod diagnosis;
 mod differences;
-mod figure;
+pub(crate) mod figure;
 mod map;
 mod over_time;
-mod page;
+pub(crate) mod page;
 mod plots;
 mod run;
 mod sensitivity;
@@ -27,9 +27,7 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-pub use figure::Plot;
-
-use crate::experiment::{CALIBRATION, ExperimentError, Kind, REPORT, Results, is_foreign};
+use crate::experiment::{CALIBRATION, ExperimentError, Kind, Results, is_foreign};
 
 type Done<T> = Result<T, ExperimentError>;
 
@@ -77,9 +75,4 @@ fn is_verdict(file: &Path) -> bool {
         serde_json::from_slice(&text).is_ok_and(|json: serde_json::Value| json["format"].is_u64())
     };
     !is_foreign(file) || std::fs::read(file).is_ok_and(has_format)
-}
-
-/// Whether a folder has a report that hexpeer wrote.
-pub fn is_in(folder: &Path) -> bool {
-    folder.join(REPORT[0]).is_file() && !is_foreign(&folder.join(REPORT[0]))
 }

@@ -172,3 +172,8 @@ impl Page {
         Environment::new().render_named_str("report.html", include_str!("assets/page.html"), context)
     }
 }
+
+/// Whether a folder has a report that hexpeer wrote.
+pub fn has_report(folder: &Path) -> bool {
+    folder.join(REPORT[0]).is_file() && !is_foreign(&folder.join(REPORT[0]))
+}

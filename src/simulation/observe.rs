@@ -122,7 +122,7 @@ impl Simulation {
     }
 
     /// Whether the last tick was part of the warm-up.
-    pub fn was_warmup(&self) -> bool {
+    pub(crate) fn was_warmup(&self) -> bool {
         self.ticks_done <= self.warmup_ticks
     }
 

@@ -36,7 +36,7 @@ impl Estimate {
     }
 
     /// Student's two-sided p-value for a mean of 0. `None` for a single value, or if all are 0.
-    pub fn p_value(&self) -> Option<f64> {
+    pub(crate) fn p_value(&self) -> Option<f64> {
         let t = self.mean.abs() * (self.count as f64).sqrt() / self.deviation?;
         let (freedom, (sin, cos)) =
             (self.count - 1, libm::sincos(libm::atan2(t, ((self.count - 1) as f64).sqrt())));

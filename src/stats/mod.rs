@@ -4,7 +4,7 @@ mod estimate;
 mod fit;
 mod histogram;
 mod indices;
-mod rounded;
+pub(crate) mod rounded;
 mod trend;
 
 pub use estimate::Estimate;
@@ -12,11 +12,8 @@ pub(crate) use estimate::{holm, student_t};
 pub(crate) use fit::growth_exponent;
 pub use histogram::Histogram;
 pub(crate) use indices::Expansion;
+pub(crate) use rounded::rounded;
 pub(crate) use trend::{transient, trend};
-
-// For the command line, and no part of the stable interface.
-#[doc(hidden)]
-pub use rounded::rounded;
 
 /// A quotient, or 0 if there is nothing to divide by.
 #[inline(always)]

@@ -15,11 +15,12 @@ use std::io::Write;
 use std::path::Path;
 
 use flate2::{Compression, write::GzEncoder};
-use hexpeer::formats::{self, Curve, FileError, LatencyMatrix, OutageRow, Trace};
+use hexpeer::formats::FileError;
+use hexpeer::internal::{self, Curve, LatencyMatrix, OutageRow, Trace};
 use serde::de::DeserializeOwned;
 
 fn settings<T: DeserializeOwned>(text: &str) -> T {
-    hexpeer::scenario::parse_settings(text, "format").unwrap()
+    hexpeer::internal::parse_settings(text, "format").unwrap()
 }
 
 fn in_file<T>(bytes: impl AsRef<[u8]>, read: impl FnOnce(&Path) -> T) -> T {
@@ -35,19 +36,19 @@ fn in_folder<T>(files: &[(&str, &str)], read: impl FnOnce(&Path) -> T) -> T {
 }
 
 fn trace(bytes: impl AsRef<[u8]>, format: &str) -> Result<Trace, FileError> {
-    in_file(bytes, |path| formats::read_trace(path, &settings(format)))
+    in_file(bytes, |path| internal::read_trace(path, &settings(format)))
 }
 
 fn curve(bytes: impl AsRef<[u8]>, format: &str) -> Result<Curve, FileError> {
-    in_file(bytes, |path| formats::read_curve(path, &settings(format)))
+    in_file(bytes, |path| internal::read_curve(path, &settings(format)))
 }
 
 fn latency(bytes: impl AsRef<[u8]>, format: &str) -> Result<LatencyMatrix, FileError> {
-    in_file(bytes, |path| formats::read_latency(path, &settings(format)))
+    in_file(bytes, |path| internal::read_latency(path, &settings(format)))
 }
 
 fn outages(bytes: impl AsRef<[u8]>) -> Result<Vec<OutageRow>, FileError> {
-    in_file(bytes, formats::read_outages).map(|log| log.iter().copied().collect())
+    in_file(bytes, internal::read_outages).map(|log| log.iter().copied().collect())
 }
 
 fn gzipped(bytes: impl AsRef<[u8]>) -> Vec<u8> {

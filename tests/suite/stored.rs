@@ -139,7 +139,7 @@ fn an_old_baseline_says_what_it_cannot_tell_and_is_replaced_in_place() {
 #[test]
 fn a_capacity_search_opens_with_its_finding() {
     let sandbox = sandbox();
-    let capacity = hexpeer::experiment::Capacity::load(&sandbox.path("capacity")).unwrap();
+    let capacity = hexpeer::internal::Capacity::load(&sandbox.path("capacity")).unwrap();
     assert_keeps(
         &serde_json::to_value(&capacity).unwrap(),
         &sandbox.json("capacity/capacity.json"),

@@ -1,4 +1,4 @@
-//! A verdict as text, Markdown and JUnit XML.
+//! A verdict as text and as Markdown.
 
 use super::{Outcome, Verdict};
 use crate::scenario::Difference;
@@ -9,7 +9,6 @@ const MOST_ROWS: usize = 200;
 
 impl Outcome {
     /// Every outcome, worst first, with its heading.
-    #[doc(hidden)]
     pub const ALL: [(Self, &str); 4] = [
         (Self::Failed, "Failed"),
         (Self::Improved, "Improved"),
@@ -27,7 +26,7 @@ impl Verdict {
     }
 
     /// For a pull request or a job's summary.
-    pub fn markdown(&self) -> String {
+    pub(super) fn markdown(&self) -> String {
         let mut text = format!("## {}\n\n{}\n", markdown_text(&self.name), self.headline());
         if !self.settings.is_empty() {
             text += "\n| Setting that differs | Baseline | Now |\n|---|---|---|\n";
@@ -63,45 +62,6 @@ impl Verdict {
         }
         text
     }
-
-    /// JUnit XML, with a test case for each finding.
-    pub fn junit(&self) -> String {
-        let (name, tests, failures) =
-            (xml_text(&self.name), self.findings.len(), self.with(Outcome::Failed).count());
-        let counts = format!(r#"name="{name}" tests="{tests}" failures="{failures}" errors="0""#);
-        let mut text = format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n<testsuite {counts}>\n"
-        );
-        for finding in &self.findings {
-            let cause = if finding.cause.is_empty() {
-                String::new()
-            } else {
-                format!(", after the change to {}", finding.cause)
-            };
-            let [place, subject, detail] =
-                [&finding.place, &finding.subject, &(finding.detail.clone() + &cause)].map(|it| xml_text(it));
-            let body = match finding.outcome {
-                Outcome::Failed => format!(r#"<failure message="{detail}">{detail}</failure>"#),
-                _ => format!("<system-out>{detail}</system-out>"),
-            };
-            text +=
-                &format!("<testcase classname=\"{name}\" name=\"{subject} at {place}\">{body}</testcase>\n");
-        }
-        text += &format!("<system-out>{}</system-out>\n", xml_text(&self.notes.join("; ")));
-        text + "</testsuite>\n</testsuites>\n"
-    }
-}
-
-fn escaped(text: &str, is_special: impl Fn(char) -> bool) -> String {
-    let escape = |next: char| match next {
-        _ if is_special(next) => format!("&#{};", u32::from(next)),
-        _ => next.to_string(),
-    };
-    one_line(text, usize::MAX).chars().map(escape).collect()
-}
-
-fn xml_text(text: &str) -> String {
-    escaped(text, |next| "<>&\"".contains(next))
 }
 
 fn markdown_row(cells: [&String; 3]) -> String {
@@ -114,7 +74,11 @@ fn markdown_text(text: &str) -> String {
         let is_inside = word
             .split('_')
             .all(|part| part.starts_with(char::is_alphanumeric) && part.ends_with(char::is_alphanumeric));
-        escaped(word, |next| "<&|`*[]\\~#@$".contains(next) || (next == '_' && !is_inside))
+        let escape = |next: char| match "<&|`*[]\\~#@$".contains(next) || (next == '_' && !is_inside) {
+            true => format!("&#{};", u32::from(next)),
+            false => next.to_string(),
+        };
+        one_line(word, usize::MAX).chars().map(escape).collect::<String>()
     });
     words.collect::<Vec<_>>().join(" ")
 }

@@ -77,13 +77,8 @@ impl Standing {
     }
 
     /// The 95% interval of its mean rank, given two workloads or more. No end is below first place.
-    pub fn rank_interval(&self) -> Option<(f64, f64)> {
+    pub(crate) fn rank_interval(&self) -> Option<(f64, f64)> {
         self.rank?.interval().map(|(low, high)| (low.max(1.0), high))
-    }
-
-    /// The moves that it chose; all of them, in results that do not tell those apart.
-    pub fn chosen_moves(&self) -> Option<f64> {
-        self.score().map(|score| score.chosen_moves)
     }
 
     /// A metric's mean; `None` if it is null in any run.
@@ -286,7 +281,7 @@ impl Leaderboard {
     }
 
     /// The workloads on which a policy is placed first, alone or tied.
-    pub fn wins(&self, policy: &str) -> usize {
+    pub(crate) fn wins(&self, policy: &str) -> usize {
         let leads = |workload: &&Workload| {
             let first = workload.standings.first().and_then(|it| it.rank);
             workload.standings.iter().any(|it| it.policy == policy && first.is_some() && it.rank == first)

@@ -51,7 +51,7 @@ fn the_defaults_are_the_tuned_settings() {
     // A packaged crate leaves the results out.
     let results = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("results");
     if results.exists() {
-        let read = |line: &str| hexpeer::scenario::parse_settings::<Policy>(line, "tuned.txt").unwrap();
+        let read = |line: &str| hexpeer::internal::parse_settings::<Policy>(line, "tuned.txt").unwrap();
         let tuned: Vec<_> =
             std::fs::read_to_string(results.join("arena/tuned.txt")).unwrap().lines().map(read).collect();
         assert_eq!(tuned, Policy::all().into_iter().filter(|it| !it.ranges().is_empty()).collect::<Vec<_>>());

@@ -52,6 +52,7 @@ fn worse_delay_fails_until_it_is_tolerated_or_accepted() {
     let failed = subjects(&sandbox, "failed");
     assert!(!failed.contains(&"server_out_bytes_per_s".into()));
     let junit = sandbox.read("new/check.xml");
+    roxmltree::Document::parse(&junit).unwrap();
     assert_eq!(junit.matches("<failure ").count(), failed.len());
     assert!(junit.contains(&format!(r#"failures="{}""#, failed.len())) && !junit.contains("<a>"));
     assert!(sandbox.read("new/check.md").contains("| players.count=400 | delay_p99_ms | "));

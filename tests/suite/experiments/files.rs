@@ -1,7 +1,8 @@
 //! Experiment files.
 
 use hexpeer::experiment::{Experiment, Sweep};
-use hexpeer::scenario::{Scenario, presets};
+use hexpeer::internal::presets;
+use hexpeer::scenario::Scenario;
 
 use crate::cli::sandbox::{SMALL, Sandbox};
 

@@ -159,7 +159,8 @@ fn a_folder_is_not_its_own_baseline() {
 
 #[test]
 fn new_seeds_alone_seldom_raise_an_alarm() {
-    use hexpeer::experiment::{Experiment, Results, Runner, Sweep, check::Verdict};
+    use hexpeer::experiment::{Experiment, Results, Runner, Sweep};
+    use hexpeer::internal::Verdict;
     let sandbox = Sandbox::new();
     let sweep = |first_seed: u64| {
         let mut experiment = Experiment::load("default").unwrap();

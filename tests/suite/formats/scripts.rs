@@ -54,7 +54,7 @@ fn a_one_node_is_online_while_it_is_sampled() {
 fn an_opnet_folder_has_a_node_for_each_file() {
     let older = "2\nlocale: C\n120.0\nMeters\nabsolute\n0 ,0 ,0 ,1\n5 ,6 ,0 ,1\n";
     let files = [("a.trj", OPNET), ("b.TRJ", older), ("notes.txt", "no node")];
-    let read = in_folder(&files, |path| formats::read_trace(path, &settings("Opnet"))).unwrap();
+    let read = in_folder(&files, |path| internal::read_trace(path, &settings("Opnet"))).unwrap();
     assert_eq!(read.names, ["a", "b"]);
     assert_eq!(path_of(&read, 0), [[0.0, 1e3, 2e3], [5.0, 1e3, 2e3], [3666.5, 3e3, 4e3]]);
     assert_eq!(path_of(&read, 1), [[0.0, 0.0, 0.0], [120.0, 5.0, 6.0]]);
@@ -65,7 +65,7 @@ fn relative_opnet_trajectories_start_where_the_user_says() {
     let relative = OPNET.replace("absolute", "relative");
     let read = |format| {
         in_folder(&[("a.trj", &relative), ("b.trj", &relative)], |path| {
-            formats::read_trace(path, &settings(format))
+            internal::read_trace(path, &settings(format))
         })
     };
     assert_refused(read("Opnet"), 0, "`starts_m`");

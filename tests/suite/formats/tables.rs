@@ -153,8 +153,8 @@ fn what_is_not_text_or_is_too_large_is_refused() {
     let text = "x".repeat(101);
     // The second gzip member hides the first one's size.
     for bytes in [text.clone().into_bytes(), gzipped(&text), [gzipped(&text), gzipped("")].concat()] {
-        assert_refused(in_file(&bytes, |path| formats::read_text(path, 100)), 0, "limit of 100 bytes");
-        assert_eq!(in_file(&bytes, |path| formats::read_text(path, 101)).unwrap(), text);
+        assert_refused(in_file(&bytes, |path| internal::read_text(path, 100)), 0, "limit of 100 bytes");
+        assert_eq!(in_file(&bytes, |path| internal::read_text(path, 101)).unwrap(), text);
     }
 }
 
@@ -166,7 +166,7 @@ fn a_damaged_gzip_file_is_refused() {
     wrong_sum[whole.len() - 6] ^= 1;
     for bytes in [&whole[..whole.len() / 2], &whole[..whole.len() - 4], &wrong_sum] {
         assert!(
-            in_file(bytes, |path| formats::read_text(path, 1 << 20)).is_err(),
+            in_file(bytes, |path| internal::read_text(path, 1 << 20)).is_err(),
             "{} of {} bytes",
             bytes.len(),
             whole.len()

@@ -274,7 +274,7 @@ fn a_folder_has_a_file_for_each_player() {
     let bob = format!("Y;X;Time\n{}", rows(1, |t, [x, y]| format!("{y};{x};{t}")));
     let read = |bob: &str| {
         let files = [("ann.csv", &ann[..]), ("bob.txt", bob), ("README.md", "Two walkers"), (".hidden", "")];
-        in_folder(&files, |path| formats::read_trace(path, &settings("Table()")))
+        in_folder(&files, |path| internal::read_trace(path, &settings("Table()")))
     };
     assert_eq!(read(&bob).unwrap().names, NAMES);
     assert_walk(read(&bob));

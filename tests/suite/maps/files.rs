@@ -5,7 +5,7 @@ use std::io::Write;
 use base64::Engine;
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
-use hexpeer::formats::{Tile, TileMap, read_mask, read_moving_ai, read_tiled};
+use hexpeer::internal::{Tile, TileMap, read_mask, read_moving_ai, read_tiled};
 
 use super::moving_ai;
 use crate::cli::sandbox::Sandbox;

@@ -152,11 +152,11 @@ fn a_check_gives_its_terms_its_worst_regression_and_a_command_that_repeats_it() 
     sandbox.ok("sweep small.ron --seeds 2 --out last-week");
     sandbox.ok("sweep small.ron --seeds 2 --set hardware.server.latency_ms=40 --set updates.payload_bytes=80 --out new");
     sandbox.exits(1, "check new --baseline last-week --tolerance splits=off");
-    let (html, verdict) = (page(&sandbox, "new"), sandbox.json("new/check.json"));
-    let command = "hexpeer check . --baseline checked-against --tolerance splits=off";
+    let (html, verdict) = (page(&sandbox, "new").replace("&#x27;", "'"), sandbox.json("new/check.json"));
+    let command = "hexpeer check . --baseline checked-against --tolerance 'splits=off'";
     assert_has(&html, &["“last-week”", ">5%<", ">splits<", "The worst is delay_propagation_ms", command]);
-    let ended =
-        sandbox.command(&command["hexpeer".len()..]).current_dir(sandbox.path("new")).output().unwrap();
+    let arguments = &shlex::split(command).unwrap()[1..];
+    let ended = sandbox.command("").args(arguments).current_dir(sandbox.path("new")).output().unwrap();
     assert_eq!(
         (ended.status.code(), &sandbox.json("new/check.json")["findings"]),
         (Some(1), &verdict["findings"])
