@@ -42,31 +42,16 @@ impl Settings for Hilbert {
     }
 }
 
-const BITS: u32 = 16;
-
-/// How far along the curve a point of the square of side 2^`bits` is.
-fn distance_along([mut x, mut y]: [u32; 2], bits: u32) -> u64 {
-    let mut distance = 0;
-    for bit in (0..bits).rev() {
-        let (right, up) = (x >> bit & 1, y >> bit & 1);
-        distance = distance << 2 | u64::from((3 * right) ^ up);
-        // The lower two quadrants hold the curve mirrored in one diagonal or the other.
-        if up == 0 {
-            (x, y) = if right == 1 { (!y, !x) } else { (y, x) };
-        }
-    }
-    distance
-}
+/// The curve fills a square with 2 to this power points a side.
+const BITS: u8 = 16;
 
 impl Hilbert {
     fn cut(&self, view: &LoadView) -> Plan {
         let (mut points, size_m) = (cuts::points(view, 0..view.patches.len()), view.grid.size_m());
         let last = f64::from((1 << BITS) - 1);
         points.sort_by_cached_key(|point| {
-            distance_along(
-                [0, 1].map(|axis| ((point.at_m[axis] / size_m[axis]).min(1.0) * last) as u32),
-                BITS,
-            )
+            let [x, y] = [0, 1].map(|axis| ((point.at_m[axis] / size_m[axis]).min(1.0) * last) as u32);
+            fast_hilbert::xy2h(x, y, BITS)
         });
         let (regions, mut parts) = (view.open_regions().collect::<Vec<_>>(), Vec::new());
         cuts::halve(view, &mut points, &regions, 0, &mut |_, _, _| {}, &mut parts);
@@ -81,18 +66,5 @@ impl Balancer for Valid<Hilbert> {
 
     fn plan(&mut self, view: &LoadView) -> Result<Plan, PolicyFailure> {
         Ok(Overload::find(view, self.overloaded, 0.0).map(|_| self.cut(view)).unwrap_or_default())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_curve_visits_every_square_once_by_single_steps() {
-        let mut squares: Vec<_> = (0..256).map(|at| [at % 16, at / 16]).collect();
-        squares.sort_by_key(|&square| super::distance_along(square, 4));
-        for (at, pair) in squares.windows(2).enumerate() {
-            assert_eq!(super::distance_along(pair[0], 4), at as u64);
-            assert_eq!(pair[0][0].abs_diff(pair[1][0]) + pair[0][1].abs_diff(pair[1][1]), 1);
-        }
     }
 }
