@@ -43,7 +43,7 @@ architectures! {
     ClientServer "One server for everyone",
     Zoned "Cells on a pool of servers, with seamless borders",
     Mirrored "Every server holds the whole world, and forwards its players' updates to all the others",
-    Sharded "Independent copies of the world, one on each server",
+    Sharded "Independent copies of the world, each on one server or on a cluster of zones",
     Fleets "Shards on fleets in named network areas; players go to the nearest with room",
     Hybrid "Regions hosted by a super-peer and a clone, registered with a central server",
     CloudAssisted "Hybrid, with rented servers for the regions that no peer can carry",

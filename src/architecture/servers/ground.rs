@@ -12,7 +12,7 @@ const HEIRS: usize = 4;
 /// Contiguous blocks, with open areas in proportion to the servers' sizes.
 pub(super) fn share_out_world(
     world: &World,
-    is_apart: &[bool],
+    lies_apart: impl Fn(Cell) -> bool,
     servers: &[(HostId, f64)],
     mut give: impl FnMut(Cell, HostId),
 ) {
@@ -26,9 +26,7 @@ pub(super) fn share_out_world(
         Some(ground) => (64.0 * ground.open_share[cell as usize]).ceil() as u32,
         None => 1 + (64.0 * inside(cell, 0, SQRT_3) * inside(cell, 1, 1.5)) as u32,
     };
-    let block = |cell| {
-        Block::new(grid, cell, if is_apart.get(cell as usize) == Some(&true) { 0 } else { weight(cell) })
-    };
+    let block = |cell| Block::new(grid, cell, if lies_apart(cell) { 0 } else { weight(cell) });
     let mut cells: Vec<Block> = (0..grid.cells() as Cell).map(block).collect();
     share_out(&mut cells, servers, &mut give);
 }

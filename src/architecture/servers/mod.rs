@@ -5,15 +5,14 @@ mod claims;
 mod database;
 mod design;
 mod dungeon;
-
 mod elastic;
 mod fleets;
 mod forecast;
+mod frames;
 mod ground;
 mod instancing;
 mod login_queue;
 mod machines;
-
 mod messages;
 mod migration;
 mod mirrors;

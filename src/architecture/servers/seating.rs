@@ -59,13 +59,14 @@ impl Seating {
             return Err(BalanceError::Failed(0.0, "a dungeon needs a policy that owns by place".into()));
         }
         territory.is_apart = instanced.map_or_else(Vec::new, |it| it.cells(world));
-        if let Some(atlas) = territory.atlas.as_mut().filter(|_| servers > 1) {
+        if let Some(mut atlas) = territory.atlas.take_if(|_| servers > 1) {
             ground::share_out_world(
                 world,
-                &territory.is_apart,
+                |cell| territory.lies_apart(cell),
                 &machines.game_where(Member::is_open),
                 |cell, server| atlas.set_whole(cell, server),
             );
+            territory.atlas = Some(atlas);
         }
         territory.seat_by_place(world, &world.edits().arrived);
         dungeon.into_iter().for_each(|dungeon| dungeon.start(world, machines, &mut territory));

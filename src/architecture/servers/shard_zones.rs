@@ -43,7 +43,7 @@ impl Zoning {
     pub(super) fn new(count: u32, world: &World) -> Self {
         let (mut zones, equal) =
             (vec![0; world.grid().cells()], (0..count).map(|zone| (zone, 1.0)).collect::<Vec<_>>());
-        ground::share_out_world(world, &[], &equal, |cell, zone| zones[cell as usize] = zone);
+        ground::share_out_world(world, |_| false, &equal, |cell, zone| zones[cell as usize] = zone);
         Self { count, zones }
     }
 

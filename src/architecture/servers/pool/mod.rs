@@ -1,16 +1,18 @@
 //! A pool of dedicated servers, and the order in which its parts act in a tick. Client/server is a pool of one.
 
+mod assembly;
+mod sending;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::database::Databases;
-use super::design::{Design, Sharing};
+use super::design::Sharing;
 use super::dungeon::Dungeon;
 use super::elastic::Scaler;
 use super::instancing::Copies;
 use super::login_queue::Lobby;
 use super::machines::{Health, Machines, Member};
-use super::messages::Protocol;
 use super::migration::Migrator;
 use super::mirrors::Replicas;
 use super::optimistic::Corrector;
@@ -22,23 +24,19 @@ use super::runners::Runners;
 use super::seating::Seating;
 use super::sites::Sites;
 use super::stalls::Stalls;
-use super::{Overload, ServerPrices, Servers, sight};
+use super::{ServerPrices, frames, sight};
 use crate::architecture::regions::{Change, Territory, rank};
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Outages, RegionReport, Review, Tick};
+use crate::architecture::{BalanceError, Deployment, Outages, RegionReport, Review, Tick};
 use crate::balance::PolicyFailure;
 use crate::hosting::{
-    Assignment, Audience, HostId, LoadView, Outbox, Path, Placement, Plan, Probe, Route, Topic, Traffic,
-    Update,
+    Audience, HostId, LoadView, Outbox, Path, Placement, Plan, Probe, Route, Topic, Traffic, Update,
 };
 use crate::interest::Ground;
 use crate::metrics::catalogue::hosting::{FAILOVERS, HOSTS_MEAN, MERGES, SPLITS};
-use crate::metrics::catalogue::interest::LIST_BYTES_PER_S;
-use crate::metrics::catalogue::servers::{
-    UTILISATION_ENCODING, UTILISATION_RENDERING, WAITING_SHARE, WITHHELD_SHARE,
-};
+use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
 use crate::metrics::{AreaService, Readings};
 use crate::platform::Platform;
-use crate::world::{PlayerId, Slot, World};
+use crate::world::World;
 
 pub(super) struct Pool {
     pub(super) sharing: Sharing,
@@ -73,72 +71,6 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub(super) fn new(design: Design<'_>, mut spec: DeploymentSpec<'_>) -> Result<Self, BalanceError> {
-        let DeploymentSpec { seed, world, hardware, hosting, play, .. } = spec;
-        let (sharing, count) = (design.sharing, |servers: Servers| servers.count(world.nominal_players()));
-        let zone_servers = design.game_servers(world.nominal_players()) as HostId;
-        let servers = u64::from(zone_servers) + design.dungeon.map_or(0, |it| count(it.servers));
-        let mut machines = Machines::new(servers, hardware, hosting.crash_timeout_s);
-        let mut dungeon = design.dungeon.map(|rules| Dungeon::new(rules, zone_servers, &mut machines));
-        let proxies =
-            design.proxies.map(|tier| Proxies::new(machines.add_tier(count(tier.servers), hardware)));
-        let databases = design.database.map(|tier| {
-            let ids = machines.add_tier(count(tier.servers), hardware);
-            Databases::new(tier, ids, &mut machines, &spec)
-        });
-        let sites = design.fleets.map(|fleets| Sites::new(fleets, &mut machines, &mut spec));
-        let pools = match &sites {
-            Some(sites) => {
-                sites.bases.iter().map(|base| (base.servers, base.ids.clone(), base.demand)).collect()
-            }
-            None => vec![(design.servers, 0..zone_servers, world.len() as f64)],
-        };
-        let scaler = |(servers, ids, players)| match servers {
-            Servers::Elastic(rules) => Some(Scaler::new(rules, ids, players, &spec, &mut machines)),
-            _ => None,
-        };
-        let scalers: Vec<Scaler> = pools.into_iter().filter_map(scaler).collect();
-        let times_play = sharing == Sharing::Mirrors
-            || sites.is_some()
-            || play.optimistic.is_some()
-            || scalers.iter().any(Scaler::heeds_play_time);
-        Ok(Self {
-            sharing,
-            prices: design.prices,
-            control_bytes: hosting.control_bytes.into(),
-            state_bytes: hosting.handoff_bytes.into(),
-            unserved_players: 0.0,
-            handing_until_s: vec![0.0; machines.game().len()],
-            stalls: Stalls::default(),
-            parties: PartyWatch::default(),
-            multicasts: design.multicast,
-            scalers,
-            sites,
-            corrector: play.optimistic.map(Corrector::new),
-            runners: Runners::new(&spec),
-            replicas: (sharing == Sharing::Mirrors).then(|| Replicas::new(&machines, hosting)),
-            play_time: times_play.then(PlayTime::default),
-            migrator: design.migration.map(|rule| Migrator::new(rule, &spec)),
-            copies: design.instancing.map(|instancing| Copies::new(instancing, world)),
-            governor: Governor::new(design.overload, machines.game().len(), !sharing.is_walled(), seed),
-            lobby: if let Overload::LoginQueue(queue) = design.overload {
-                Some(Lobby::new(
-                    queue,
-                    design.choice.is_some() && !design.keep_parties && design.zones.is_none(),
-                ))
-            } else {
-                None
-            },
-            proxies,
-            databases,
-            seating: Seating::new(&design, &mut machines, dungeon.as_mut(), &mut spec)?,
-            dungeon,
-            zone_servers,
-            machines,
-            outages: spec.outages,
-        })
-    }
-
     /// Moves players off the servers that are lost or given back, and onto those that are new or recovered.
     fn follow_machines(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<(), BalanceError> {
         let Self { machines, seating, .. } = self;
@@ -218,29 +150,6 @@ impl Pool {
         unserved
     }
 
-    fn protocol(&self) -> Protocol<'_> {
-        Protocol {
-            control_bytes: self.control_bytes,
-            state_bytes: self.state_bytes,
-            proxies: self.proxies.as_ref(),
-            is_mirrored: self.sharing == Sharing::Mirrors,
-            has_database: self.databases.is_some(),
-        }
-    }
-
-    /// Sends the messages of this tick's changes. `refused` asked to migrate, and were turned down.
-    fn announce(&mut self, world: &World, refused: &[(PlayerId, HostId)], outbox: &mut Outbox) {
-        let (protocol, territory) = (self.protocol(), &self.seating.territory);
-        refused.iter().for_each(|&(id, server)| protocol.exchange(id, server, outbox));
-        self.corrector.iter().for_each(|corrector| corrector.send(&protocol, outbox));
-        protocol.announce(&territory.changes, &self.machines, outbox);
-        self.replicas.iter_mut().for_each(|replicas| replicas.send(&self.machines, territory, outbox));
-        if let Some(databases) = &mut self.databases {
-            databases.transact(world, &self.machines, territory, self.lobby.as_ref(), outbox);
-        }
-        self.seating.send_reports(world, &self.machines, outbox);
-    }
-
     /// Gives the requests that have been answered to all who learn from them.
     fn heed_replies(&mut self, tick: &Tick<'_>, readings: &mut Readings) {
         let Some(play_time) = &mut self.play_time else { return };
@@ -251,41 +160,6 @@ impl Pool {
         for round_trips in tick.report.answers_to(Topic::Migration) {
             self.migrator.iter_mut().for_each(|migrator| migrator.learn(round_trips));
         }
-    }
-
-    /// With video: how much of its renderers and encoders the fullest server needs.
-    fn record_frames(&self, platform: &Platform, readings: &mut Readings) {
-        let Some((video, tick_hz)) =
-            platform.settings.server_loop().and_then(|it| Some((it.video?, it.tick_hz)))
-        else {
-            return;
-        };
-        let (assignment, mut clients) =
-            (&self.seating.territory.assignment, self.seating.territory.players.clone());
-        let waiting =
-            assignment.layer.iter().zip(&assignment.host).filter(|(layer, _)| **layer == Assignment::WAITING);
-        waiting.for_each(|(_, &server)| clients[server as usize] -= 1);
-        let most = clients
-            .iter()
-            .zip(self.machines.game())
-            .map(|(&it, member)| f64::from(it) / member.scale)
-            .fold(0.0, f64::max);
-        for (metric, gap_s) in [UTILISATION_RENDERING, UTILISATION_ENCODING].into_iter().zip(video.gaps_s()) {
-            readings.ratio(metric, most * tick_hz * gap_s, 1.0);
-        }
-    }
-
-    fn send_lists(&self, world: &World, lists: &[(Slot, u32)], outbox: &mut Outbox, readings: &mut Readings) {
-        let (protocol, assignment) = (self.protocol(), &self.seating.territory.assignment);
-        for &(slot, bytes) in lists {
-            protocol.player_sends(
-                world.ids()[slot as usize],
-                assignment.host[slot as usize],
-                bytes.into(),
-                outbox,
-            );
-        }
-        readings.add(LIST_BYTES_PER_S, lists.iter().map(|list| f64::from(list.1)).sum());
     }
 }
 
@@ -347,7 +221,7 @@ impl Deployment for Pool {
         self.count_updates(tick, traffic, readings);
         self.send_entities(tick, outbox);
         self.runners.run(tick, &self.seating.territory.assignment, &self.machines, outbox, readings);
-        self.record_frames(tick.platform, readings);
+        frames::record(tick.platform, &self.seating.territory, &self.machines, readings);
         tick.listener
             .audiences()
             .new_lists
