@@ -13,9 +13,11 @@ use hexpeer::internal::{
 use pyo3::prelude::*;
 
 use crate::cli::hooks::record_replays;
+use crate::cli::run::located;
+use crate::cli::sweep::override_requirements;
 use crate::errors::refusal;
 use crate::policy::Entrant;
-use crate::request::{Job, Request, located};
+use crate::request::{Job, Request};
 use crate::threads::{Done, Watch};
 
 impl Observer for Watch {
@@ -97,9 +99,7 @@ pub struct Design {
 
 impl Design {
     fn apply(&self, experiment: &mut Experiment) -> Done {
-        let require = requirements(&self.require)?;
-        experiment.require.retain(|old| require.iter().all(|new| new.metric != old.metric));
-        experiment.require.extend(require);
+        override_requirements(experiment, requirements(&self.require)?);
         if let Some(count) = self.sample {
             let ranges: Vec<_> = self.axes.iter().flatten().map(|(key, values)| values.text(key)).collect();
             return Ok(experiment.sample(count, &ranges)?);

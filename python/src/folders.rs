@@ -9,7 +9,7 @@ use hexpeer::internal::{Calibration, Capacity, Tuned, Verification, Yardstick};
 use hexpeer::metrics::Summary;
 use pyo3::prelude::*;
 
-use crate::cli::tune;
+use crate::cli::{calibrate, tune};
 use crate::errors::refusal;
 use crate::threads::{Done, Watch};
 
@@ -71,9 +71,7 @@ fn of_comparison(folder: &Path, data: String, notes: Vec<String>) -> Done<Descri
 fn of_calibration(folder: &Path) -> Done<Description> {
     let calibration = Calibration::load(folder)?;
     let confounded = calibration.confounded.iter().map(|pair| pair.in_words());
-    let ignored = Some(calibration.ignored.join(", ")).filter(|names| !names.is_empty());
-    let ignored = ignored.map(|names| format!("these columns are ignored: {names}"));
-    let notes = confounded.chain(ignored).chain(calibration.notes.clone()).collect();
+    let notes = confounded.chain(calibrate::notes(&calibration)).collect();
     Ok(("calibration", json(serde_json::to_string(&calibration))?, calibration.finding().join(" "), notes))
 }
 

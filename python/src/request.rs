@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use hexpeer::SimulationError;
-use hexpeer::experiment::{Experiment, ExperimentError, Runner};
+use hexpeer::experiment::{Experiment, Runner};
 use hexpeer::internal::Rerun;
 use hexpeer::scenario::{Draft, Override};
 use pyo3::prelude::*;
@@ -77,13 +76,5 @@ impl Request {
             runner.listener = Box::new(|event| watch.hear(event));
             work(Job { request: &self, runner, watch: &watch })
         })
-    }
-}
-
-/// Adds to a fault in setting up a run the place where its setting was written.
-pub fn located(draft: &Draft, error: impl Into<ExperimentError>) -> ExperimentError {
-    match error.into() {
-        ExperimentError::Simulation(SimulationError::Invalid(invalid)) => draft.locate(&invalid).into(),
-        error => error,
     }
 }

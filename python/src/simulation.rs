@@ -11,10 +11,11 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Array, floats, integers};
 use crate::cells::{Cells, Observation};
+use crate::cli::run::located;
 use crate::errors::{RunError, exception, refusal};
 use crate::folders::summary_and_notes;
 use crate::policy::{Bystander, Entrant, GridMeasures, RawView, measures, raw_view};
-use crate::request::{Job, Request, located};
+use crate::request::{Job, Request};
 use crate::threads::{Crew, Done, Watch};
 
 /// Fewer players than this gain little from more threads.

@@ -54,6 +54,13 @@ pub fn run(args: Args) -> Outcome {
     status(true)
 }
 
+/// What must be said beside a fit.
+pub fn notes(calibration: &Calibration) -> Vec<String> {
+    let ignored = Some(calibration.ignored.join(", ")).filter(|names| !names.is_empty());
+    let ignored = ignored.map(|names| format!("these columns are ignored: {names}"));
+    ignored.into_iter().chain(calibration.notes.clone()).collect()
+}
+
 fn print(calibration: &Calibration) {
     let between = |(low, high): (f64, f64)| format!("{} to {}", rounded(low), rounded(high));
     calibration.finding().iter().for_each(|line| say!("{line}"));
@@ -70,10 +77,8 @@ fn print(calibration: &Calibration) {
     output::table(&rows);
     say!("");
     calibration.confounded.iter().for_each(|pair| say!("{}", pair.in_words()));
-    let ignored = Some(calibration.ignored.join(", ")).filter(|names| !names.is_empty());
-    output::notes(
-        ignored.map(|names| format!("these columns are ignored: {names}")).iter().chain(&calibration.notes),
-    );
+    output::notes(notes(calibration));
+
     for (nth, prediction) in calibration.predictions.iter().enumerate().take(MOST_ROWS) {
         let settings: Vec<_> =
             prediction.settings.iter().map(|(key, value)| format!("{key}={value}")).collect();

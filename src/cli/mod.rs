@@ -4,7 +4,7 @@
 mod output;
 
 pub mod batch;
-mod calibrate;
+pub mod calibrate;
 mod capacity;
 mod check;
 mod compare;
@@ -17,9 +17,9 @@ mod plot;
 mod programs;
 mod progress;
 mod report;
-mod run;
+pub mod run;
 mod show;
-mod sweep;
+pub mod sweep;
 pub mod tune;
 mod verify;
 mod work;

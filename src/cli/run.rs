@@ -7,7 +7,7 @@ use hexpeer::experiment::{CustomPolicy, ExperimentError, Observer, Remarks, Runn
 use hexpeer::internal::{HostTables, Pool, PositionsWriter, Recording, ReplayRecorder, Timing, rounded};
 use hexpeer::metrics::{Bottleneck, Limit, Standard, Summary};
 use hexpeer::scenario::Draft;
-use hexpeer::simulation::Simulation;
+use hexpeer::{Simulation, SimulationError};
 
 use super::options::{Changes, Threads};
 use super::output::{self, bytes};
@@ -75,12 +75,7 @@ pub fn execute(
     }
     let (folder, had_report, (summary, timing)) = Pool::new(threads)?.run(scenario.players.count, || {
         let balancer = policy.map(|policy| policy.start(&scenario)).transpose()?;
-        let mut recording = Recording::new(&scenario, balancer).map_err(|error| match &error {
-            ExperimentError::Simulation(cause) => {
-                cause.invalid().map(|it| draft.locate(it).into()).unwrap_or(error)
-            }
-            _ => error,
-        })?;
+        let mut recording = Recording::new(&scenario, balancer).map_err(|error| located(draft, error))?;
         if let Some(file) = &args.positions {
             recording.observe(Box::new(PositionsWriter::create(file, &scenario)?));
         }
@@ -101,6 +96,14 @@ pub fn execute(
         say!("For charts and a replay: hexpeer report {}", shlex::try_quote(&path).unwrap_or_default());
     }
     status(true)
+}
+
+/// Adds to a fault in setting up a run the place where its setting was written.
+pub fn located(draft: &Draft, error: impl Into<ExperimentError>) -> ExperimentError {
+    match error.into() {
+        ExperimentError::Simulation(SimulationError::Invalid(invalid)) => draft.locate(&invalid).into(),
+        error => error,
+    }
 }
 
 /// Makes a folder under out/ that no earlier result has.

@@ -68,8 +68,7 @@ pub fn run(args: Args) -> Outcome {
     experiment.policy = args.programs.one()?;
     experiment.set.extend(args.changes.overrides());
     experiment.seeds = args.seeds.unwrap_or(experiment.seeds);
-    experiment.require.retain(|old| args.require.iter().all(|new| new.metric != old.metric));
-    experiment.require.extend(args.require);
+    override_requirements(&mut experiment, args.require);
     let ranges = if args.sample.is_some() { &[] } else { &args.vary[..] };
     let axes = ranges.iter().map(|text| text.parse()).collect::<Result<Vec<Axis>, _>>()?;
     for (at, axis) in axes.iter().enumerate() {
@@ -81,6 +80,12 @@ pub fn run(args: Args) -> Outcome {
     args.sample.into_iter().try_for_each(|count| experiment.sample(count, &args.vary))?;
     args.zip.iter().try_for_each(|keys| zip(&mut experiment.axes, keys))?;
     execute(Sweep::plan(experiment)?, &args.batch, &args.out.unwrap_or_default())
+}
+
+/// Adds requirements, in place of the experiment's own on the same metrics.
+pub fn override_requirements(experiment: &mut Experiment, require: Vec<Requirement>) {
+    experiment.require.retain(|old| require.iter().all(|new| new.metric != old.metric));
+    experiment.require.extend(require);
 }
 
 /// Does again, as it was, whatever a result folder holds.
