@@ -142,6 +142,7 @@ pub mod interest;
 pub mod internal;
 pub mod metrics;
 pub mod network;
+mod plane;
 mod platform;
 mod random;
 pub mod report;

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::Scene;
+use super::prepared::Prepared;
 use super::scheme::Scheme;
-use super::settings::Prepared;
 use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::world::World;

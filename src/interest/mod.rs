@@ -18,6 +18,7 @@ mod lists;
 pub(crate) mod nearby;
 mod nearest;
 mod out_of_range;
+mod prepared;
 mod quadtree;
 mod radius;
 mod scheme;

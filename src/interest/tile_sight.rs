@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::zones::Zones;
+use crate::plane::apart_m2;
 use crate::validate::Invalid;
 use crate::world::Terrain;
 
@@ -30,10 +31,6 @@ impl Default for TileSight {
     fn default() -> Self {
         Self { side_m: 12.0, radius_m: 50.0 }
     }
-}
-
-fn apart_m2(a_m: [f64; 2], b_m: [f64; 2]) -> f64 {
-    (a_m[0] - b_m[0]) * (a_m[0] - b_m[0]) + (a_m[1] - b_m[1]) * (a_m[1] - b_m[1])
 }
 
 fn lookouts_m(terrain: &Terrain, first: [i32; 2], side: i32) -> Vec<[f64; 2]> {

@@ -5,6 +5,7 @@ use rand::RngExt;
 use super::turnover::follow;
 use super::{Entities, Listener};
 use crate::hosting::{Assignment, Audience, HostId, Update, Window};
+use crate::plane::distance_m;
 use crate::random::Purpose;
 use crate::stats::ratio;
 use crate::world::{KINDS, Slot, World};
@@ -50,8 +51,7 @@ impl<'a> Views<'a> {
 
     #[inline]
     pub(crate) fn distance_m(&self, client: Slot, Entity { kind, slot }: Entity) -> f64 {
-        let ([x, y], [to_x, to_y]) = (self.world.at_m(client), self.world_of(kind).at_m(slot));
-        ((x - to_x) * (x - to_x) + (y - to_y) * (y - to_y)).sqrt()
+        distance_m(self.world.at_m(client), self.world_of(kind).at_m(slot))
     }
 
     /// By kind.

@@ -69,10 +69,19 @@ impl Edits {
 
     /// By slot of the tick before: the same player's slot now, or [`NO_SLOT`] if it has gone.
     pub(crate) fn new_slots(&self) -> Vec<Slot> {
-        let mut was: Vec<Slot> = (0..(self.kept + self.departed.len()) as Slot).collect();
-        let mut is_now = vec![NO_SLOT; was.len()];
+        let len_before = self.kept + self.departed.len();
+        let mut was: Vec<Slot> = (0..len_before as Slot).collect();
         self.apply(&mut was, NO_SLOT);
-        (0..).zip(was).filter(|&(_, old)| old != NO_SLOT).for_each(|(slot, old)| is_now[old as usize] = slot);
+        Self::invert(&was, len_before)
+    }
+
+    /// From each slot's earlier slot to each earlier slot's present one. [`NO_SLOT`] stands for none in both.
+    pub(crate) fn invert(was: &[Slot], len_before: usize) -> Vec<Slot> {
+        let mut is_now = vec![NO_SLOT; len_before];
+        (0..)
+            .zip(was)
+            .filter(|&(_, &old)| old != NO_SLOT)
+            .for_each(|(slot, &old)| is_now[old as usize] = slot);
         is_now
     }
 

@@ -18,6 +18,6 @@ impl Motion {
 
     #[inline]
     pub(crate) fn distance_m(&self, to_m: [f64; 2]) -> f64 {
-        super::mobility::distance_m(self.at_m, to_m)
+        crate::plane::distance_m(self.at_m, to_m)
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::course::{Course, NEVER_S, Trip};
 use super::error::BadLeg;
-use super::mobility::distance_m;
 use super::walking::{set_off, walk_on};
 use super::{Leg, MobilityModel, Walker};
+use crate::plane::distance_m;
 use crate::random::Purpose;
 use crate::world::columns::Columns;
 use crate::world::limits::{LEGS_A_TICK, SAME_TIME_S};

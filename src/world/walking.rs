@@ -2,8 +2,9 @@
 
 use super::course::{Course, Trip};
 use super::map::Step;
-use super::mobility::{Pace, distance_m};
+use super::mobility::Pace;
 use super::{Leg, Terrain};
+use crate::plane::distance_m;
 
 /// However long its portals take, a timed leg walks for this share of its time.
 const LEAST_WALKING_SHARE: f64 = 0.1;

@@ -9,13 +9,12 @@ pub(super) use table::Table;
 
 use super::scheme::Scene;
 use crate::hosting::Assignment;
-use crate::world::Slot;
+use crate::world::{Edits, NO_SLOT, Slot};
 use table::{PAGE, Page};
 use tree::Tree;
 
 /// The most players on one list.
 pub(super) const MOST_LISTED: u32 = 1024;
-const NOBODY: Slot = Slot::MAX;
 
 /// Whom a player chooses: the nearest of its layer, and of equals those that joined first.
 #[derive(Clone, Copy)]
@@ -52,12 +51,8 @@ impl Chosen {
     pub(super) fn renew(&mut self, scene: &Scene<'_>, is_due: impl Fn(Slot) -> bool + Sync) -> u64 {
         let (world, group) = (scene.world, |slot| self.group(scene, slot, u32::MAX));
         let mut was: Vec<Slot> = (0..self.lists.len() as Slot).collect();
-        let mut is_now = vec![NOBODY; was.len()];
-        scene.follow(&mut was, NOBODY);
-        (0..)
-            .zip(&was)
-            .filter(|(_, old)| **old != NOBODY)
-            .for_each(|(slot, &old)| is_now[old as usize] = slot);
+        scene.follow(&mut was, NO_SLOT);
+        let is_now = Edits::invert(&was, self.lists.len());
 
         let (tree, mut is_changed) = (Tree::new(world, group), vec![false; was.len()]);
         let renew_page = |(number, (was, is_changed)): (usize, (&[Slot], &mut [bool]))| {
@@ -66,9 +61,9 @@ impl Chosen {
             for ((slot, &old), is_changed) in ((number * PAGE) as Slot..).zip(was).zip(is_changed) {
                 let own = group(slot);
                 kept.clear();
-                if old != NOBODY && own.is_some() {
+                if old != NO_SLOT && own.is_some() {
                     let listed = self.lists.of(old).iter().map(|&other| is_now[other as usize]);
-                    kept.extend(listed.filter(|&other| other != NOBODY && group(other) == own));
+                    kept.extend(listed.filter(|&other| other != NO_SLOT && group(other) == own));
                 }
                 let Some(own) = own.filter(|_| is_due(slot)) else {
                     stayed += kept.len();

@@ -11,7 +11,7 @@ use super::field::{
 };
 use super::terrain::{DIRECTIONS, MARGIN, Terrain, TileId};
 use crate::block::places;
-use crate::world::mobility::distance_m;
+use crate::plane::distance_m;
 
 /// A field's reach, over the furthest that a tile is from its centre. At 3 or more it holds the next level's centre.
 const REACH: Cost = 4;

@@ -10,9 +10,9 @@ use super::settings::LaidOut;
 use super::*;
 use crate::formats::{Tile, TileMap, read_moving_ai};
 use crate::hex::HexGrid;
+use crate::plane::distance_m;
 use crate::random::Purpose;
 use crate::world::Draws;
-use crate::world::mobility::distance_m;
 
 const TEST: Purpose = Purpose::named("map tests");
 

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{distance_m, mirrored};
+use super::model::mirrored;
 use super::places::{Places, SPREADS_ACROSS};
 use super::trips::Trips;
 use super::{Leg, MobilityModel, Start, Walker};
+use crate::plane::distance_m;
 use crate::random::Purpose;
 use crate::validate::{Checked, share, within};
 use crate::world::limits::SPEED_MPS;

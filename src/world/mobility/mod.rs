@@ -27,7 +27,7 @@ pub use hotspots::Hotspots;
 pub use levy::LevyWalk;
 pub use mixed::{Mixed, MixedPart};
 pub use model::{Leg, MobilityModel, Walker};
-pub(super) use model::{Memory, Pace, distance_m};
+pub(super) use model::{Memory, Pace};
 
 pub use parties::Parties;
 pub(super) use places::validate_place;

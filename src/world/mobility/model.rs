@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::plane::distance_m;
 use crate::world::{Draws, Terrain};
 
 /// Bounds the search for a point on the ground, or within reach.
@@ -210,11 +211,6 @@ impl Leg {
     pub fn rest(at_m: [f64; 2], duration_s: f64) -> Self {
         Self::timed(at_m, at_m, duration_s)
     }
-}
-
-pub(in crate::world) fn distance_m(from_m: [f64; 2], to_m: [f64; 2]) -> f64 {
-    let (dx, dy) = (to_m[0] - from_m[0], to_m[1] - from_m[1]);
-    (dx * dx + dy * dy).sqrt()
 }
 
 /// Folds a coordinate back between two walls.

@@ -5,9 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::model::{distance_m, mirrored};
+use super::model::mirrored;
 use super::trips::Trips;
 use super::{Leg, MobilityModel, Walker};
+use crate::plane::distance_m;
 use crate::random::Purpose;
 use crate::validate::{Checked, within};
 use crate::world::Draws;

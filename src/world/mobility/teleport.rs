@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::model::distance_m;
 use super::places::{Places, SPREADS_ACROSS};
 use super::trips::Trips;
 use super::{Leg, MobilityModel, Start, Walker};
+use crate::plane::distance_m;
 use crate::validate::{Checked, positive};
 use crate::world::Terrain;
 

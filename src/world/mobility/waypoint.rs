@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::model::distance_m;
 use super::trips::Trips;
 use super::{Leg, MobilityModel, Start, Walker};
+use crate::plane::distance_m;
 use crate::validate::Valid;
 
 /// Players walk straight to a uniformly random point, pause, and pick another.
