@@ -205,13 +205,16 @@ fn print(summary: &Summary, timing: &Timing) {
     ];
     if summary.metric("server_tick_hz_mean").is_some() {
         let percent: Style = |share| format!("{}%", rounded(share * 100.0));
+        let has_video = summary.metric("utilisation_rendering").is_some();
         rows.push(row(
             "Loop",
             &[
                 ("server_tick_hz_mean", rounded, "ticks a second"),
                 ("server_tick_ms_mean", ms, "each"),
                 ("server_tick_ms_p99", ms, "p99"),
-                ("server_cpu_share", percent, "of the CPU"),
+                ("server_cpu_share", percent, if has_video { "busy" } else { "of the CPU" }),
+                ("utilisation_rendering", percent, "of the renderers"),
+                ("utilisation_encoding", percent, "of the encoders"),
             ],
         ));
         rows.push(row(

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Simulation;
+use super::frame_limit::FrameLimit;
 use crate::architecture::Layout;
 use crate::hosting::{Assignment, Host, HostId, HostKind, HostReport, Placement, Window};
 use crate::metrics::catalogue::servers::{WAITING_SHARE, WITHHELD_SHARE};
-use crate::metrics::{Bottleneck, Value};
+use crate::metrics::{Bottleneck, Limit, Value};
 use crate::scenario::Scenario;
 use crate::world::Slot;
 
@@ -30,6 +31,8 @@ pub(super) struct Diagnosis {
     withheld: f64,
     /// Each with the load at which it was last looked at.
     found: Vec<(Bottleneck, f64)>,
+    /// The highest load on a server's CPU, and the stage of video that made most of it, if one did.
+    cpu_peak: (f64, Option<FrameLimit>),
 }
 
 impl Diagnosis {
@@ -45,11 +48,22 @@ impl Diagnosis {
             found: Vec::new(),
             window: Some(Window::new(scenario.time.tick_hz)),
             withheld: 0.0,
+            cpu_peak: (0.0, None),
         }
     }
 
     pub(super) fn bottlenecks(&self) -> Vec<Bottleneck> {
         self.found.iter().map(|it| it.0.clone()).collect()
+    }
+
+    /// The network's limit, with video told apart from the CPU.
+    pub(super) fn refine(&self, limit: Limit) -> Limit {
+        match &self.cpu_peak.1 {
+            Some(frames) if limit.resource == "server_cpu" => {
+                Limit { resource: frames.resource.into(), ..limit }
+            }
+            _ => limit,
+        }
     }
 
     /// Call it after each tick.
@@ -65,6 +79,15 @@ impl Diagnosis {
         }
         let withheld = Some(withheld).filter(|it| *it > HELD_SHARE);
         let (peaks, online) = (simulation.network.latest_peaks(), simulation.world.len() as u64);
+        if peaks[0] > self.cpu_peak.0 {
+            let is_game_servers = |_: &FrameLimit| {
+                simulation
+                    .hosts()
+                    .all(|(host, _, report)| host.hosts_players || report.utilisation[0] < peaks[0])
+            };
+            self.cpu_peak =
+                (peaks[0], FrameLimit::of(&simulation.readings, peaks[0]).filter(is_game_servers));
+        }
         if peaks[..3].iter().any(|&load| load > 1.0) || withheld.is_some() {
             self.servers(simulation, withheld);
         }
@@ -158,16 +181,17 @@ impl Diagnosis {
             if load <= 1.0 && withheld.is_none() {
                 continue;
             }
-            let (resource, setting) = match (whose, at) {
-                ("database", 0) => (whose.into(), "architecture.database.transactions_per_s".into()),
-                _ => (format!("{whose}_{}", RESOURCES[at]), format!("hardware.server.{}", FIELDS[at])),
+            let (resource, settings) = match (whose, at, FrameLimit::of(&simulation.readings, load)) {
+                ("server", 0, Some(frames)) => (frames.resource.into(), frames.settings),
+                ("database", 0, _) => (whose.into(), vec!["architecture.database.transactions_per_s".into()]),
+                _ => (format!("{whose}_{}", RESOURCES[at]), vec![format!("hardware.server.{}", FIELDS[at])]),
             };
             let full = own.filter(|it| it.3.utilisation[at] > 1.0 || it.1 == id);
             self.note(simulation, resource, load, || Bottleneck {
                 host: Some(id),
                 at_m: most_heard_m(simulation, id),
                 players: [full.map(|it| u64::from(it.2)).sum(), 0],
-                settings: vec![setting],
+                settings,
                 ..Bottleneck::default()
             });
         }

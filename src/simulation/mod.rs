@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod error;
+mod frame_limit;
 mod live;
 mod memory;
 mod observe;

@@ -243,7 +243,7 @@ impl Simulation {
             ticks: self.ticks_done,
             world_hash: format!("{:016x}", self.world.hash()),
             state_hash: format!("{:016x}", fold(fold(self.state_hash, self.world.hash()), seating)),
-            limit: self.network.limit(),
+            limit: self.network.limit().map(|limit| self.diagnosis.refine(limit)),
             bottlenecks: self.diagnosis.bottlenecks(),
             notes: [self.notes.clone(), self.network.notes()].concat(),
             plugged_in: self.plugged_in.clone(),

@@ -137,3 +137,27 @@ fn a_picture_takes_the_time_worked_by_hand_until_the_encoders_are_full() {
     near(&easy, "play_time_mean_ms", picture_ms, 3.0);
     near(&run(50), "server_tick_hz_mean", 10.0, 0.3);
 }
+
+#[test]
+fn a_server_that_is_full_of_frames_is_not_told_to_get_a_faster_cpu() {
+    let (_folder, mobility) = huddle(20);
+    let [renderers, encoders] = ["renderers", "encoders"].map(|it| format!("network.forwarding.video.{it}"));
+    // 400 frames a second, at 6 ms to render and 4 to encode.
+    for (loop_fields, resource, settings) in [
+        ("video: (renderers: 2, encoders: 8)", "server_renderer", vec![&*renderers]),
+        ("video: (renderers: 8, encoders: 1)", "server_encoder", vec![&*encoders]),
+        ("video: (renderers: 1, encoders: 1)", "server_renderer", vec![&*renderers, &*encoders]),
+        ("video: (), cost: (client_us: 30000)", "server_cpu", vec!["hardware.server.cpu_speed"]),
+    ] {
+        let fields = format!(
+            "{mobility}, architecture: ClientServer(), network: (forwarding: Loop(tick_hz: 20, {loop_fields})),
+             hardware: (server: (up_mbps: 1e6), players: [(up_mbps: 1e6, down_mbps: 1e6)])"
+        );
+        for run in both(3.0, &fields) {
+            assert_eq!(run.limit.unwrap().resource, resource);
+            assert_eq!(run.bottlenecks.len(), 1);
+            assert_eq!(run.bottlenecks[0].resource, resource);
+            assert_eq!(run.bottlenecks[0].settings, settings);
+        }
+    }
+}
