@@ -8,6 +8,7 @@ use super::Metric;
 use super::catalogue::hosting::UNSERVED_SHARE;
 use super::catalogue::interest::HIDDEN_SHARE;
 use super::catalogue::network::{LOSS_SHARE, SERVED_SHARE};
+use super::catalogue::peers::{CHEAT_CHECK_BYTES_PER_S, REFUSED_SHARE};
 use super::catalogue::servers::{GAME_SPEED_MEAN, WAITING_SHARE, WITHHELD_SHARE};
 use crate::stats::rounded;
 
@@ -92,6 +93,14 @@ fn harm(metric: Metric, value: f64) -> f64 {
     if matches!(metric, GAME_SPEED_MEAN | SERVED_SHARE) { 1.0 - value } else { value }
 }
 
+/// Where cheats play, the deliveries that were neither served nor lost. It is not known if players were refused too.
+fn suppressed_share(value: impl Fn(&str) -> Option<f64>) -> Option<f64> {
+    let has_cheats = value(CHEAT_CHECK_BYTES_PER_S.name()).is_some();
+    let has_refused = value(REFUSED_SHARE.name()).is_some_and(|share| share > 0.0);
+    let (served, kept) = (value(SERVED_SHARE.name())?, 1.0 - value(LOSS_SHARE.name())?);
+    (has_cheats && !has_refused && kept > 0.0).then(|| 1.0 - served / kept)
+}
+
 impl Standard {
     /// Adds what `own` does not bound. An added bound gives way as far as the user's own call for.
     pub fn new(own: &[Requirement]) -> Self {
@@ -150,18 +159,23 @@ impl Standard {
     /// What a delay figure leaves out, such as `6% served (94% queued), 20% hidden`.
     pub fn service_in_words(value: impl Fn(&str) -> Option<f64>) -> Option<String> {
         let percent = |share: f64| format!("{}%", rounded(share * 100.0));
-        let said = |(metric, word, _): (Metric, &str, u8)| {
-            let share = harm(metric, value(metric.name())?);
+        let worded = |share: f64, word: &str| (share >= 0.0005).then(|| format!("{} {word}", percent(share)));
+        let said = |metric: Metric, word: &str| {
             let is_repeat = metric == WITHHELD_SHARE && value(GAME_SPEED_MEAN.name()).is_some();
-            (share >= 0.0005 && !is_repeat).then(|| format!("{} {word}", percent(share)))
+            worded(harm(metric, value(metric.name())?), word).filter(|_| !is_repeat)
         };
-        let harms = HARMS.into_iter().filter_map(said).collect::<Vec<_>>().join(", ");
+        let of_peers = [
+            said(REFUSED_SHARE, "refused for their latency"),
+            suppressed_share(&value).and_then(|share| worded(share, "suppressed by cheats")),
+        ];
+        let harms = of_peers.into_iter().chain(HARMS.map(|(metric, word, _)| said(metric, word)));
+        let harms = harms.flatten().collect::<Vec<_>>().join(", ");
         let service = match value(SERVED_SHARE.name()).map(percent) {
             Some(served) if harms.is_empty() => format!("{served} served"),
             Some(served) => format!("{served} served ({harms})"),
             None => harms,
         };
-        let parts = [service].into_iter().chain(said((HIDDEN_SHARE, "hidden", 1)));
+        let parts = [service].into_iter().chain(said(HIDDEN_SHARE, "hidden"));
         Some(parts.filter(|it| !it.is_empty()).collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
     }
 }

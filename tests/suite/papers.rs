@@ -7,7 +7,7 @@ mod moraal;
 mod ricci;
 mod thesis;
 
-use hexpeer::metrics::Summary;
+use hexpeer::metrics::{Standard, Summary};
 use hexpeer::{Scenario, Simulation};
 
 use crate::engine::{scenario, standing};
@@ -46,6 +46,10 @@ fn huddle(players: u32) -> (tempfile::TempDir, String) {
 
 fn get(summary: &Summary, name: &str) -> f64 {
     summary.metric(name).unwrap_or_else(|| panic!("{name} has no value"))
+}
+
+fn service(summary: &Summary) -> String {
+    Standard::service_in_words(|name| summary.metric(name)).unwrap()
 }
 
 #[track_caller]

@@ -42,6 +42,7 @@ fn suppressed_updates_are_not_sent() {
         game(6, "Unsynchronised", "share: 1, cheat: Suppression(updates: 4), judges: Nobody");
     let runs = both(5.0, &fields);
     near(&runs, "served_share", 0.2, 1e-9);
+    assert_eq!(runs.each_ref().map(service), ["20% served (80% suppressed by cheats)"; 2]);
     near(&runs, "host_out_bytes_per_s", 6.0 * 5.0 * 2.0 * 100.0, 130.0);
 }
 
@@ -63,6 +64,7 @@ fn a_referee_catches_what_the_closed_forms_say_and_is_paid_for() {
         let runs = both(10.0, &fields);
         near(&runs, "cheats_caught_share", caught, if caught.fract() == 0.0 { 0.0 } else { 0.05 });
         near(&runs, "honest_accused_share", 0.0, 0.0);
+        assert!(runs.iter().all(|run| !service(run).contains("suppressed")));
         near(&runs, "cheat_check_ms", 30.0, 0.01);
         near(&runs, "cost_usd", 1.0, 1e-6);
         let audited = if cheat.contains("audit") { 0.02 } else { 0.01 };

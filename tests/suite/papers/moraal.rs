@@ -97,6 +97,7 @@ fn admission_keeps_the_slow_out_so_that_lockstep_need_not_wait_for_them() {
     let playing = 30.0 * (1.0 - get(&guarded[0], "refused_share"));
     assert!((24.0..30.0).contains(&playing), "{playing}");
     near(&guarded, "served_share", playing * (playing - 1.0) / (30.0 * 29.0), 1e-9);
+    assert!(guarded.iter().all(|run| service(run).ends_with("% refused for their latency)")));
     // An update, a commitment and an acknowledgement for each pair.
     near(&guarded, "host_out_bytes_per_s", playing * (playing - 1.0) * 10.0 * (100.0 + 2.0 * 62.0), 1e-3);
 }
