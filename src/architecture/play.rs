@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Blueprint, Cheating, Clocks, Optimistic};
+use super::{Blueprint, Cheating, Clocks, Judges, Optimistic};
 use crate::validate::{Checked, require, under};
 
 /// How the players' own machines treat time, actions and the rules. Each part is off unless given.
@@ -19,6 +19,12 @@ pub struct Play {
 }
 
 impl Play {
+    /// The servers that it adds to the architecture's, and the setting behind them.
+    pub(crate) fn referees(&self, players: u64) -> Option<(u64, &'static str)> {
+        let Judges::Referee(referee) = self.cheating?.judges else { return None };
+        Some((referee.servers.count(players), "play.cheating.judges.servers"))
+    }
+
     pub(crate) fn validate(&self, architecture: &dyn Blueprint) -> Checked {
         require(self.optimistic.is_none() || architecture.is_pool(), "optimistic", || {
             "needs dedicated servers that host the players, as in ClientServer or Zoned".into()

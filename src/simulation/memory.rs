@@ -126,7 +126,8 @@ impl Scenario {
             Part::new((trace.samples, "mobility.path"), "recorded positions", KEPT_POSITION_BYTES),
             Part::new((trace.tracks, "mobility.path"), "recorded stays", TRACK_BYTES),
         ];
-        running.extend(hosts.into_iter().map(|hosts| Part::new(hosts, "hosts", HOST_BYTES)));
+        let hosts = hosts.into_iter().chain(self.play.referees(players.0));
+        running.extend(hosts.map(|hosts| Part::new(hosts, "hosts", HOST_BYTES)));
 
         if tiles > 0 {
             running.push(Part::new((tiles, "world.map"), "tiles", TILE_BYTES));

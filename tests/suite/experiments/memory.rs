@@ -21,6 +21,10 @@ fn a_run_past_the_budget_is_refused_by_the_setting_that_weighs_most_and_writes_n
         ("--set players.count=2M", "players.count"),
         ("--set architecture=Sharded(servers:Fixed(500000))", "architecture.servers"),
         ("--set architecture=Zoned(proxies:(servers:Fixed(500000)))", "architecture.proxies.servers"),
+        (
+            "--set architecture=FullMesh --set play.cheating=(judges:Referee(servers:Fixed(500000)))",
+            "play.cheating.judges.servers",
+        ),
         (r#"--set mobility=Trace(path:"four.csv",tiles:(1000,1000))"#, "mobility.tiles"),
         (r#"--set mobility=Trace(path:"far.csv") --set architecture=Hybrid"#, "world.cell_radius_m"),
         (r#"--set mobility=Trace(path:"long.csv.gz")"#, "mobility.path"),
