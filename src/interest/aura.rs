@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
-use super::copies::{self, Needed};
+use super::copies::{self, Columns};
 use super::scheme::{Scene, Scheme};
 use crate::hosting::{Assignment, Audiences, HostId, Tally, Traffic};
 use crate::metrics::Readings;
@@ -204,7 +204,7 @@ impl Scheme for AuraScheme {
         slots().map(|slot| self.radii_m[slot][1]).collect_into_vec(&mut self.entries.nimbi_m);
         slots().map(|slot| sends[slot].into()).collect_into_vec(&mut self.entries.sends);
         slots().map(|slot| host_of[slot]).collect_into_vec(&mut self.entries.hosts);
-        let count = |(number, (audience, copies, heard)): (usize, (&mut [u32], &mut [u32], &mut [u64]))| {
+        let count = |(number, (audience, copies, heard)): (usize, Columns<'_>)| {
             let (mut hosts, mut needed, mut hidden) = (Vec::<HostId>::new(), Tally::new(), 0);
             let slots = (0..audience.len()).zip((number * CHUNK) as Slot..);
             for (at, slot) in slots.filter(|&(_, slot)| scene.layer(slot) != Assignment::WAITING) {
@@ -226,13 +226,7 @@ impl Scheme for AuraScheme {
             }
             (needed.finish(), hidden)
         };
-        let Audiences { audience, copies, heard, .. } = audiences;
-        let tasks =
-            (audience.par_chunks_mut(CHUNK), copies.par_chunks_mut(CHUNK), heard.par_chunks_mut(CHUNK));
-        let found: Vec<(Vec<Needed>, u64)> =
-            tasks.into_par_iter().enumerate().with_max_len(4).map(count).collect();
-        copies::charge(traffic, found.iter().map(|task| &task.0));
-        found.iter().map(|task| task.1).sum()
+        copies::count_by_chunks(audiences, traffic, CHUNK, count)
     }
 
     fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {

@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use rand::seq::IndexedRandom;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::bins::Bins;
-use super::copies::{self, Needed};
+use super::copies::{self, Columns};
 use super::nearby::Nearby;
 use super::radius::RadiusScheme;
 use super::scheme::{Scene, Scheme};
@@ -20,9 +19,6 @@ use crate::world::{Slot, Terrain, World};
 const CHUNK: usize = 256;
 /// A receiver is drawn from those near the sender so many times, before they are all listed.
 const MOST_DRAWS: usize = 32;
-
-/// A task's part of [`Audiences`].
-type Columns<'a> = (&'a mut [u32], &'a mut [u32], &'a mut [u64]);
 
 /// The players of `Radius` to whom the straight line crosses no wall. Without a map, that is all of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,13 +126,7 @@ impl Scheme for VisibleScheme {
             }
             (needed.finish(), hidden)
         };
-        let Audiences { audience, copies, heard, .. } = audiences;
-        let tasks =
-            (audience.par_chunks_mut(CHUNK), copies.par_chunks_mut(CHUNK), heard.par_chunks_mut(CHUNK));
-        let found: Vec<(Vec<Needed>, u64)> =
-            tasks.into_par_iter().enumerate().with_max_len(4).map(count).collect();
-        copies::charge(traffic, found.iter().map(|task| &task.0));
-        found.iter().map(|task| task.1).sum()
+        copies::count_by_chunks(audiences, traffic, CHUNK, count)
     }
 
     fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
