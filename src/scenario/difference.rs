@@ -1,7 +1,5 @@
 //! The settings in which two scenarios differ.
 
-use std::path::{Path, PathBuf};
-
 use serde::{Deserialize, Serialize};
 
 use super::source::Source;
@@ -52,23 +50,5 @@ impl Scenario {
             super::Override::new(key, value).splice(&mut source.outline)?;
         }
         source.typed()
-    }
-
-    /// A copy whose files have other paths.
-    pub(crate) fn with_paths(&self, mut path: impl FnMut(&Path) -> PathBuf) -> Self {
-        let mut copy = self.clone();
-        copy.paths_mut().into_iter().for_each(|old| *old = path(old));
-        copy
-    }
-
-    /// A message that is to be stored, with the scenario's files by their names alone.
-    pub(crate) fn without_folders(&self, message: &str) -> String {
-        let mut copy = self.clone();
-        let mut paths = copy.paths_mut();
-        paths.sort_by_key(|path| std::cmp::Reverse(path.as_os_str().len()));
-        paths
-            .iter()
-            .filter_map(|path| Some((path.to_str()?, path.file_name()?.to_str()?)))
-            .fold(message.to_owned(), |message, (path, name)| message.replace(path, name))
     }
 }

@@ -120,12 +120,4 @@ impl Scenario {
         *self = Override::new(key, value).apply(self)?;
         Ok(())
     }
-
-    /// Makes paths absolute, so that the scenario means the same wherever it is saved.
-    pub(super) fn anchor_paths(&mut self, folder: &Path) {
-        for path in self.paths_mut().into_iter().filter(|path| !path.as_os_str().is_empty()) {
-            let joined = folder.join(&*path);
-            *path = std::path::absolute(&joined).unwrap_or(joined);
-        }
-    }
 }

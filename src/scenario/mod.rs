@@ -6,12 +6,14 @@ mod error;
 mod files;
 mod numbers;
 mod overrides;
+mod paths;
 pub(crate) mod presets;
 mod schedule;
 mod settings;
 pub(crate) mod source;
 pub(crate) mod syntax;
 pub(crate) mod typed;
+mod validation;
 
 pub(crate) use difference::Difference;
 pub use draft::Draft;

@@ -1,5 +1,6 @@
 //! Architectures on dedicated servers. docs/servers.md says what each models.
 
+mod blueprint;
 mod choice;
 mod claims;
 mod database;

@@ -9,6 +9,7 @@ use crate::hosting::{Address, Asked, Assignment, Outbox, Probe, Report, Topic};
 use crate::interest::Herd;
 use crate::metrics::Readings;
 use crate::metrics::catalogue::server_loop::*;
+use crate::plane::apart_m2;
 use crate::random::{Purpose, Stream};
 use crate::world::{NO_SLOT, Slot, World};
 
@@ -93,9 +94,8 @@ impl Runners {
                     idle += 1.0;
                     continue;
                 };
-                let ([x, y], [to_x, to_y]) = (world.at_m(slot), herd.world.at_m(entity));
                 in_sight += f64::from(
-                    (x - to_x) * (x - to_x) + (y - to_y) * (y - to_y) <= herd.range_m * herd.range_m,
+                    apart_m2(world.at_m(slot), herd.world.at_m(entity)) <= herd.range_m * herd.range_m,
                 );
                 loads[slot as usize] += round.thinking_s(slot) * server_loop.tick_hz;
                 let Some([server, player]) = round.ends(entity, slot) else { continue };
