@@ -37,5 +37,5 @@ pub use crate::scenario::difference::Difference;
 pub use crate::scenario::presets::{Preset, presets};
 pub use crate::scenario::source::parse_settings;
 pub use crate::scenario::syntax::{parse_number, split_values};
-pub use crate::stats::rounded::rounded;
+pub use crate::stats::rounded::{percent, rounded};
 pub use crate::text::{one_line, printable};

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use hexpeer::experiment::{CustomPolicy, ExperimentError, Observer, Remarks, Runner, TickRow};
-use hexpeer::internal::{HostTables, Pool, PositionsWriter, Recording, ReplayRecorder, Timing, rounded};
+use hexpeer::internal::{
+    HostTables, Pool, PositionsWriter, Recording, ReplayRecorder, Timing, percent, rounded,
+};
 use hexpeer::metrics::{Bottleneck, Limit, Standard, Summary};
 use hexpeer::scenario::Draft;
 use hexpeer::{Simulation, SimulationError};
@@ -135,7 +137,7 @@ impl Observer for Meter {
 
 /// What a run's busiest resource did, as the end of a sentence.
 fn describe(limit: &Limit, summary: &Summary) -> String {
-    let load = format!("{}% of capacity", rounded(limit.utilisation * 100.0));
+    let load = format!("{} of capacity", percent(limit.utilisation));
     match limit.saturated_at_s {
         Some(time_s) => {
             format!("{} saturated at {} s, and peaked at {load}", limit.resource, rounded(time_s))
@@ -149,8 +151,7 @@ fn describe(limit: &Limit, summary: &Summary) -> String {
 
 /// What the delay leaves out, and the verdict on it.
 fn service(summary: &Summary) -> String {
-    let overloaded =
-        summary.metric("overloaded_share").map(|share| format!("{}% overloaded", rounded(share * 100.0)));
+    let overloaded = summary.metric("overloaded_share").map(|share| format!("{} overloaded", percent(share)));
     let parts: Vec<_> =
         Standard::service_in_words(|name| summary.metric(name)).into_iter().chain(overloaded).collect();
     let verdict = if summary.shortfalls.is_empty() { "" } else { "FAILS its players: " };
@@ -204,7 +205,6 @@ fn print(summary: &Summary, timing: &Timing) {
         row("Handoffs", &[("handoffs_walked", rounded, "walked"), ("handoffs_moved", rounded, "moved")]),
     ];
     if summary.metric("server_tick_hz_mean").is_some() {
-        let percent: Style = |share| format!("{}%", rounded(share * 100.0));
         let has_video = summary.metric("utilisation_rendering").is_some();
         rows.push(row(
             "Loop",
@@ -229,9 +229,9 @@ fn print(summary: &Summary, timing: &Timing) {
     }
     rows.extend(summary.limit.iter().map(|limit| vec!["Limit".into(), describe(limit, summary)]));
     if let Some(worst) = Bottleneck::worst(&summary.bottlenecks) {
-        let (load, settings) = (rounded(worst.utilisation * 100.0), worst.settings.join(", "));
+        let (load, settings) = (percent(worst.utilisation), worst.settings.join(", "));
         let host = worst.host.map(|id| format!(" on host {id}")).unwrap_or_default();
-        rows.push(vec!["Worst".into(), format!("{} at {load}%{host}; raise {settings}", worst.resource)]);
+        rows.push(vec!["Worst".into(), format!("{} at {load}{host}; raise {settings}", worst.resource)]);
     }
     let (per_s, things) = match timing.packets {
         Some(packets) => (packets as f64 / timing.loop_s.max(1e-9), "packets"),

@@ -7,12 +7,12 @@ use serde::de::DeserializeOwned;
 
 use super::error::{Done, ExperimentError};
 
-pub(super) const MANIFEST: &str = "experiment.json";
+pub(crate) const MANIFEST: &str = "experiment.json";
 pub(super) const PROVENANCE: &str = "provenance.json";
 pub(super) const RUNS: &str = "runs.csv";
 pub(super) const POINTS: &str = "points.csv";
 pub(super) const GROUPS: &str = "groups.csv";
-pub(super) const CAPACITY: &str = "capacity.json";
+pub(crate) const CAPACITY: &str = "capacity.json";
 pub(super) const VERIFICATION: &str = "verify.json";
 pub(crate) const CALIBRATION: &str = "calibration.json";
 pub(super) const TUNING: &str = "tuning.json";
@@ -26,9 +26,11 @@ pub(super) const HOSTS: &str = "hosts.csv";
 pub(super) const AREAS: &str = "areas.csv";
 pub(super) const LEADERBOARD: [&str; 3] = ["leaderboard.csv", "workloads.csv", "decision_times.csv"];
 pub(crate) const REPLAY: &str = "replay.json";
-pub(super) const SUMMARY: &str = "summary.json";
-pub(super) const SCENARIO: &str = "scenario.ron";
-pub(super) const VERDICT: [&str; 3] = ["check.json", "check.md", "check.xml"];
+pub(crate) const SUMMARY: &str = "summary.json";
+pub(crate) const TICKS: &str = "ticks.csv";
+pub(super) const TIMING: &str = "timing.json";
+pub(crate) const SCENARIO: &str = "scenario.ron";
+pub(crate) const VERDICT: [&str; 3] = ["check.json", "check.md", "check.xml"];
 /// The folder, inside a checked one, that keeps a copy of the baseline for reports.
 pub(crate) const BASELINE_COPY: &str = "checked-against";
 /// A report's page, and the folder of its charts.

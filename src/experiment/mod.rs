@@ -21,6 +21,7 @@ pub(crate) mod host_tables;
 mod job;
 mod keys;
 mod leaderboard;
+mod loading;
 mod machine;
 mod manifest;
 pub(crate) mod merge;
@@ -57,7 +58,10 @@ pub(crate) use capacity::{Capacity, CapacitySearch, Trial};
 pub use definition::Experiment;
 pub(crate) use differences::{Change, Contrast};
 pub use error::ExperimentError;
-pub(crate) use files::{BASELINE_COPY, CALIBRATION, REPLAY, REPORT, read_versioned};
+pub(crate) use files::{
+    BASELINE_COPY, CALIBRATION, CAPACITY, MANIFEST, REPLAY, REPORT, SCENARIO, SUMMARY, TICKS, VERDICT,
+    read_versioned,
+};
 pub(crate) use manifest::Kind;
 pub use manifest::{Manifest, PlannedPoint, PlannedRun};
 pub(crate) use provenance::{Input, Provenance};

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::figure;
 use super::error::{Done, ExperimentError, refuse};
-use super::files::{AREAS, CALIBRATION, HOSTS, MANIFEST, PROVENANCE, REPORT, SCENARIO, SUMMARY, read_json};
+use super::files::{
+    AREAS, CALIBRATION, HOSTS, MANIFEST, PROVENANCE, REPORT, SCENARIO, SUMMARY, TICKS, TIMING, read_json,
+};
 use super::keys::Inputs;
 use super::provenance::relative_to;
 use super::writing::{Edition, SCENARIO_SIGNATURE, ensure_ours, is_ours};
@@ -19,9 +21,6 @@ use crate::metrics::catalogue::world::PLAYER_TICKS;
 use crate::metrics::{Metric, Summary, Value};
 use crate::scenario::Scenario;
 use crate::simulation::Simulation;
-
-const TICKS: &str = "ticks.csv";
-const TIMING: &str = "timing.json";
 
 /// Rows go to the writer in batches, since waking it can cost more than a small tick.
 const BATCH_ROWS: usize = 128;
@@ -110,11 +109,6 @@ impl<'a> Recording<'a> {
         };
         let (setup, stop) = (start.elapsed(), Stop::default());
         Ok(Self { scenario, simulation, setup, observers: Vec::new(), alone: false, stop })
-    }
-
-    /// The simulation, before its first tick.
-    pub fn simulation(&self) -> &Simulation {
-        &self.simulation
     }
 
     /// Adds an observer.

@@ -10,7 +10,7 @@ use super::catalogue::interest::HIDDEN_SHARE;
 use super::catalogue::network::{LOSS_SHARE, SERVED_SHARE};
 use super::catalogue::peers::{CHEAT_CHECK_BYTES_PER_S, REFUSED_SHARE};
 use super::catalogue::servers::{GAME_SPEED_MEAN, WAITING_SHARE, WITHHELD_SHARE};
-use crate::stats::rounded;
+use crate::stats::percent;
 
 /// The share of play that each way of failing players may take, unless the user says otherwise.
 const MOST_HARM: f64 = 0.01;
@@ -158,7 +158,6 @@ impl Standard {
 
     /// What a delay figure leaves out, such as `6% served (94% queued), 20% hidden`.
     pub fn service_in_words(value: impl Fn(&str) -> Option<f64>) -> Option<String> {
-        let percent = |share: f64| format!("{}%", rounded(share * 100.0));
         let worded = |share: f64, word: &str| (share >= 0.0005).then(|| format!("{} {word}", percent(share)));
         let said = |metric: Metric, word: &str| {
             let is_repeat = metric == WITHHELD_SHARE && value(GAME_SPEED_MEAN.name()).is_some();

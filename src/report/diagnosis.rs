@@ -6,7 +6,7 @@ use super::words::{self, Quantity, counted};
 use crate::architecture::Layout;
 use crate::experiment::{Replay, Sign};
 use crate::metrics::{Bottleneck, Limit, Standard, Summary};
-use crate::stats::rounded;
+use crate::stats::{percent, rounded};
 
 /// More failures are left to the replay.
 const MOST_FAILURES: usize = 3;
@@ -18,10 +18,6 @@ pub(super) struct Diagnosis<'a> {
     pub warmup_s: f64,
     /// The rate that the servers' loops aim for, if they have any.
     pub aim_hz: Option<f64>,
-}
-
-fn percent(share: f64) -> String {
-    format!("{}%", rounded(share * 100.0))
 }
 
 fn place([x, y]: [f64; 2]) -> String {

@@ -27,7 +27,10 @@ mod words;
 
 use std::path::{Path, PathBuf};
 
-use crate::experiment::{CALIBRATION, ExperimentError, Kind, Results, is_foreign};
+use crate::experiment::{
+    CALIBRATION, CAPACITY, ExperimentError, Kind, MANIFEST, Results, SCENARIO, SUMMARY, TICKS, VERDICT,
+    is_foreign,
+};
 
 type Done<T> = Result<T, ExperimentError>;
 
@@ -35,11 +38,11 @@ type Done<T> = Result<T, ExperimentError>;
 /// check, and gives the report's path. A sweep that is under way gets a report of the runs that have finished.
 pub fn write(folder: &Path) -> Done<PathBuf> {
     let holds = |file: &str| folder.join(file).is_file();
-    let page = if holds("experiment.json") {
+    let page = if holds(MANIFEST) {
         let results = Results::load(folder)?;
-        let mut page = if holds("check.json") && is_verdict(&folder.join("check.json")) {
+        let mut page = if holds(VERDICT[0]) && is_verdict(&folder.join(VERDICT[0])) {
             check::page(&results)?
-        } else if holds("capacity.json") && matches!(results.manifest.kind, Kind::Capacity { .. }) {
+        } else if holds(CAPACITY) && matches!(results.manifest.kind, Kind::Capacity { .. }) {
             capacity::page(&results)?
         } else if results.manifest.is_verification() {
             verify::page(&results)?
@@ -52,14 +55,14 @@ pub fn write(folder: &Path) -> Done<PathBuf> {
         };
         sweep::add_provenance(&mut page, &results);
         page
-    } else if holds("summary.json") {
+    } else if holds(SUMMARY) {
         run::page(folder)?
     } else if holds(CALIBRATION) {
         calibration::page(folder)?
     } else {
         let fault = if !folder.is_dir() {
             "is not a folder; give the one that --out named"
-        } else if holds("ticks.csv") || holds("scenario.ron") {
+        } else if holds(TICKS) || holds(SCENARIO) {
             "has no summary.json: its run is still going, was interrupted or failed"
         } else {
             "holds no results: it has neither a run's summary.json nor a sweep's experiment.json"

@@ -10,7 +10,7 @@ use super::table::{Cell, Table};
 use super::words::{NONE, Quantity};
 use super::{Done, again, map, over_time};
 use crate::architecture::Layout;
-use crate::experiment::{ExperimentError, Provenance, Remarks, Replay, read_versioned};
+use crate::experiment::{ExperimentError, Provenance, Remarks, Replay, SCENARIO, SUMMARY, read_versioned};
 use crate::metrics::{AreaService, Group, GroupId, Metric, Summary};
 use crate::scenario::Scenario;
 use crate::stats::rounded;
@@ -26,8 +26,8 @@ const DELAY_PARTS: [(&str, &str); 7] = [
 ];
 
 pub(super) fn page(folder: &Path) -> Done<Page> {
-    let summary: Summary = read_versioned(&folder.join("summary.json"), Summary::FORMAT)?;
-    let path = folder.join("scenario.ron");
+    let summary: Summary = read_versioned(&folder.join(SUMMARY), Summary::FORMAT)?;
+    let path = folder.join(SCENARIO);
     let unreadable = |error: String| ExperimentError::Refused(format!("{}: {error}", path.display()));
     let text = fs::read_to_string(&path).map_err(|error| unreadable(error.to_string()))?;
     let scenario = Scenario::from_stored(&text, &[]).map_err(|error| unreadable(error.to_string()))?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Done;
 use super::chart::Point;
-use crate::experiment::ExperimentError;
+use crate::experiment::{ExperimentError, TICKS};
 
 const MOST_POINTS: u64 = 120;
 
@@ -26,7 +26,7 @@ struct Bucket {
 impl Timeline {
     /// Reads some metrics of a run of `ticks` ticks. One that the file lacks has no points.
     pub fn read(folder: &Path, ticks: u64, metrics: impl Iterator<Item = &'static str>) -> Done<Self> {
-        let path = folder.join("ticks.csv");
+        let path = folder.join(TICKS);
         let ticks_per_point = ticks.div_ceil(MOST_POINTS).max(1);
         let buckets = vec![Bucket::default(); ticks.div_ceil(ticks_per_point) as usize];
         let columns = ["time_s"].into_iter().chain(metrics).map(|name| (name, buckets.clone())).collect();

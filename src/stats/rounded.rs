@@ -1,5 +1,10 @@
 //! Figures for people to read.
 
+/// A share as a rounded percentage, such as `12.5%`.
+pub fn percent(share: f64) -> String {
+    format!("{}%", rounded(share * 100.0))
+}
+
 /// A figure to three significant digits, or to a whole number with commas if it has more digits than that.
 pub fn rounded(value: f64) -> String {
     if value.abs() < 999.5 || !value.is_finite() {

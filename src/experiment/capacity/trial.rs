@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics::catalogue::{interest::DELIVERIES, network::SERVED_SHARE};
 use crate::metrics::{Breach, Limit, Requirement, Standard, Summary};
-use crate::stats::rounded;
+use crate::stats::{percent, rounded};
 
 /// Below this load a resource's queue is short, and it is not what broke a requirement.
 const BUSY: f64 = 0.7;
@@ -91,7 +91,7 @@ impl Trial {
     pub(super) fn cause(&self) -> (Option<String>, String) {
         let metric = self.broken.first().map(|(bound, _)| bound.metric.name().to_owned());
         let Some(Limit { resource, utilisation, .. }) = &self.limit else { return (metric, String::new()) };
-        let load = format!("{resource}, at {}% of its capacity", rounded(utilisation * 100.0));
+        let load = format!("{resource}, at {} of its capacity", percent(*utilisation));
         let is_about_load = |(bound, _): &(Requirement, _)| bound.metric.name().starts_with("utilisation");
         if *utilisation >= BUSY || self.broken.iter().any(is_about_load) {
             (Some(resource.clone()), format!(" The limit is {load}."))

@@ -11,7 +11,7 @@ use crate::metrics::catalogue::network::{DELAY_P99_MS, LOSS_SHARE};
 use crate::metrics::catalogue::world::{PLAYER_TICKS, PLAYERS_MEAN, UPDATES};
 use crate::metrics::{Group, GroupId, Metric, Worse};
 use crate::scenario::Scenario;
-use crate::stats::{Estimate, rounded};
+use crate::stats::{Estimate, percent, rounded};
 
 /// What the game asks of a design. A design that is asked for less has not improved.
 pub(super) const WORK: [Metric; 3] = [PLAYERS_MEAN, UPDATES, DELIVERIES];
@@ -176,7 +176,7 @@ impl Matched<'_> {
         };
         let relative = |amount: f64| match before {
             0.0 => rounded(amount),
-            mean => format!("{}%", rounded(amount / mean.abs() * 100.0)),
+            mean => percent(amount / mean.abs()),
         };
         let (sign, unit) = (
             if change > 0.0 { "+" } else { "" },
