@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use hexpeer::experiment::{
-    CustomPolicy, ExperimentError, HostTables, Observer, Pool, PositionsWriter, Recording, Remarks,
-    ReplayRecorder, Runner, TickRow, Timing, shell_word,
+use hexpeer::experiment::{CustomPolicy, ExperimentError, Observer, Remarks, Runner, TickRow};
+use hexpeer::internal::{
+    HostTables, Pool, PositionsWriter, Recording, ReplayRecorder, Timing, percent, rounded,
 };
 use hexpeer::metrics::{Bottleneck, Limit, Standard, Summary};
 use hexpeer::scenario::Draft;
-use hexpeer::simulation::Simulation;
-use hexpeer::stats::rounded;
+use hexpeer::{Simulation, SimulationError};
 
 use super::options::{Changes, Threads};
 use super::output::{self, bytes};
@@ -78,12 +77,7 @@ pub fn execute(
     }
     let (folder, had_report, (summary, timing)) = Pool::new(threads)?.run(scenario.players.count, || {
         let balancer = policy.map(|policy| policy.start(&scenario)).transpose()?;
-        let mut recording = Recording::new(&scenario, balancer).map_err(|error| match &error {
-            ExperimentError::Simulation(cause) => {
-                cause.invalid().map(|it| draft.locate(it).into()).unwrap_or(error)
-            }
-            _ => error,
-        })?;
+        let mut recording = Recording::new(&scenario, balancer).map_err(|error| located(draft, error))?;
         if let Some(file) = &args.positions {
             recording.observe(Box::new(PositionsWriter::create(file, &scenario)?));
         }
@@ -92,7 +86,7 @@ pub fn execute(
         recording.observe(Box::new(HostTables::default()));
         recording.observe(Box::new(Meter::new()));
         recording.alone_in_process();
-        let had_report = hexpeer::report::is_in(&folder);
+        let had_report = hexpeer::internal::has_report(&folder);
         recording.run(&folder).map(|results| (folder, had_report, results))
     })?;
     print(&summary, &timing);
@@ -100,9 +94,18 @@ pub fn execute(
     if had_report {
         hooks::write_report(&folder)?;
     } else {
-        say!("For charts and a replay: hexpeer report {}", shell_word(&folder.to_string_lossy()));
+        let path = folder.to_string_lossy();
+        say!("For charts and a replay: hexpeer report {}", shlex::try_quote(&path).unwrap_or_default());
     }
     status(true)
+}
+
+/// Adds to a fault in setting up a run the place where its setting was written.
+pub fn located(draft: &Draft, error: impl Into<ExperimentError>) -> ExperimentError {
+    match error.into() {
+        ExperimentError::Simulation(SimulationError::Invalid(invalid)) => draft.locate(&invalid).into(),
+        error => error,
+    }
 }
 
 /// Makes a folder under out/ that no earlier result has.
@@ -134,7 +137,7 @@ impl Observer for Meter {
 
 /// What a run's busiest resource did, as the end of a sentence.
 fn describe(limit: &Limit, summary: &Summary) -> String {
-    let load = format!("{}% of capacity", rounded(limit.utilisation * 100.0));
+    let load = format!("{} of capacity", percent(limit.utilisation));
     match limit.saturated_at_s {
         Some(time_s) => {
             format!("{} saturated at {} s, and peaked at {load}", limit.resource, rounded(time_s))
@@ -148,8 +151,7 @@ fn describe(limit: &Limit, summary: &Summary) -> String {
 
 /// What the delay leaves out, and the verdict on it.
 fn service(summary: &Summary) -> String {
-    let overloaded =
-        summary.metric("overloaded_share").map(|share| format!("{}% overloaded", rounded(share * 100.0)));
+    let overloaded = summary.metric("overloaded_share").map(|share| format!("{} overloaded", percent(share)));
     let parts: Vec<_> =
         Standard::service_in_words(|name| summary.metric(name)).into_iter().chain(overloaded).collect();
     let verdict = if summary.shortfalls.is_empty() { "" } else { "FAILS its players: " };
@@ -203,14 +205,16 @@ fn print(summary: &Summary, timing: &Timing) {
         row("Handoffs", &[("handoffs_walked", rounded, "walked"), ("handoffs_moved", rounded, "moved")]),
     ];
     if summary.metric("server_tick_hz_mean").is_some() {
-        let percent: Style = |share| format!("{}%", rounded(share * 100.0));
+        let has_video = summary.metric("utilisation_rendering").is_some();
         rows.push(row(
             "Loop",
             &[
                 ("server_tick_hz_mean", rounded, "ticks a second"),
                 ("server_tick_ms_mean", ms, "each"),
                 ("server_tick_ms_p99", ms, "p99"),
-                ("server_cpu_share", percent, "of the CPU"),
+                ("server_cpu_share", percent, if has_video { "busy" } else { "of the CPU" }),
+                ("utilisation_rendering", percent, "of the renderers"),
+                ("utilisation_encoding", percent, "of the encoders"),
             ],
         ));
         rows.push(row(
@@ -225,9 +229,9 @@ fn print(summary: &Summary, timing: &Timing) {
     }
     rows.extend(summary.limit.iter().map(|limit| vec!["Limit".into(), describe(limit, summary)]));
     if let Some(worst) = Bottleneck::worst(&summary.bottlenecks) {
-        let (load, settings) = (rounded(worst.utilisation * 100.0), worst.settings.join(", "));
+        let (load, settings) = (percent(worst.utilisation), worst.settings.join(", "));
         let host = worst.host.map(|id| format!(" on host {id}")).unwrap_or_default();
-        rows.push(vec!["Worst".into(), format!("{} at {load}%{host}; raise {settings}", worst.resource)]);
+        rows.push(vec!["Worst".into(), format!("{} at {load}{host}; raise {settings}", worst.resource)]);
     }
     let (per_s, things) = match timing.packets {
         Some(packets) => (packets as f64 / timing.loop_s.max(1e-9), "packets"),

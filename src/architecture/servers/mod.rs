@@ -1,19 +1,19 @@
 //! Architectures on dedicated servers. docs/servers.md says what each models.
 
+mod blueprint;
 mod choice;
 mod claims;
 mod database;
 mod design;
 mod dungeon;
-
 mod elastic;
 mod fleets;
 mod forecast;
+mod frames;
 mod ground;
 mod instancing;
 mod login_queue;
 mod machines;
-
 mod messages;
 mod migration;
 mod mirrors;
