@@ -32,7 +32,9 @@ class Claim:
         agreeing = sum(float(low[self.metric]) < self.factor * float(high[self.metric]) for low, high in pairs)
         word = {len(runs[self.lower]): "Holds", 0: "Fails"}.get(agreeing, "Unclear")
         low, high = (mean(runs[label], self.metric) for label in (self.lower, self.higher))
-        return f"- **{word}:** {self.text} (`{self.metric}` {low:.4g} against {high:.4g})"
+        times = "" if self.factor == 1 else f"{self.factor:g} times "
+        test = f"is {low:.4g} ({self.lower}) below {times}{high:.4g} ({self.higher})?"
+        return f"- **{word}:** {self.text}. In `{self.metric}`, {test}"
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,7 @@ def thesis() -> Iterator[Study]:
         [DELAY, P99, Column("Egress, GB", "egress_gb", ".3f"), Column("Download, s", "fetch_mean_s", ".1f")],
         [
             Claim("super-peers take load off the central server", "egress_gb", "peers", "centre"),
-            Claim(
-                "not in the thesis: sharing delays the game more than the centre does",
-                "delay_p99_ms",
-                "centre",
-                "peers",
-            ),
+            Claim("our own question: sharing adds under 5% to the game's delay", "delay_p99_ms", "peers", "centre", 1.05),
         ],
     )
     yield Study(

@@ -6,9 +6,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::error::{Done, ExperimentError};
+use crate::Scenario;
+use crate::network::NetworkModel;
 
 /// A smaller world gives other threads too little to do to keep them awake for.
 const AWAKE_FROM_PLAYERS: u64 = 50_000;
+/// A player whose packets are followed makes at least as much work as this many others.
+const PACKETS_WEIGHT: u64 = 100;
 const NAP: Duration = Duration::from_micros(15);
 /// The naps in stock, and the time between refills. Together they bound the time that is spent napping.
 const NAPS: isize = 4096;
@@ -27,6 +31,12 @@ impl Pool {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         pool.map(Self)
             .map_err(|error| ExperimentError::Failed(format!("cannot start {threads} threads: {error}")))
+    }
+
+    /// Does a run of a scenario.
+    pub fn run_scenario<T: Send>(&self, scenario: &Scenario, work: impl FnOnce() -> T + Send) -> T {
+        let each = if scenario.network.model == NetworkModel::Packets { PACKETS_WEIGHT } else { 1 };
+        self.run(scenario.players.count.saturating_mul(each), work)
     }
 
     /// Does a run of this many players.

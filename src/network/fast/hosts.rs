@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::FastNetwork;
 use super::downlink_bytes::DownlinkBytes;
+use super::flow::Flow;
+use super::memory::{Measured, Memory};
 use super::model::CHUNK;
 use super::model::Model;
 use super::peer::{PEERS, Peers};
-use super::queue::Flow;
-use super::station::{Measured, Memory, Outcome, Station};
+use super::station::{Outcome, Station};
 use crate::block::{mask, places, prefetch};
 use crate::hosting::{Host, HostId, HostKind, HostReport, HostState, HostTraffic, Resources, grow};
 use crate::network::ledger::ByteLedger;

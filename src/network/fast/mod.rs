@@ -8,9 +8,11 @@ mod deliver;
 mod distribution;
 mod downlink_bytes;
 mod feeds;
+mod flow;
 mod hosts;
 mod jobs;
 mod loops;
+mod memory;
 mod model;
 mod peer;
 mod players;
@@ -48,7 +50,7 @@ pub(super) struct FastNetwork {
     seed: u64,
     model: model::Model,
     warmup_ticks: u64,
-    hosts: Vec<station::Memory>,
+    hosts: Vec<memory::Memory>,
     downlinks: Vec<downlink_bytes::DownlinkBytes>,
     upstream: upstream::Upstream,
     players: players::PlayerLinks,

@@ -5,7 +5,7 @@ use super::jobs::Roughness;
 use super::loops::Loops;
 use std::sync::Arc;
 
-use super::queue::Flow;
+use super::flow::Flow;
 use super::rates::{Joins, Pace};
 use super::services::Service;
 use super::wire::Wire;

@@ -3,10 +3,12 @@
 //! There may be a million of them, and they have no players to serve. So the terms that are zero are left out, and the
 //! rest is worked out for a block of peers at a time, in loops that vectorise.
 
+use super::flow::Flow;
+use super::memory::Memory;
 use super::model::Model;
-use super::queue::{Backlog, Flow, Queue, Trains};
+use super::queue::{Backlog, Queue, Trains};
 use super::rates::Rates;
-use super::station::{Memory, Outcome, copies_due, copies_made};
+use super::station::{Outcome, copies_due, copies_made};
 use crate::block::places;
 use crate::hosting::{Host, HostKind, HostMessages, HostTraffic, Relaying};
 use crate::network::ledger::ByteLedger;

@@ -4,11 +4,12 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::cycle::{Cycle, Snapshot};
+use super::flow::Flow;
+use super::memory::Memory;
 use super::model::CHUNK;
 use super::model::Model;
-use super::queue::{Backlog, Flow, Queue, Trains};
+use super::queue::{Backlog, Queue, Trains};
 use super::rates::is_plausible;
-use super::station::Memory;
 use crate::hosting::{Assignment, HostId, HostReport, Machine};
 use crate::network::load::Load;
 use crate::platform::Links;

@@ -1,11 +1,11 @@
 //! One drop-tail queue: a fluid backlog that is carried between ticks, and a random term around it.
 
 use std::f64::consts::PI;
-use std::ops::{Add, AddAssign, Mul};
 
 use rand::RngExt;
 
 use super::distribution::{Class, LEAST_SLACK, WaitDistribution};
+use super::flow::Flow;
 use crate::random::{Stream, normal};
 use crate::stats::ratio;
 
@@ -15,59 +15,6 @@ const LIGHT_LOAD: f64 = 0.1;
 const SAME_LOAD: f64 = 0.02;
 /// The middles of eight equally likely slices of a standard normal.
 const NORMAL_NODES: [f64; 8] = [-1.647, -0.895, -0.491, -0.158, 0.158, 0.491, 0.895, 1.647];
-
-/// Jobs that come at random, by the first two moments of their size: bytes, or seconds of the reference core.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Flow {
-    pub per_s: f64,
-    pub square_per_s: f64,
-}
-
-impl Flow {
-    #[inline]
-    pub(super) fn of(hz: f64, size: f64) -> Self {
-        Self { per_s: hz * size, square_per_s: hz * size * size }
-    }
-
-    /// The size of the job that a random byte is in.
-    #[inline]
-    pub(super) fn size(self) -> f64 {
-        ratio(self.square_per_s, self.per_s)
-    }
-
-    #[inline]
-    fn timed(self, unit_s: f64) -> Self {
-        Self { per_s: self.per_s * unit_s, square_per_s: self.square_per_s * unit_s * unit_s }
-    }
-
-    fn class(self) -> Class {
-        (ratio(self.per_s, self.size()), self.size())
-    }
-}
-
-impl Add for Flow {
-    type Output = Self;
-    #[inline]
-    fn add(self, other: Self) -> Self {
-        Self { per_s: self.per_s + other.per_s, square_per_s: self.square_per_s + other.square_per_s }
-    }
-}
-
-impl AddAssign for Flow {
-    #[inline]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
-
-impl Mul<f64> for Flow {
-    type Output = Self;
-    /// More or fewer jobs of the same size.
-    #[inline]
-    fn mul(self, times: f64) -> Self {
-        Self { per_s: self.per_s * times, square_per_s: self.square_per_s * times }
-    }
-}
 
 /// A queue's main stream. Each job is a train of packets: one update's fan-out, or one host tick's aggregates.
 #[derive(Clone, Copy, Debug, Default)]
@@ -578,5 +525,28 @@ fn remains_s<const N: usize>(trains: [Class; N], others: Flow, random: &mut Stre
             _ if drawn < own => train_s * drawn / own,
             _ => others.size() * (drawn - own) / others.per_s,
         };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_queue_that_keeps_its_shares_loses_what_one_that_works_them_out_does() {
+        let (mut kept, mut reused) = (Backlog::default(), 0);
+        for tick in 0..300 {
+            // The trains waver, the others grow slowly, and at tick 200 the trains treble.
+            let hz = (3000.0 + 20.0 * f64::from(tick % 5)) * if tick < 200 { 1.0 } else { 3.0 };
+            let trains = Trains { hz, packets: 4.0, packet_size: 100.0, ..Trains::default() };
+            let singles = Flow::of(2000.0 + 10.0 * f64::from(tick), 400.0);
+            let queue = Queue::new(1e6, 64_000.0, trains, singles, Flow::default());
+            let (mut afresh, before) = (Backlog { shared_at_load: 0.0, ..kept }, kept.shared_at_load);
+            [&mut kept, &mut afresh].into_iter().for_each(|backlog| _ = queue.advance(backlog, 0.1));
+            reused += u32::from(before > 0.0 && kept.shared_at_load == before);
+            let errors = [kept.train_loss - afresh.train_loss, kept.single_loss - afresh.single_loss];
+            assert!(errors.iter().all(|error| error.abs() < 0.005), "tick {tick}: {kept:?}, {afresh:?}");
+        }
+        assert!((200..295).contains(&reused), "{reused}");
     }
 }

@@ -1,6 +1,6 @@
 //! Requests as flows of packets.
 
-use super::queue::Flow;
+use super::flow::Flow;
 use super::wire::Wire;
 use crate::metrics::Metric;
 use crate::platform::RequestKind;

@@ -2,9 +2,11 @@
 
 use hashbrown::HashMap;
 
+use super::flow::Flow;
+use super::memory::Memory;
 use super::model::Model;
-use super::queue::{Backlog, Flow, Queue, Trains};
-use super::station::{Memory, Station};
+use super::queue::{Backlog, Queue, Trains};
+use super::station::Station;
 use crate::hosting::{BYTES_PER_MEGABIT, HostId, HostKind};
 use crate::network::ledger::ByteLedger;
 use crate::network::load::Load;

@@ -1,10 +1,11 @@
 //! One host's downlink, CPU and uplink: what is asked of them, and the queues that result.
 
 use super::cycle::Cycle;
-use super::feeds::Mix;
+use super::flow::Flow;
+use super::memory::{Measured, Memory};
 use super::model::Model;
-use super::queue::{Backlog, Flow, Queue, Ticked, Trains};
-use super::rates::{History, Joins, Rates};
+use super::queue::{Backlog, Queue, Ticked, Trains};
+use super::rates::{Joins, Rates};
 use super::wire::{Batching, Feed};
 use crate::hosting::{Host, HostId, HostKind, HostMessages, HostTraffic, Relaying, Resources};
 use crate::network::ledger::ByteLedger;
@@ -12,61 +13,6 @@ use crate::network::load::Load;
 use crate::platform::Site;
 
 use crate::stats::ratio;
-
-/// What the network remembers of a host.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Memory {
-    /// The machine that the rest is about; `None` unless it is working.
-    pub kind: Option<HostKind>,
-    pub history: History,
-    pub joins: Joins,
-    pub down: Backlog,
-    pub cpu: Backlog,
-    pub up: Backlog,
-    /// The share of its players' updates that came off the downlink.
-    pub updates_through: f32,
-    /// The same for copies.
-    pub copies_through: f32,
-    /// The same, of those that were sent.
-    pub copies_passing: f32,
-    /// The share of the copies for it that their senders do not send, and of those that it could make that it does not.
-    pub unsent_in: f32,
-    pub unsent_out: f32,
-    /// The share of its deliveries that are of copies, if that is known.
-    pub copied_share: Option<f32>,
-    /// The CPU's output over its input.
-    pub cpu_through: f32,
-    /// Of the deliveries and the copies that are called for, the shares that it had not the input or the time to make.
-    pub unmade: [f32; 2],
-    /// Of the deliveries that are called for, the share that left.
-    pub delivered: f32,
-    /// How long one update's fan-out holds the uplink.
-    pub fan_out_s: f32,
-    /// Bytes in the uplink's buffer: for players, for hosts, and background.
-    pub up_held: [f64; 3],
-    /// What it was offered, with the past fading; and the last tick's bytes a second, up and down.
-    pub offered: Resources,
-    pub link_demand: [f32; 2],
-    /// Its copies, fading in the same way.
-    pub copies_out: f64,
-    pub mix: Mix,
-    /// Above 1 the formulas would miss; 0 if following its jobs would not help.
-    pub roughness: f32,
-}
-
-/// What the queues of a host did whose jobs are followed. Arrays of two are for deliveries and copies.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Measured {
-    /// The shares of jobs that were dropped of late, and of other packets on the way down and up.
-    pub down_loss: f64,
-    pub cpu_loss: f64,
-    pub up_loss: [f64; 2],
-    pub single_loss: [f64; 2],
-    /// In this tick: those that the jobs gave the uplink, and how many of them it dropped.
-    pub sent: [[f64; 2]; 2],
-    /// Those that were in no job.
-    pub unplanned: [f64; 2],
-}
 
 /// The share of its copies that a peer can make, if this share of its input arrives. No loss lessens its own player's.
 #[inline]
@@ -78,27 +24,6 @@ pub(super) fn copies_made(relaying: Relaying, arriving: f64) -> f64 {
 #[inline(always)]
 pub(super) fn copies_due(traffic: &HostTraffic, unsent_share: f32) -> f64 {
     traffic.copies_in as f64 * f64::from(1.0 - unsent_share).max(0.01)
-}
-
-impl Memory {
-    /// A full uplink drops whole aggregates, so a player gets this share of them, each as large as it was made.
-    #[inline]
-    pub(super) fn aggregates_sent(&self) -> f64 {
-        f64::from(1.0 - self.up.train_loss).max(1e-6)
-    }
-
-    /// Another machine takes over the same players, with empty queues.
-    pub(super) fn restart(&mut self, kind: Option<HostKind>) {
-        *self = Self {
-            kind,
-            history: self.history,
-            joins: self.joins,
-            offered: self.offered,
-            mix: self.mix,
-            unsent_in: self.unsent_in,
-            ..Self::default()
-        };
-    }
 }
 
 /// Packets other than updates, copies and deliveries: control messages, requests and acknowledgements.

@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
+use super::memory::Memory;
 use super::model::Model;
-use super::station::Memory;
 use crate::hosting::{Address, Bytes, HostKind, HostState, Machine};
 use crate::network::load::Load;
 use crate::platform::Tcp;

@@ -4,9 +4,10 @@ use super::jobs::{Served, Wanted};
 use rand::RngExt;
 
 use super::FastNetwork;
+use super::memory::Memory;
 use super::queue::{Backlog, Queue};
 use super::recovery::Connection;
-use super::station::{Memory, Station};
+use super::station::Station;
 use super::wire::Batching;
 use crate::hosting::{HostId, HostKind, Machine, Path};
 use crate::network::load::Load;

@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
+use super::memory::Memory;
 use super::model::CHUNK;
-use super::station::Memory;
 use crate::hosting::{HostId, HostState};
 use crate::network::load::Load;
 use crate::stats::ratio;

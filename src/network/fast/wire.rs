@@ -2,7 +2,8 @@
 
 use libm::{erfc, exp, expm1, log1p};
 
-use super::queue::{Flow, Ticked, Trains};
+use super::flow::Flow;
+use super::queue::{Ticked, Trains};
 use crate::hosting::Messages;
 use crate::platform::Tcp;
 use crate::platform::{Framing, Platform};

@@ -3,7 +3,8 @@
 //! A node's parent is the neighbour that lies most nearly in the direction of the sender, of those that are nearer
 //! to the sender than itself. A Delaunay triangulation always has one, so the tree never leaves the sender's circle.
 
-use super::views::{Spot, apart_squared};
+use super::views::Spot;
+use crate::plane::apart_m2;
 
 /// One link, as the node at its near end sees it.
 #[derive(Clone, Copy)]
@@ -30,8 +31,8 @@ impl Compass {
     #[inline]
     pub(super) fn forwards(&self, root: Spot, own: Spot, sight: &Sight) -> bool {
         let (child, [cosine, sine]) = (sight.neighbour, self.tolerance);
-        let child_away = apart_squared(child, root);
-        if child_away > self.reach_squared || apart_squared(own, root) >= child_away {
+        let child_away = apart_m2(child, root);
+        if child_away > self.reach_squared || apart_m2(own, root) >= child_away {
             return false;
         }
         // The angle at the child between the root and another node, as a multiple of its cosine and sine.
@@ -41,12 +42,10 @@ impl Compass {
             [a[0] * b[0] + a[1] * b[1], (a[0] * b[1] - a[1] * b[0]).abs()]
         };
         let mine = angle(own);
-        sight.rivals.iter().flatten().filter(|&&rival| apart_squared(rival, root) < child_away).all(
-            |&rival| {
-                let [x, y] = angle(rival);
-                mine[0] * (x * sine + y * cosine) > mine[1] * (x * cosine - y * sine)
-            },
-        )
+        sight.rivals.iter().flatten().filter(|&&rival| apart_m2(rival, root) < child_away).all(|&rival| {
+            let [x, y] = angle(rival);
+            mine[0] * (x * sine + y * cosine) > mine[1] * (x * cosine - y * sine)
+        })
     }
 }
 
@@ -81,7 +80,7 @@ mod tests {
                         }
                     }
                 }
-                let is_due = |&spot: &Spot| i32::from(spot != from && apart_squared(spot, from) <= 0.16);
+                let is_due = |&spot: &Spot| i32::from(spot != from && apart_m2(spot, from) <= 0.16);
                 assert_eq!(
                     arrivals,
                     spots.iter().map(is_due).collect::<Vec<_>>(),

@@ -5,11 +5,11 @@
 use rayon::prelude::*;
 
 use super::links::{Links, NOBODY};
-use super::views::apart_squared;
 use super::{Von, VoronoiRouting};
 use crate::architecture::peers::hosts::{CHUNK, Node, PeerHosts};
 use crate::architecture::peers::overlay::Scene;
 use crate::hosting::{MessageCounts, Outbox};
+use crate::plane::apart_m2;
 use crate::random::{Purpose, dither};
 use crate::world::World;
 
@@ -28,7 +28,7 @@ impl Von {
     /// Whether two nodes were out of each other's reach a tick ago.
     pub(super) fn were_apart(&self, world: &World, one: Node, other: Node) -> bool {
         let [one_was, other_was] = [one, other].map(|node| self.history.before(node, 1.0 / world.tick_hz()));
-        apart_squared(one_was, other_was) > self.reach_squared_of(one, other)
+        apart_m2(one_was, other_was) > self.reach_squared_of(one, other)
     }
 
     /// For each end of a new link.
@@ -68,8 +68,7 @@ impl Von {
                     for other in
                         near.filter(|&other| self.is_near(node, other) && self.were_apart(world, node, other))
                     {
-                        let away =
-                            |peer: &Node| apart_squared(self.history.now(*peer), self.history.now(node));
+                        let away = |peer: &Node| apart_m2(self.history.now(*peer), self.history.now(node));
                         let known =
                             self.links.of(other).iter().map(|link| link.to).filter(|&peer| peer != node);
                         send(

@@ -10,6 +10,7 @@ mod shrinking;
 mod views;
 
 use crate::architecture::Footprint;
+use crate::plane::apart_m2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +30,7 @@ use crate::validate::{Checked, within};
 use crate::world::Slot;
 use compass::Compass;
 use links::Links;
-use views::{History, SLACK_M, apart_squared};
+use views::{History, SLACK_M};
 
 const GATEWAY: Purpose = Purpose::named("peers that the gateway knows");
 const TYPICAL: Purpose = Purpose::named("typical link");
@@ -169,12 +170,12 @@ struct Von {
 impl Von {
     #[inline]
     fn is_near(&self, one: Node, other: Node) -> bool {
-        apart_squared(self.history.now(one), self.history.now(other)) <= self.reach_squared_of(one, other)
+        apart_m2(self.history.now(one), self.history.now(other)) <= self.reach_squared_of(one, other)
     }
 
     /// Passes a newcomer's request from neighbour to nearer neighbour, and returns how long it takes to be answered.
     fn join(&self, peers: &PeerHosts, tick: &mut Upkeep<'_>, node: Node) -> f64 {
-        let away = |other: &Node| apart_squared(self.history.now(*other), self.history.now(node));
+        let away = |other: &Node| apart_m2(self.history.now(*other), self.history.now(node));
         let nearest = |among: &mut dyn Iterator<Item = Node>| {
             among.filter(|&other| peers.slot(other).is_some()).min_by(|a, b| away(a).total_cmp(&away(b)))
         };

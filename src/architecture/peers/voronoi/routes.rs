@@ -6,11 +6,11 @@ use hashbrown::HashMap;
 
 use super::compass::Sight;
 use super::links::{Link, NOBODY};
-use super::views::apart_squared;
 use super::{AoiCast, Von};
 use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::Scene;
 use crate::hosting::{Route, Stop};
+use crate::plane::apart_m2;
 use crate::random::Purpose;
 use crate::world::Slot;
 
@@ -43,8 +43,7 @@ impl Von {
             let word_s = self.age_s(scene, sender, go_between);
             let [one, other] = [sender, receiver]
                 .map(|node| self.history.before(node, word_s + self.age_s(scene, go_between, node)));
-            go_between == sender
-                || is_near && is_contact(go_between) && apart_squared(one, other) <= reach_squared
+            go_between == sender || is_near && is_contact(go_between) && apart_m2(one, other) <= reach_squared
         })
     }
 

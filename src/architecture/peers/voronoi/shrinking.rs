@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::views::apart_squared;
 use super::{DirectLinks, Von, VoronoiRouting};
 use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::Scene;
+use crate::plane::apart_m2;
 use crate::world::Slot;
 
 /// One node's, as it last measured.
@@ -52,7 +52,7 @@ impl Von {
         let radius_squared = |&slot: &Slot| {
             let own = self.history.now(peers.node(slot));
             let mut apart: Vec<f64> =
-                others(slot).map(|other| apart_squared(own, self.history.now(other))).collect();
+                others(slot).map(|other| apart_m2(own, self.history.now(other))).collect();
             if apart.len() <= most {
                 return f64::INFINITY;
             }

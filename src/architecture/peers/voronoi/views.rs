@@ -16,11 +16,6 @@ pub(super) const SLACK_M: f64 = 2.0 * NUDGE_M;
 
 pub(super) type Spot = [f64; 2];
 
-#[inline]
-pub(super) fn apart_squared(a: Spot, b: Spot) -> f64 {
-    (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])
-}
-
 pub(super) struct History {
     /// By node, for this tick and those before. A crashed node stays where it was last seen.
     frames: VecDeque<Vec<Spot>>,

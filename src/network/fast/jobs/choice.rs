@@ -5,9 +5,9 @@
 
 use rayon::prelude::*;
 
+use super::super::memory::Memory;
 use super::super::model::{CHUNK, Model};
 use super::super::queue::Backlog;
-use super::super::station::Memory;
 use super::host::FollowedHost;
 use super::{Jobs, NONE};
 use crate::hosting::{Host, HostId, HostState, HostTraffic, Resources, grow};

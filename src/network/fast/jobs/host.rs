@@ -1,8 +1,9 @@
 //! The three queues of a followed host, job by job.
 
+use super::super::flow::Flow;
+use super::super::memory::{Measured, Memory};
 use super::super::model::Model;
-use super::super::queue::Flow;
-use super::super::station::{Measured, Memory, Station};
+use super::super::station::Station;
 use super::history::LEAST_JOBS;
 use super::history::{History, Served};
 use super::line::Line;

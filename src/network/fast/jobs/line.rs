@@ -1,6 +1,6 @@
 //! One queue of a followed host, with the packets that are no job's coming at random.
 
-use super::super::queue::Flow;
+use super::super::flow::Flow;
 use super::train::Train;
 use crate::random::{Stream, exponential};
 use crate::stats::ratio;

@@ -11,8 +11,9 @@ mod trees;
 use rayon::prelude::*;
 use slab::Slab;
 
+use super::memory::{Measured, Memory};
 use super::model::{CHUNK, Model};
-use super::station::{Measured, Memory, Station};
+use super::station::Station;
 use crate::hosting::{HostId, HostKind, HostState, Update};
 use crate::network::calendar::Calendar;
 use crate::network::load::{Load, Routes};
