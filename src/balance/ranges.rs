@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::stats::significant;
+
 /// The values that `hexpeer tune` may give one setting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Range {
@@ -57,7 +59,7 @@ impl Range {
                     return (range.key, all[((share * all.len() as f64) as usize).min(all.len() - 1)].into());
                 }
             };
-            number = format!("{exact:.2e}").parse().unwrap_or(exact);
+            number = significant(exact, 3);
             (range.key, number.to_string())
         };
         ranges.iter().zip(shares).map(value).collect()

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::ExperimentError;
 use crate::balance::{Balancer, PolicyFailure};
 use crate::scenario::{Draft, Override, Scenario, ScenarioError, parse_number, split_values};
+use crate::stats::significant;
 
 pub(super) const MOST_POINTS: usize = 100_000;
 
@@ -197,12 +198,11 @@ pub(super) fn range(from: f64, to: f64, pace: Pace) -> Result<Vec<f64>, String> 
     if steps >= MOST_POINTS as f64 {
         return Err(format!("the range has more than the limit of {MOST_POINTS} values"));
     }
-    let tidy = |value: f64, digits: usize| format!("{value:.digits$e}").parse().unwrap_or(value);
     let is_whole = from.fract() == 0.0 && to.fract() == 0.0;
-    let on_log_scale = |value: f64| if is_whole { value.round() } else { tidy(value, 5) };
+    let on_log_scale = |value: f64| if is_whole { value.round() } else { significant(value, 6) };
     let value = |at: f64| match pace {
         Pace::Step(step) if (from + at * step).abs() < step * 1e-9 => 0.0,
-        Pace::Step(step) => tidy(from + at * step, 14),
+        Pace::Step(step) => significant(from + at * step, 15),
         Pace::Factor(factor) => on_log_scale(from * libm::pow(factor, at)),
         Pace::LogPoints(_) => on_log_scale(from * libm::pow(to / from, at / steps)),
     };

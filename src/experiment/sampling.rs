@@ -2,6 +2,7 @@
 
 use super::{Axis, Experiment, Manifest, Step};
 use crate::scenario::{Draft, Override, ScenarioError, parse_number};
+use crate::stats::significant;
 
 /// The column that numbers the points.
 pub(super) const SAMPLE: &str = "sample";
@@ -42,8 +43,7 @@ impl Range {
                 let end = if is_whole { to + 1.0 } else { to };
                 let value =
                     if is_log { from * libm::pow(end / from, share) } else { from + (end - from) * share };
-                let value =
-                    if is_whole { value.floor() } else { format!("{value:.5e}").parse().unwrap_or(value) };
+                let value = if is_whole { value.floor() } else { significant(value, 6) };
                 Override::new(key, &value.clamp(from, to).to_string())
             }
         }

@@ -12,7 +12,7 @@ pub(crate) use estimate::{holm, student_t};
 pub(crate) use fit::growth_exponent;
 pub use histogram::Histogram;
 pub(crate) use indices::Expansion;
-pub(crate) use rounded::{percent, rounded};
+pub(crate) use rounded::{percent, rounded, significant};
 pub(crate) use trend::{transient, trend};
 
 /// A quotient, or 0 if there is nothing to divide by.

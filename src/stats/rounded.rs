@@ -5,10 +5,15 @@ pub fn percent(share: f64) -> String {
     format!("{}%", rounded(share * 100.0))
 }
 
+/// The nearest number with this many significant digits.
+pub(crate) fn significant(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value)
+}
+
 /// A figure to three significant digits, or to a whole number with commas if it has more digits than that.
 pub fn rounded(value: f64) -> String {
     if value.abs() < 999.5 || !value.is_finite() {
-        let short: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+        let short = significant(value, 3);
         return if short != 0.0 && short.abs() < 1e-6 {
             format!("{short:e}")
         } else {

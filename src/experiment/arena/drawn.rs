@@ -9,6 +9,7 @@ use crate::experiment::Step;
 use crate::experiment::error::{Done, refuse};
 use crate::hosting::{LoadView, Plan};
 use crate::random::{Purpose, Stream, unit};
+use crate::stats::significant;
 use crate::world::{Generated, Map, Terrain, WorldSettings};
 use crate::{Scenario, Simulation};
 
@@ -79,7 +80,7 @@ impl Dice {
 }
 
 fn three_digits(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+    significant(value, 3)
 }
 
 /// What a workload's parts are drawn to fit.

@@ -5,6 +5,7 @@ use libm::{exp, log};
 use crate::experiment::error::{Done, refuse};
 use crate::network::{Loop, LoopCosts};
 use crate::scenario::Scenario;
+use crate::stats::significant;
 
 /// Before the data, a cost or a size is known to a factor of 20 either way: one standard deviation of its logarithm.
 const PRIOR_SPREAD: f64 = 3.0;
@@ -131,7 +132,7 @@ impl Unknown {
 }
 
 pub(super) fn four_digits(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
+    significant(value, 4)
 }
 
 pub(super) fn values(unknowns: &[Unknown], places: &[f64]) -> Vec<f64> {

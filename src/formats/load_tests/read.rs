@@ -12,6 +12,7 @@ use crate::formats::limits;
 use crate::formats::table::label::{Label, named};
 use crate::formats::table::rows::Row;
 use crate::formats::table::{Table, sheets};
+use crate::stats::significant;
 
 /// A measured share may pass 1 by this much.
 const MOST_SHARE: f64 = 1.05;
@@ -193,7 +194,7 @@ impl Column {
         match self.number(row, decimal)? {
             // A seed may have more digits than a float.
             Some(_) if self.scale.is_none() && cell.bytes().all(|it| it.is_ascii_digit()) => Ok(cell.into()),
-            Some(value) => Ok(format!("{value:.12e}").parse().unwrap_or(value).to_string()),
+            Some(value) => Ok(significant(value, 13).to_string()),
             None if is_missing(cell) && cell != "None" => {
                 Err(Fault::at(row.line, format!("{} has no value; every row needs its settings", self.name)))
             }

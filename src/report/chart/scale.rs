@@ -6,6 +6,7 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 
 use super::Axis;
 use crate::report::words::prefix_for;
+use crate::stats::{rounded, significant};
 
 #[derive(Clone, Debug)]
 pub(super) struct Scale {
@@ -53,8 +54,8 @@ impl Scale {
             let label = |tick: f64| {
                 let (size, prefix) = if high < 1e4 { (1.0, "") } else { prefix_for(tick) };
                 // A narrow axis needs more than three digits.
-                let exact: f64 = format!("{:.7e}", tick / size).parse().unwrap_or(tick);
-                let short = crate::stats::rounded(exact);
+                let exact = significant(tick / size, 8);
+                let short = rounded(exact);
                 let is_enough = exact.fract() == 0.0 || short.parse() == Ok(exact);
                 format!("{}{prefix}", if is_enough { short } else { exact.to_string() })
             };

@@ -3,7 +3,7 @@
 use super::Plot;
 use super::grid::{Entry, Grid};
 use crate::report::words::{NONE, Quantity, p_value};
-use crate::stats::rounded;
+use crate::stats::{rounded, significant};
 use crate::text::one_line;
 
 /// The heading, and then the rows.
@@ -36,7 +36,7 @@ fn cells(plot: &Plot, grid: &Grid) -> Vec<Vec<String>> {
     };
     let step = |text: &String| match text.parse::<f64>().map(|it| it * Quantity(&plot.x).unit().1) {
         Ok(number) if number.abs() >= 1e3 && number.fract() == 0.0 => rounded(number),
-        Ok(number) => format!("{number:.12e}").parse().unwrap_or(number).to_string(),
+        Ok(number) => significant(number, 13).to_string(),
         Err(_) => text.clone(),
     };
     let titles = grid.groups.iter().map(|group| if group.is_empty() { y.clone() } else { group.clone() });
