@@ -123,7 +123,7 @@ impl LoadView {
         for (at, patch) in patches.iter().enumerate() {
             cell_starts.resize(patch.cell as usize + 1, at as u32);
             let region = &mut regions[patch.region as usize];
-            region.load += patch.load + patch.border_load;
+            region.load += patch.total_load();
             region.players += patch.players;
         }
         cell_starts.resize(grid.cells() + 1, patches.len() as u32);

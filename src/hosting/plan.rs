@@ -73,7 +73,7 @@ impl Plan {
     pub(crate) fn amend(&self, view: &mut LoadView) {
         for &Move { patch, to } in &self.moves {
             let patch = &mut view.patches[patch];
-            let (from, load) = (&mut view.regions[patch.region as usize], patch.load + patch.border_load);
+            let (from, load) = (&mut view.regions[patch.region as usize], patch.total_load());
             (from.load, from.players) = (from.load - load, from.players - patch.players);
             let region = &mut view.regions[to as usize];
             (region.load, region.players) = (region.load + load, region.players + patch.players);

@@ -3,7 +3,7 @@
 use super::page::Section;
 use super::table::{Cell, Table};
 use super::words::NONE;
-use crate::experiment::Provenance;
+use crate::experiment::{Input, Provenance};
 
 /// `command` reruns the folder, given this many policies of the user's own.
 pub(super) fn section(command: &str, policies: usize, provenance: Option<&Provenance>) -> Section {
@@ -12,10 +12,15 @@ pub(super) fn section(command: &str, policies: usize, provenance: Option<&Proven
     if !inputs.is_empty() {
         text += "It needs the files below; if they have moved, name their folder with --inputs. ";
     }
-    let rows =
-        inputs.iter().map(|it| vec![Cell::text(&it.name), Cell::text(it.sha256.as_deref().unwrap_or(NONE))]);
     let mut section =
         Section::new("Reproduce it", text + "Give the command in this folder, or in a copy of it.");
     section.listings.push(("", format!("{command}{} --out again", " --policy-command CMD".repeat(policies))));
-    section.with(Table::new(["Input", "SHA-256"], rows))
+    section.with(hashes(inputs))
+}
+
+/// The input files, each with its hash.
+pub(super) fn hashes(inputs: &[Input]) -> Table {
+    let rows =
+        inputs.iter().map(|it| vec![Cell::text(&it.name), Cell::text(it.sha256.as_deref().unwrap_or(NONE))]);
+    Table::new(["Input", "SHA-256"], rows)
 }

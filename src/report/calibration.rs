@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::Done;
 use super::chart::{Axis, Chart, GREY, Series, Stroke, Style};
 use super::page::{Page, Section};
 use super::table::{Cell, Table};
 use super::tone::Tone;
-use super::words::{NONE, Quantity, counted};
+use super::words::{Quantity, counted};
+use super::{Done, again};
 use crate::experiment::{Calibration, Fitted, FittedRow, Prediction, Provenance};
 use crate::stats::rounded;
 
@@ -146,10 +146,7 @@ fn settings(calibration: &Calibration) -> Section {
 }
 
 fn inputs(provenance: Option<Provenance>) -> Section {
-    let rows = provenance
-        .iter()
-        .flat_map(|it| &it.inputs)
-        .map(|it| vec![Cell::text(&it.name), Cell::text(it.sha256.as_deref().unwrap_or(NONE))]);
     let text = provenance.as_ref().map(|it| format!("Made by {}.", it.build())).unwrap_or_default();
-    Section::new("Inputs", text).with(Table::new(["Input", "SHA-256"], rows)).folded()
+    let inputs = provenance.map(|it| it.inputs).unwrap_or_default();
+    Section::new("Inputs", text).with(again::hashes(&inputs)).folded()
 }

@@ -19,8 +19,7 @@ pub(crate) struct Admissions {
 }
 
 fn applicant(world: &World, slot: Slot) -> Applicant {
-    let at = slot as usize;
-    Applicant { id: world.ids()[at], at_m: [world.xs_m()[at], world.ys_m()[at]] }
+    Applicant { id: world.ids()[slot as usize], at_m: world.at_m(slot) }
 }
 
 impl Admissions {
@@ -33,7 +32,7 @@ impl Admissions {
             ..Region::default()
         };
         let regions: Vec<Region> = territory.players.iter().zip(capacities).map(region).collect();
-        let has_room = |&id: &RegionId| regions[id as usize].load + 1.0 <= regions[id as usize].capacity;
+        let has_room = |&id: &RegionId| regions[id as usize].has_room();
         Self { with_room: (0..regions.len() as RegionId).filter(has_room).collect(), regions, ranking: None }
     }
 
@@ -57,7 +56,7 @@ impl Admissions {
         region.players = region.players.saturating_add_signed(players);
         region.load = region.players.into();
         self.ranking.iter_mut().for_each(|ranking| ranking.change(id, before, region.utilisation()));
-        if region.load + 1.0 <= region.capacity {
+        if region.has_room() {
             self.with_room.insert(id)
         } else {
             self.with_room.remove(&id)

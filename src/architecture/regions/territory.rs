@@ -170,9 +170,7 @@ impl Territory {
     fn end_lingering(&mut self, world: &World) {
         for slot in slots_where(&self.lingers_by, |by| by != NOWHERE) {
             let at = slot as usize;
-            if world.grid().distance_m(self.lingers_by[at], [world.xs_m()[at], world.ys_m()[at]])
-                > self.hysteresis_m
-            {
+            if world.grid().distance_m(self.lingers_by[at], world.at_m(slot)) > self.hysteresis_m {
                 self.lingers_by[at] = NOWHERE;
                 if let Some(owner) = self.owner(world, slot) {
                     self.hand_off(world, slot, owner, Cause::Walked);
@@ -296,8 +294,7 @@ impl Territory {
     pub(crate) fn subscribers(&self, world: &World, sender: Slot, audience: &Audience) -> Vec<RegionId> {
         let (at, mut hosts) = (sender as usize, self.hosts_of(audience));
         if let Some(reach_m) = audience.reach_m {
-            let cells = Reach::new(*world.grid(), reach_m)
-                .cells(world.cells()[at], [world.xs_m()[at], world.ys_m()[at]]);
+            let cells = Reach::new(*world.grid(), reach_m).cells(world.cells()[at], world.at_m(sender));
             hosts.extend(cells.into_iter().flat_map(|cell| self.presence.of(cell)).map(|share| share.0));
         }
         hosts

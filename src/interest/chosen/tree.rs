@@ -68,8 +68,7 @@ impl Tree {
 }
 
 fn point(world: &World, slot: Slot, group: u64) -> Point {
-    let at = slot as usize;
-    Point { at_m: [world.xs_m()[at], world.ys_m()[at]], group, id: world.ids()[at], slot }
+    Point { at_m: world.at_m(slot), group, id: world.ids()[slot as usize], slot }
 }
 
 fn build(points: &mut [Point], nodes: &mut [Node]) {

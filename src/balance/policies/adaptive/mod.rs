@@ -141,13 +141,12 @@ impl Balancer for Trader {
             return Ok(Plan::default());
         }
         let s = &self.settings;
-        let owners =
-            cuts::halve_world(view, |points, _, _| cuts::sort_along(points, cuts::longer_axis(points)));
+        let bisection = cuts::bisect(view);
         if !has_choices(view) {
-            return Ok(Plan::towards(view, owners));
+            return Ok(bisection);
         }
         let mut bisected = view.clone();
-        Plan::towards(view, owners).amend(&mut bisected);
+        bisection.amend(&mut bisected);
         let (borders, outlooks) = (Borders::new(view), self.forecast.update(view, s.horizon_s));
         let mut market = Market::new(s.ceiling, Draft::new(&bisected), &borders, outlooks);
         (market.move_price, market.border_price) = (FIRST_MOVE_PRICE, s.border_price);
