@@ -11,6 +11,7 @@ use super::scheme::{Scene, Scheme};
 use crate::hosting::{Assignment, Audiences, HostId, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::SUBSCRIPTION_CHANGES_PER_S;
+use crate::plane::z_order;
 use crate::random::{Purpose, Stream};
 use crate::world::{Slot, World};
 
@@ -183,7 +184,7 @@ impl ListScheme {
             self.lists.get(self.list_of[slot] as usize).is_some_and(|list| list.0 == home(slot))
         };
         let mut entering: Vec<usize> = (0..self.list_of.len()).filter(|&slot| !is_settled(slot)).collect();
-        entering.sort_by_cached_key(|&slot| (z_order(scene.world, slot), scene.world.ids()[slot]));
+        entering.sort_by_cached_key(|&slot| (place_on_curve(scene.world, slot), scene.world.ids()[slot]));
         entering.iter().for_each(|&slot| self.leave(self.list_of[slot]));
         let mut moves = Vec::new();
         for slot in entering {
@@ -211,12 +212,11 @@ impl ListScheme {
 }
 
 /// A player's place along a Z-shaped curve over the world, so that those who enter together are listed by vicinity.
-fn z_order(world: &World, slot: usize) -> u64 {
+fn place_on_curve(world: &World, slot: usize) -> u64 {
     const BITS: u32 = 24;
     let [width_m, height_m] = world.grid().size_m();
     let steps_per_m = f64::from((1 << BITS) - 1) / width_m.max(height_m);
-    let [x, y] = [world.xs_m(), world.ys_m()].map(|metres| (metres[slot] * steps_per_m) as u64);
-    (0..BITS).map(|bit| (x >> bit & 1 | (y >> bit & 1) << 1) << (2 * bit)).sum()
+    z_order(world.at_m(slot as Slot).map(|at_m| (at_m * steps_per_m) as u32))
 }
 
 impl Scheme for ListScheme {

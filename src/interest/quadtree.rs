@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lattice::Lattice;
 use super::out_of_range::RANGE_M;
+use crate::plane::z_order;
 use crate::world::{Slot, World};
 
 const DEEPEST: u32 = 30;
@@ -36,24 +37,6 @@ struct Square([u32; 2], u32);
 
 const ROOT: Square = Square([0; 2], 1 << DEEPEST);
 
-/// A point's place on the Z-order curve, along which every square is one run.
-fn key(at: [u32; 2]) -> u64 {
-    let masks = [
-        0x0000_ffff_0000_ffff,
-        0x00ff_00ff_00ff_00ff,
-        0x0f0f_0f0f_0f0f_0f0f,
-        0x3333_3333_3333_3333,
-        0x5555_5555_5555_5555,
-    ];
-    let spread = |at: u32| {
-        [16, 8, 4, 2, 1]
-            .into_iter()
-            .zip(masks)
-            .fold(u64::from(at), |bits, (by, mask)| (bits | bits << by) & mask)
-    };
-    spread(at[0]) | spread(at[1]) << 1
-}
-
 impl Square {
     fn quarters(self) -> [Self; 4] {
         let Self([x, y], side) = self;
@@ -79,7 +62,7 @@ impl Leaves {
     }
 
     fn key_of(&self, world: &World, slot: Slot) -> u64 {
-        key(world.at_m(slot).map(|at_m| ((at_m * self.units_per_m) as u32).min(ROOT.1 - 1)))
+        z_order(world.at_m(slot).map(|at_m| ((at_m * self.units_per_m) as u32).min(ROOT.1 - 1)))
     }
 
     fn holding(&self, key: u64) -> usize {
@@ -89,10 +72,10 @@ impl Leaves {
     fn cut(&mut self, square: Square, mut keys: &[u64]) {
         let is_least = f64::from(square.1 / 2) < (self.settings.least_side_m * self.units_per_m).max(1.0);
         if is_least || keys.len() <= self.settings.most_players as usize {
-            return self.leaves.push((key(square.0), square));
+            return self.leaves.push((z_order(square.0), square));
         }
         for quarter in square.quarters() {
-            let end = key(quarter.0) + u64::from(quarter.1).pow(2);
+            let end = z_order(quarter.0) + u64::from(quarter.1).pow(2);
             let (inside, rest) = keys.split_at(keys.partition_point(|&key| key < end));
             self.cut(quarter, inside);
             keys = rest;
@@ -100,7 +83,7 @@ impl Leaves {
     }
 
     fn gather(&self, within: Square, own: Square, found: &mut Vec<Range<u64>>) {
-        match self.holding(key(within.0)) {
+        match self.holding(z_order(within.0)) {
             leaf if self.leaves[leaf].1.1 == within.1 => found.push(leaf as u64..leaf as u64 + 1),
             _ => within
                 .quarters()
