@@ -1,5 +1,6 @@
 //! Measures the deliveries that a scheme wastes on players too far away to see the sender.
 
+use super::nearby::Nearby;
 use super::scheme::{Scene, Scheme};
 use crate::hosting::{Audiences, Traffic};
 use crate::metrics::Readings;
@@ -51,5 +52,37 @@ impl<S: Scheme> Scheme for Ranged<S> {
 
     fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
         self.scheme.receiver(scene, sender, stream)
+    }
+}
+
+/// A scheme that wastes none, by its own rule.
+pub(super) struct InRange<S>(pub S);
+
+impl<S: Scheme> Scheme for InRange<S> {
+    fn hear(
+        &mut self,
+        scene: &Scene<'_>,
+        audiences: &mut Audiences,
+        traffic: &mut Traffic,
+        readings: &mut Readings,
+    ) -> u64 {
+        readings.ratio(OUT_OF_RANGE_SHARE, 0.0, 1.0);
+        self.0.hear(scene, audiences, traffic, readings)
+    }
+
+    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
+        self.0.list(world, layer, sender, audience)
+    }
+
+    fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
+        self.0.receiver(scene, sender, stream)
+    }
+
+    fn nearby(&self) -> Option<&Nearby> {
+        self.0.nearby()
+    }
+
+    fn in_reach(&self) -> Option<&Audiences> {
+        self.0.in_reach()
     }
 }

@@ -9,12 +9,13 @@ use rayon::prelude::*;
 
 use super::aura::{Aura, AuraScheme};
 use super::nearby::Nearby;
+use super::out_of_range::InRange;
 use super::radius::RadiusScheme;
 use super::scheme::{Scene, Scheme};
 use super::visible::VisibleScheme;
 use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
-use crate::metrics::catalogue::interest::{OUT_OF_RANGE_SHARE, SUBSCRIPTION_CHANGES_PER_S};
+use crate::metrics::catalogue::interest::SUBSCRIPTION_CHANGES_PER_S;
 use crate::random::{Purpose, Stream};
 use crate::world::{Slot, Terrain, World};
 
@@ -47,7 +48,7 @@ impl<S: Scheme, Rule: Fn(&S, &Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watc
 
     fn ended(&self, scene: &Scene<'_>) -> f64 {
         let mut slots: Vec<Option<Slot>> = self.drawn.iter().flat_map(|(pair, _)| pair.map(Some)).collect();
-        follow(scene.world, &mut slots);
+        scene.world.edits().follow(&mut slots);
         let holds = |pair: &[Option<Slot>]| match *pair {
             [Some(a), Some(b)] => {
                 scene.layer(a) == scene.layer(b)
@@ -125,60 +126,4 @@ pub(super) fn watched_sight(terrain: &Arc<Terrain>, radius_m: f64) -> impl Schem
 /// The same for aura and nimbus.
 pub(super) fn watched_aura(aura: &Aura) -> impl Scheme + use<> {
     InRange(Watched::new(AuraScheme::new(aura), THOROUGH, AuraScheme::is_heard))
-}
-
-struct InRange<S>(S);
-
-impl<S: Scheme> Scheme for InRange<S> {
-    fn hear(
-        &mut self,
-        scene: &Scene<'_>,
-        audiences: &mut Audiences,
-        traffic: &mut Traffic,
-        readings: &mut Readings,
-    ) -> u64 {
-        readings.ratio(OUT_OF_RANGE_SHARE, 0.0, 1.0);
-        self.0.hear(scene, audiences, traffic, readings)
-    }
-
-    fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
-        self.0.list(world, layer, sender, audience)
-    }
-
-    fn receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
-        self.0.receiver(scene, sender, stream)
-    }
-
-    fn nearby(&self) -> Option<&Nearby> {
-        self.0.nearby()
-    }
-
-    fn in_reach(&self) -> Option<&Audiences> {
-        self.0.in_reach()
-    }
-}
-
-/// Takes a few slots of the last tick to this one, without touching every player. Those that left become `None`.
-pub(super) fn follow(world: &World, slots: &mut [Option<Slot>]) {
-    let edits = world.edits();
-    for slot in slots.iter_mut() {
-        let has_left = |old: &Slot| edits.departed.binary_search_by_key(old, |gone| gone.slot).is_ok();
-        let moved = |old: Slot| {
-            edits.fills.binary_search_by_key(&old, |fill| fill.1).map_or(old, |at| edits.fills[at].0)
-        };
-        *slot = slot.filter(|old| !has_left(old)).map(moved);
-    }
-    if edits.order.is_empty() {
-        return;
-    }
-    let mut is_wanted = vec![0_u64; edits.len.div_ceil(64)];
-    slots.iter().flatten().for_each(|&old| is_wanted[old as usize / 64] |= 1 << (old % 64));
-    let moves = edits
-        .order
-        .iter()
-        .copied()
-        .zip(0..)
-        .filter(|(old, _)| is_wanted[*old as usize / 64] >> (old % 64) & 1 == 1);
-    let moves: hashbrown::HashMap<Slot, Slot> = moves.collect();
-    slots.iter_mut().flatten().for_each(|slot| *slot = moves[slot]);
 }

@@ -2,7 +2,6 @@
 
 use rand::RngExt;
 
-use super::turnover::follow;
 use super::{Entities, Listener};
 use crate::hosting::{Assignment, Audience, HostId, Update, Window};
 use crate::plane::distance_m;
@@ -100,7 +99,7 @@ impl Turnover {
         let world = views.world;
         let keys = |slot| views.list(slot).into_iter().map(|entity| views.key(entity));
         let mut slots: Vec<_> = self.watched.iter().map(|it| Some(it.0)).collect();
-        follow(world, &mut slots);
+        world.edits().follow(&mut slots);
         let kept = Window::new(world.tick_hz()).kept();
         self.sums.as_flattened_mut().iter_mut().for_each(|sum| *sum *= kept);
         let joined = ratio(world.edits().arrived.len() as f64, world.len() as f64);

@@ -75,6 +75,30 @@ impl Edits {
         Self::invert(&was, len_before)
     }
 
+    /// Takes a few slots of the last tick to this one, without touching every player. Those that left become `None`.
+    pub(crate) fn follow(&self, slots: &mut [Option<Slot>]) {
+        for slot in slots.iter_mut() {
+            let has_left = |old: &Slot| self.departed.binary_search_by_key(old, |gone| gone.slot).is_ok();
+            let moved = |old: Slot| {
+                self.fills.binary_search_by_key(&old, |fill| fill.1).map_or(old, |at| self.fills[at].0)
+            };
+            *slot = slot.filter(|old| !has_left(old)).map(moved);
+        }
+        if self.order.is_empty() {
+            return;
+        }
+        let mut is_wanted = vec![0_u64; self.len.div_ceil(64)];
+        slots.iter().flatten().for_each(|&old| is_wanted[old as usize / 64] |= 1 << (old % 64));
+        let moves = self
+            .order
+            .iter()
+            .copied()
+            .zip(0..)
+            .filter(|(old, _)| is_wanted[*old as usize / 64] >> (old % 64) & 1 == 1);
+        let moves: hashbrown::HashMap<Slot, Slot> = moves.collect();
+        slots.iter_mut().flatten().for_each(|slot| *slot = moves[slot]);
+    }
+
     /// From each slot's earlier slot to each earlier slot's present one. [`NO_SLOT`] stands for none in both.
     pub(crate) fn invert(was: &[Slot], len_before: usize) -> Vec<Slot> {
         let mut is_now = vec![NO_SLOT; len_before];
