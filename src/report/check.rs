@@ -5,7 +5,7 @@ use super::plots::{Plots, USUAL};
 use super::table::{Cell, Table};
 use super::tone::Tone;
 use super::words::counted;
-use super::{Done, sweep};
+use super::{Done, points};
 use crate::experiment::check::{Finding, Outcome, Verdict};
 use crate::experiment::{BASELINE_COPY, Results, Status};
 use crate::metrics::Metric;
@@ -46,7 +46,7 @@ pub(super) fn page(results: &Results) -> Done<Page> {
         let table = Table::new(["Where", "What", "Found"], verdict.with(outcome).map(row));
         sections.push(Section::new(format!("{title}, one by one"), "").with(table).folded());
     }
-    sections.push(sweep::points(results, &plots.metrics));
+    sections.push(points::section(results, &plots.metrics));
     let mut words = vec!["hexpeer", "check", "."];
     if verdict.has_baseline {
         words.extend(["--baseline", BASELINE_COPY]);

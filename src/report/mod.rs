@@ -16,6 +16,7 @@ mod map;
 mod over_time;
 pub(crate) mod page;
 mod plots;
+mod points;
 mod run;
 mod sensitivity;
 mod sweep;
@@ -53,7 +54,7 @@ pub fn write(folder: &Path) -> Done<PathBuf> {
         } else {
             sweep::page(&results)?
         };
-        sweep::add_provenance(&mut page, &results);
+        points::add_provenance(&mut page, &results);
         page
     } else if holds(SUMMARY) {
         run::page(folder)?

@@ -4,7 +4,7 @@ use super::chart::{Axis, Chart, Series, Style};
 use super::page::{Page, Section};
 use super::table::{Cell, Table};
 use super::words::Quantity;
-use super::{Done, sweep};
+use super::{Done, points};
 use crate::experiment::{Effect, Results, Sensitivity};
 
 pub(super) fn page(results: &Results) -> Done<Page> {
@@ -24,7 +24,7 @@ pub(super) fn page(results: &Results) -> Done<Page> {
         }),
     );
     let mut sections = chosen.iter().map(|it| section(results, it)).collect::<Done<Vec<_>>>()?;
-    sections.push(sweep::points(results, &chosen.iter().map(|it| it.metric.name()).collect::<Vec<_>>()));
+    sections.push(points::section(results, &chosen.iter().map(|it| it.metric.name()).collect::<Vec<_>>()));
     Ok(Page { kind: "Sensitivity", finding, notes: results.remarks().lines(), sections, ..Page::default() })
 }
 
