@@ -1,22 +1,21 @@
 //! One run, into one folder.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{fs, io, mem, thread};
 
 use crossbeam::channel::{self, Receiver, Sender};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::cells::figure;
 use super::error::{Done, ExperimentError, refuse};
 use super::files::{
-    AREAS, CALIBRATION, HOSTS, MANIFEST, PROVENANCE, REPORT, SCENARIO, SUMMARY, TICKS, TIMING, read_json,
+    AREAS, CALIBRATION, HOSTS, MANIFEST, PROVENANCE, REPORT, SCENARIO, SUMMARY, TICKS, TIMING,
 };
 use super::keys::Inputs;
 use super::provenance::relative_to;
 use super::writing::{Edition, SCENARIO_SIGNATURE, ensure_ours, is_ours};
-use super::{Provenance, REPLAY, Stop, machine};
+use super::{Observer, Provenance, REPLAY, Stop, TickRow, Timing, machine};
 use crate::metrics::catalogue::world::PLAYER_TICKS;
 use crate::metrics::{Metric, Summary, Value};
 use crate::scenario::Scenario;
@@ -25,69 +24,6 @@ use crate::simulation::Simulation;
 /// Rows go to the writer in batches, since waking it can cost more than a small tick.
 const BATCH_ROWS: usize = 128;
 const BATCH_AGE: Duration = Duration::from_millis(500);
-
-/// One row of ticks.csv.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct TickRow {
-    /// The tick's number, from 0.
-    pub tick: u64,
-    /// The time that it shows.
-    pub time_s: f64,
-    /// Every metric over this tick, in the order of [`Metric::all`].
-    pub values: Vec<Option<Value>>,
-}
-
-impl TickRow {
-    /// One metric over this tick.
-    pub fn value(&self, metric: Metric) -> Option<f64> {
-        Metric::all().zip(&self.values).find(|(each, _)| *each == metric)?.1.map(Value::as_f64)
-    }
-}
-
-/// Watches a run without changing it. An error ends the run.
-pub trait Observer {
-    /// Called after every tick.
-    fn tick(&mut self, simulation: &Simulation, row: &TickRow) -> io::Result<()>;
-
-    /// Called after the last tick. It may add files to the run's folder.
-    fn finish(&mut self, _simulation: &Simulation, _folder: &Path) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// What a run cost the machine that ran it, as stored in timing.json.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Timing {
-    /// Reading input files and making the players.
-    pub setup_s: f64,
-    /// Every tick, with its output.
-    pub loop_s: f64,
-    /// Ticks run.
-    pub ticks: u64,
-    /// Online players summed over every tick, the warm-up included, over `loop_s`.
-    pub player_ticks_per_s: f64,
-    /// The packets that machines sent, if `network.model` is `Packets`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub packets: Option<u64>,
-    /// Threads that the run could use.
-    pub threads: usize,
-    /// The part of `loop_s` spent in each stage, and in `observers`.
-    pub stages_s: BTreeMap<String, f64>,
-    /// The part of the `balance` stage spent inside the policy.
-    pub decision_s: f64,
-    /// The most memory that the process held; `None` if the run shared it with others, or the system does not say.
-    pub peak_memory_bytes: Option<u64>,
-}
-
-impl Timing {
-    /// Reads the timing.json of a run's folder.
-    pub fn load(folder: &Path) -> Done<Self> {
-        read_json(&folder.join(TIMING))
-    }
-}
 
 /// A simulation that has been set up, and is ready to run into a folder.
 pub struct Recording<'a> {
