@@ -1,6 +1,7 @@
 //! Means, ranks, paired differences and the Pareto front.
 
 mod tables;
+mod text;
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
