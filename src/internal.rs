@@ -9,8 +9,9 @@ pub use crate::experiment::calibration::{
     Calibration, Calibrator, Confounded, Fitted, FittedRow, Predicted, Prediction,
 };
 pub use crate::experiment::capacity::{Capacity, CapacitySearch, Trial};
+pub use crate::experiment::check::accept::accept;
 pub use crate::experiment::check::causes::Cause;
-pub use crate::experiment::check::verdict::{Finding, Outcome, Verdict, accept};
+pub use crate::experiment::check::verdict::{Finding, Outcome, Verdict};
 pub use crate::experiment::host_tables::HostTables;
 pub use crate::experiment::merge::merge;
 pub use crate::experiment::pool::Pool;

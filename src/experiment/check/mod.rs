@@ -2,6 +2,7 @@
 //!
 //! `hexpeer check` judges a sweep by these. docs/ci.md gives the rules.
 
+pub(crate) mod accept;
 mod baseline;
 pub(crate) mod causes;
 mod expectation;

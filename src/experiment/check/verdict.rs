@@ -1,4 +1,4 @@
-//! A check's findings, and accepting a sweep as the baseline.
+//! A check's findings, and the verdict that they add up to.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -8,9 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline;
 use crate::experiment::error::{Done, ExperimentError, refuse};
-use crate::experiment::files::{
-    self, BASELINE_COPY, GROUPS, MANIFEST, POINTS, REPORT, RUNS, VERDICT, read_versioned,
-};
+use crate::experiment::files::{BASELINE_COPY, GROUPS, POINTS, REPORT, RUNS, VERDICT, read_versioned};
 use crate::experiment::writing::{Edition, is_ours};
 use crate::experiment::{Results, Status};
 use crate::scenario::Difference;
@@ -159,32 +157,7 @@ impl Verdict {
     }
 }
 
-/// Makes `baseline` a copy of a finished sweep's tables, small enough to commit.
-pub fn accept(results: &Results, baseline: &Path) -> Done {
-    if let Some(gap) = unfinished(results).first() {
-        return refuse(format!("an incomplete sweep cannot be a baseline: at {}, {}", gap.place, gap.detail));
-    }
-    ensure_apart(results, baseline)?;
-    if !baseline.join(MANIFEST).exists()
-        && [RUNS, POINTS, files::SUMMARY].iter().any(|file| baseline.join(file).exists())
-    {
-        return refuse(format!(
-            "{} holds results that are not a baseline's; choose another folder",
-            baseline.display()
-        ));
-    }
-    let edition = Edition::begin(baseline)?;
-    copy_tables(results, &edition, "")?;
-    if !unfinished(&Results::load(&edition.draft())?).is_empty() {
-        return refuse(format!(
-            "{} has no whole {RUNS} yet; run the sweep again to write it",
-            results.folder.display()
-        ));
-    }
-    edition.publish(&files::derived())
-}
-
-fn ensure_apart(results: &Results, baseline: &Path) -> Done {
+pub(super) fn ensure_apart(results: &Results, baseline: &Path) -> Done {
     match baseline
         .canonicalize()
         .is_ok_and(|it| results.folder.canonicalize().is_ok_and(|folder| folder == it))
@@ -198,7 +171,7 @@ fn ensure_apart(results: &Results, baseline: &Path) -> Done {
 }
 
 /// The copy says nothing of where the input files are.
-fn copy_tables(from: &Results, edition: &Edition, prefix: &str) -> Done {
+pub(super) fn copy_tables(from: &Results, edition: &Edition, prefix: &str) -> Done {
     from.manifest.write(edition, prefix, None)?;
     for name in [RUNS, POINTS, GROUPS].into_iter().filter(|name| is_ours(&from.folder.join(name))) {
         let file = from.folder.join(name);
@@ -239,7 +212,7 @@ fn falling_short(results: &Results) -> Option<String> {
     ))
 }
 
-fn unfinished(results: &Results) -> Vec<Finding> {
+pub(super) fn unfinished(results: &Results) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (at, point) in results.points.iter().enumerate() {
         let gap = point.runs.iter().find_map(|run| match &run.status {
