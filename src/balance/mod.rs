@@ -2,6 +2,7 @@
 
 mod balancer;
 mod borders;
+mod bound;
 pub(crate) mod command;
 mod cuts;
 mod draft;
@@ -11,16 +12,15 @@ mod policies;
 mod policy;
 pub(crate) mod ranges;
 mod recovery;
-mod scoring;
 mod yardstick;
 
 pub use balancer::{Applicant, Balancer, Ownership, PolicyFailure, Vacancies};
+pub(crate) use bound::Bound;
 pub(crate) use cuts::bisect;
 pub use policies::*;
 pub use policy::Policy;
 pub(crate) use ranges::Range;
-pub(crate) use recovery::{Scoring, Service};
-pub(crate) use scoring::Bound;
+pub(crate) use recovery::{Recovery, Service};
 pub(crate) use yardstick::{Fewest, Future};
 
 #[cfg(test)]

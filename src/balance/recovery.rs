@@ -27,7 +27,7 @@ pub(crate) struct Service {
     pub arrived: f64,
 }
 
-pub(crate) struct Scoring {
+pub(crate) struct Recovery {
     tick_hz: f64,
     warmup_ticks: u64,
     /// The first and the latest tick of the last spell of trouble.
@@ -39,7 +39,7 @@ pub(crate) struct Scoring {
     last_ill_served_share: f64,
 }
 
-impl Scoring {
+impl Recovery {
     pub(crate) fn new(tick_hz: f64, warmup_ticks: u64) -> Self {
         Self {
             tick_hz,
@@ -51,7 +51,7 @@ impl Scoring {
         }
     }
 
-    pub(crate) fn record_recovery(&mut self, tick: u64, service: Service, readings: &mut Readings) {
+    pub(crate) fn record(&mut self, tick: u64, service: Service, readings: &mut Readings) {
         let mut lasted = 0;
         let trouble = self.trouble_since(tick, service).filter(|_| tick >= self.warmup_ticks);
         let goes_on =
@@ -99,15 +99,11 @@ mod tests {
 
     /// `recovery_s` and `unrecovered` at each of 60 ticks, two a second, after a warm-up of four, given the shares ill served and lost.
     fn score(shares: impl Fn(u64) -> [f64; 2]) -> Vec<[f64; 2]> {
-        let (mut scoring, mut readings) = (Scoring::new(2.0, 4), Readings::new(2.0));
+        let (mut recovery, mut readings) = (Recovery::new(2.0, 4), Readings::new(2.0));
         let step = |tick| {
             readings.begin(tick);
             let [ill_served_share, lost] = shares(tick);
-            scoring.record_recovery(
-                tick,
-                Service { ill_served_share, lost, arrived: 1.0 - lost },
-                &mut readings,
-            );
+            recovery.record(tick, Service { ill_served_share, lost, arrived: 1.0 - lost }, &mut readings);
             [RECOVERY_S, UNRECOVERED].map(|metric| readings.value(metric).unwrap().as_f64())
         };
         (0..60).map(step).collect()

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use crate::Scenario;
 use crate::architecture::{BalanceError, Deployment, Review, Router, Tick};
-use crate::balance::{Bound, Scoring, Service};
+use crate::balance::{Bound, Recovery, Service};
 use crate::hosting::{Outbox, Path, Placement, Report, Traffic};
 use crate::interest::{Entities, Listener, Scene, Views};
 use crate::metrics::catalogue::hosting::UNSERVED_SHARE;
@@ -54,7 +54,7 @@ pub struct Simulation {
     ticks: u64,
     warmup_ticks: u64,
     ticks_done: u64,
-    scoring: Scoring,
+    recovery: Recovery,
     bound: Bound,
     totals: Totals,
     drift: Drift,
@@ -224,7 +224,7 @@ impl Simulation {
         readings.ratio(SERVED_SHARE, arrived, arrived + lost + held_back);
         review.prices.bill(review.rented_servers, 1.0 / world.tick_hz(), &report.bytes, readings);
         let ill_served_share = ratio(unserved + overloaded, players) + review.held_back_share;
-        self.scoring.record_recovery(self.ticks_done, Service { ill_served_share, lost, arrived }, readings);
+        self.recovery.record(self.ticks_done, Service { ill_served_share, lost, arrived }, readings);
         // Where pairs are hidden, another assignment may have fewer deliveries to make.
         // Nor does a loop work by deliveries.
         if !self.deployment.hides_pairs() && self.platform.settings.server_loop().is_none() {

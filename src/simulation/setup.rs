@@ -9,7 +9,7 @@ use super::stopwatch::Stopwatch;
 use super::{Simulation, SimulationError};
 use crate::Scenario;
 use crate::architecture::{Blueprint, DeploymentSpec, Outages};
-use crate::balance::{Balancer, Bound, Scoring};
+use crate::balance::{Balancer, Bound, Recovery};
 use crate::hosting::{Assignment, Outbox, Presence, Traffic};
 use crate::interest::{Entities, Listener, Scene};
 use crate::metrics::{Readings, Totals};
@@ -181,7 +181,7 @@ impl SimulationBuilder<'_> {
             ticks: scenario.time.ticks(),
             warmup_ticks: scenario.time.warmup_ticks(),
             ticks_done: 0,
-            scoring: Scoring::new(tick_hz, scenario.time.warmup_ticks()),
+            recovery: Recovery::new(tick_hz, scenario.time.warmup_ticks()),
             bound: Bound::new(tick_hz),
             totals: Totals::new(tick_hz),
             drift: drift_test(scenario, &outlook),

@@ -43,7 +43,7 @@ pub(super) struct Proxies {
     ids: Range<HostId>,
     /// Those not given up as lost, in order.
     listed: Vec<HostId>,
-    /// The seats as the network sees them: each player at its proxy.
+    /// The assignment as the network sees it: each player at its proxy.
     pub connections: Assignment,
 }
 

@@ -5,8 +5,8 @@ use hashbrown::HashMap;
 use super::instancing::Copies;
 use crate::hosting::Assignment;
 
-/// Fills `seats.layer`, or empties it if all share one. `walled_servers` is the number of servers if their players
-/// cannot see each other's, and otherwise `None`.
+/// Fills `assignment.layer`, or empties it if all share one. `walled_servers` is the number of servers if their
+/// players cannot see each other's, and otherwise `None`.
 pub(super) fn assign_layers(
     walled_servers: Option<u32>,
     copies: Option<&Copies>,

@@ -25,8 +25,8 @@ const WEIGHT_SUM: f64 = 1e8;
 /// An overloaded region gathers its least used neighbours until the group is at or below `target`, so a low `target`
 /// cuts the whole world again. A vertex weighs its patch's load, and an edge the updates that would cross it. Each
 /// part goes to the host of its size that already has most of its players, and one that is still overloaded sheds.
-/// METIS uses the C library's random
-/// numbers, so its cuts are the same from run to run, but not from one operating system to another.
+/// METIS uses the C library's random numbers, so its cuts are the same from run to run, but not from one operating
+/// system to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
