@@ -10,7 +10,6 @@ use super::result::Predicted;
 use super::stand_in::Question;
 use crate::experiment::error::Done;
 use crate::metrics::Metric;
-use crate::metrics::catalogue::server_loop::SERVER_CPU_SHARE;
 use crate::random::{Purpose, Stream, normal};
 use crate::scenario::Scenario;
 
@@ -28,11 +27,7 @@ pub(super) fn interval(mut values: Vec<f64>) -> (f64, f64) {
 }
 
 pub(super) fn capped(metric: Metric, value: f64) -> f64 {
-    if metric.name().ends_with("_share") || metric == SERVER_CPU_SHARE {
-        value.clamp(0.0, 1.0)
-    } else {
-        value
-    }
+    if metric.name().ends_with("_share") { value.clamp(0.0, 1.0) } else { value }
 }
 
 impl Draw {
