@@ -30,7 +30,8 @@ impl PositionsWriter {
     pub fn create(path: &Path, scenario: &Scenario) -> Done<Self> {
         let is_stream = path.metadata().is_ok_and(|it| !it.is_file());
         let target = path.canonicalize().ok().filter(|_| !is_stream).unwrap_or_else(|| path.to_owned());
-        let folder = target.parent().unwrap_or(Path::new(""));
+        // A bare name has an empty parent, which cannot be looked up.
+        let folder = Path::new(".").join(&target).with_file_name("");
         let is_in = |input: &&mut PathBuf| {
             input
                 .canonicalize()
@@ -56,7 +57,7 @@ impl PositionsWriter {
             if is_stream {
                 return Ok((File::options().write(true).open(path)?, None));
             }
-            let (file, draft) = Edition::lone_file(folder)?.into_parts();
+            let (file, draft) = Edition::lone_file(&folder)?.into_parts();
             Ok((file, Some(draft)))
         };
         let (file, draft) = open()

@@ -39,7 +39,7 @@ fn a_wall_hides_and_water_does_not() {
 
 #[test]
 fn a_flipped_trace_is_replayed_with_a_warning() {
-    let sandbox = on_map(&["...", "@"], r#"mobility: Trace(path: "t.csv")"#);
+    let sandbox = on_map(&["...", "@@@"], r#"mobility: Trace(path: "t.csv")"#);
     sandbox.write("t.csv", "time,id,x,y\n0,a,5,15\n9,a,25,12\n");
     let said = sandbox.ok("run map.ron --positions p.csv");
     assert!(said.contains("runs through walls") && said.contains("with y flipped, 0%"), "{said}");
@@ -50,7 +50,7 @@ fn a_flipped_trace_is_replayed_with_a_warning() {
 
 #[test]
 fn pockets_stay_empty_and_islands_keep_their_players() {
-    let rows = ["......@....@.", "......@....", "......@....", "......@...."];
+    let rows = ["......@....@.", "......@....@@", "......@....@@", "......@....@@"];
     let sandbox = on_map(&rows, "players: (count: 1000), mobility: RandomWaypoint()");
     let said = sandbox.ok("run map.ron --set time.duration_s=30 --positions p.csv");
     assert!(said.contains("closed-off pockets") && said.contains("2 parts"), "{said}");

@@ -41,8 +41,8 @@ fn an_upload_delays_only_the_updates_of_its_own_player() {
     let (_folder, mobility) = huddle(12);
     let hardware =
         "hardware: (super_peer: (up_mbps: 1e4, down_mbps: 1e4), players: [(up_mbps: 1.2, down_mbps: 1e4)])";
-    let run = |files: &str| both(12.0, &format!("{mobility}, {hardware}, architecture: Hybrid({files})"));
-    let [quiet, busy] = [run(""), run("files: (file_bytes: 1472000, mbps: 1e4, start_within_s: 0)")];
+    let run = |files: &str| both(120.0, &format!("{mobility}, {hardware}, architecture: Hybrid({files})"));
+    let [quiet, busy] = [run(""), run("files: (file_bytes: 14720000, mbps: 1e4, start_within_s: 0)")];
     for (quiet, busy) in quiet.iter().zip(&busy) {
         let added_ms = get(busy, "delay_uplink_ms") - get(quiet, "delay_uplink_ms");
         assert!((0.3..0.48).contains(&added_ms), "{added_ms}");
