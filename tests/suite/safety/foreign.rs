@@ -74,7 +74,7 @@ fn positions_are_not_written_among_the_files_of_a_trace() {
     let sandbox = Sandbox::new();
     std::fs::remove_file(sandbox.path("small.ron")).unwrap();
     sandbox.write("a.csv", "time,x,y\n0,0,0\n1,5,5\n2,9,9\n");
-    let run = r#"run default --set time.duration_s=2 --set mobility=Trace(path:".") --positions p.csv"#;
+    let run = r#"run default --set time.warmup_s=0 --set mobility=Trace(path:".") --positions p.csv"#;
     assert!(sandbox.exits(2, run).contains("is an input of this run"));
     assert!(!sandbox.path("p.csv").exists());
 }
