@@ -90,7 +90,9 @@ def thesis() -> Iterator[Study]:
         [DELAY, P99, Column("Egress, GB", "egress_gb", ".3f"), Column("Download, s", "fetch_mean_s", ".1f")],
         [
             Claim("super-peers take load off the central server", "egress_gb", "peers", "centre"),
-            Claim("our own question: sharing adds under 5% to the game's delay", "delay_p99_ms", "peers", "centre", 1.05),
+            Claim(
+                "our own question: sharing adds under 5% to the game's delay", "delay_p99_ms", "peers", "centre", 1.05
+            ),
         ],
     )
     yield Study(
