@@ -87,16 +87,20 @@ impl Listener {
         stream: &mut Stream,
     ) -> Vec<Slot> {
         let mut receivers = Vec::new();
-        match self.audiences.audience[sender as usize] as usize <= most {
-            true => _ = self.scheme.list(scene.world, scene.layer(sender), sender, &mut receivers),
-            false => receivers.extend((0..most).filter_map(|_| self.scheme.receiver(scene, sender, stream))),
+        match self.audiences.audience[sender as usize] as usize {
+            // A player that waits is in no index.
+            0 => {}
+            audience if audience <= most => {
+                _ = self.scheme.list(scene.world, scene.layer(sender), sender, &mut receivers)
+            }
+            _ => receivers.extend((0..most).filter_map(|_| self.scheme.receiver(scene, sender, stream))),
         }
         receivers
     }
 
     /// One of a player's audience, each as likely.
     pub(crate) fn any_receiver(&self, scene: &Scene<'_>, sender: Slot, stream: &mut Stream) -> Option<Slot> {
-        self.scheme.receiver(scene, sender, stream)
+        scene.playing_layer(sender).and_then(|_| self.scheme.receiver(scene, sender, stream))
     }
 
     /// Lists who is to hear an update.
@@ -109,7 +113,7 @@ impl Listener {
     ) {
         let (sender, receivers) = (update.sender, &mut audience.receivers);
         receivers.clear();
-        audience.reach_m = (!update.is_withheld)
+        audience.reach_m = (!update.is_withheld && assignment.layer_of(sender) != Assignment::WAITING)
             .then(|| self.scheme.list(world, assignment.layer_of(sender), sender, receivers))
             .flatten();
     }

@@ -101,3 +101,21 @@ fn admission_keeps_the_slow_out_so_that_lockstep_need_not_wait_for_them() {
     // An update, a commitment and an acknowledgement for each pair.
     near(&guarded, "host_out_bytes_per_s", playing * (playing - 1.0) * 10.0 * (100.0 + 2.0 * 62.0), 1e-3);
 }
+
+#[test]
+fn players_that_are_kept_out_hear_nothing_whatever_asks_about_them() {
+    let queue = "Zoned(servers: Fixed(2), overload: LoginQueue(players_per_server: 5))";
+    let (_folder, mobility) = huddle(30);
+    for (architecture, play) in [(queue, "optimistic: ()"), ("FullMesh(admission_ms: 1)", "cheating: ()")] {
+        for transport in ["Udp()", "Tcp()"] {
+            let fields = format!(
+                "{mobility}, architecture: {architecture}, play: ({play}), network: (transport: {transport})"
+            );
+            for run in both(2.0, &fields) {
+                // At most the ten that have a place hear each other.
+                assert!(get(&run, "deliveries") <= 10.0 * 9.0 * 20.0, "{fields}");
+                assert_eq!(get(&run, "deliveries") > 0.0, architecture == queue, "{fields}");
+            }
+        }
+    }
+}
