@@ -24,7 +24,7 @@ TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 SPEED = "player_ticks_per_s"
 Timing = dict[str, Any]
 Side = Callable[[], Timing]
-# Links on which proxies and their servers are not overloaded.
+# Servers with room to spare, for the designs that would leave the default ones nearly full. The part `busy` has those.
 ROOMY = "hardware.server=(up_mbps: 100000, down_mbps: 100000, cpu_speed: 10)"
 
 
@@ -118,9 +118,9 @@ def architectures(rounds: int) -> None:
         "Zoned(instancing: Layers(cap: 20))": [],
         "Zoned(instancing: Instances(cap: 20))": [],
         "Zoned(proxies: (), database: ())": [ROOMY],
-        "Zoned(servers: Elastic(decide_s: 1, boot_s: 1))": [],
-        "Zoned(overload: LowerRate())": [],
-        "Zoned(overload: LoginQueue(players_per_server: 4000))": [],
+        "Zoned(servers: Elastic(decide_s: 1, boot_s: 1))": [ROOMY],
+        "Zoned(overload: LowerRate())": [ROOMY],
+        "Zoned(overload: LoginQueue(players_per_server: 4000))": [ROOMY],
         "Mirrored()": [],
         # Pings that vary, so that clients do migrate.
         "Mirrored(migration: Damped())": ["network.jitter=(mean_ms: 6, spread_ms: 6)"],
@@ -137,8 +137,10 @@ def architectures(rounds: int) -> None:
 
 
 def busy(rounds: int) -> None:
-    proxies = ("architecture=Zoned(proxies: ())", "balancer=None", "time.duration_s=3")
-    compare(min(rounds, 3), {"with room": walk(*proxies, ROOMY), "overloaded": walk(*proxies)})
+    for design in ("proxies: ()", "servers: Elastic(decide_s: 1, boot_s: 1)", "overload: LowerRate()"):
+        print(design)
+        changes = (f"architecture=Zoned({design})", "balancer=None", "time.duration_s=3")
+        compare(min(rounds, 2), {"with room": walk(*changes, ROOMY), "nearly full": walk(*changes)})
 
 
 def scale(rounds: int) -> None:

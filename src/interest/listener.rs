@@ -27,6 +27,8 @@ const CHUNK: usize = 1 << 15;
 const STEP: usize = BLOCK;
 /// Two fields of this width leave room in a word for a step's updates.
 const FIELD_BITS: u32 = 21;
+/// With fewer slots of a step on the host of the slot before, players are added up one by one.
+const LEAST_REPEATS: u32 = 6;
 
 pub(crate) struct Listener {
     seed: u64,
@@ -254,26 +256,28 @@ fn add_up<S: Simd>(
             packed[at] = u64::from(sends[at]) << (2 * FIELD_BITS) | heard[at] << FIELD_BITS | copied;
             bits |= heard[at] | copied;
         }
-        let fits = bits < (1 << FIELD_BITS) / STEP as u64;
-        for_each_alike(
-            simd,
-            hosts,
-            #[inline(always)]
-            |host, members| {
-                if fits {
+        // That pays only where hosts go by place, so that neighbouring slots often share one.
+        let repeats: u32 = hosts.iter().zip(&hosts[1..]).map(|(a, b)| u32::from(a == b)).sum();
+        if bits < (1 << FIELD_BITS) / STEP as u64 && repeats >= LEAST_REPEATS {
+            for_each_alike(
+                simd,
+                hosts,
+                #[inline(always)]
+                |host, members| {
                     let (sum, field) = (sum_of(simd, &packed, members), (1 << FIELD_BITS) - 1);
                     let players = members.count_ones().into();
-                    return tally.add(
+                    tally.add(
                         host,
                         [players, sum >> (2 * FIELD_BITS), sum >> FIELD_BITS & field, sum & field],
                     );
-                }
-                for at in places(members) {
-                    let sent = u64::from(sends[at]);
-                    tally.add(host, [1, sent, heard[at], sent * u64::from(copies[at])]);
-                }
-            },
-        );
+                },
+            );
+        } else {
+            for (at, &host) in hosts.iter().enumerate() {
+                let sent = u64::from(sends[at]);
+                tally.add(host, [1, sent, heard[at], sent * u64::from(copies[at])]);
+            }
+        }
         for at in places(mask(&first_block(&assignment.is_host[first..]), |is_host| is_host)) {
             own.push((hosts[at], [1, sends[at].into(), heard[at]]));
         }

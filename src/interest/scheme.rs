@@ -50,10 +50,17 @@ impl<'a> Scene<'a> {
 
     /// Whether layers keep any players apart, and whether any player waits.
     pub(super) fn layering(&self) -> [bool; 2] {
-        let either = |[a, b]: [bool; 2], [c, d]: [bool; 2]| [a | c, b | d];
-        let of = |&layer: &u32| [(layer != 0) & (layer != Assignment::WAITING), layer == Assignment::WAITING];
-        let chunks = self.assignment.layer.par_chunks(1 << 16);
-        chunks.map(|layers| layers.iter().map(of).fold([false; 2], either)).reduce(|| [false; 2], either)
+        // One more than a waiting player's layer is 0.
+        let highest = |[a, b]: [u32; 2], [c, d]: [u32; 2]| [a.max(c), b.max(d)];
+        let of_chunk = |layers: &[u32]| {
+            [
+                layers.iter().fold(0_u32, |top, layer| top.max(layer.wrapping_add(1))),
+                layers.iter().fold(0_u32, |top, &layer| top.max(layer)),
+            ]
+        };
+        let [layers, top] =
+            self.assignment.layer.par_chunks(1 << 16).map(of_chunk).reduce(|| [0; 2], highest);
+        [layers > 1, top == Assignment::WAITING]
     }
 
     pub(super) fn is_layered(&self) -> bool {

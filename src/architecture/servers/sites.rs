@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::choice::Chooser;
 use super::machines::{Health, Machines};
 use super::play_time::Client;
@@ -17,6 +19,8 @@ use crate::random::Purpose;
 use crate::stats::ratio;
 use crate::world::{Slot, World};
 
+/// Slots in one task.
+const CHUNK: usize = 1 << 15;
 const RETURN: Purpose = Purpose::named("turn to look for a nearer fleet");
 
 pub(super) struct Base {
@@ -181,21 +185,41 @@ impl Sites {
         let is_up: Vec<bool> = self.bases.iter().map(is_up).collect();
         let [nearest_s, nearest_up_s] = [&vec![true; is_up.len()], &is_up].map(|among| self.nearest_s(among));
         let (mut books, mut wishing) = (vec![Book::default(); self.books.len()], vec![0.0; self.books.len()]);
-        self.bases.iter_mut().for_each(|base| base.demand = 0.0);
-        for (slot, &server) in (0..).zip(&assignment.host) {
-            let (area, away_s) = (usize::from(self.areas[slot as usize]), self.away_s(slot, server));
-            let (book, waits) = (&mut books[area], assignment.layer_of(slot) == Assignment::WAITING);
-            book.player_ticks += 1.0;
-            book.waiting += f64::from(waits);
-            book.unserved += f64::from(!machines.works(server));
-            book.spilled += f64::from(!waits && away_s > nearest_s[area]);
-            self.bases[usize::from(self.base_of[server as usize])].demand += 1.0;
-            if away_s > nearest_up_s[area] {
-                wishing[area] += 1.0;
+        let count = |(task, servers): (usize, &[HostId])| {
+            let (mut by_area, mut by_base) =
+                (vec![[0_u32; 5]; self.books.len()], vec![0_u32; self.bases.len()]);
+            let mut restless = Vec::new();
+            for (slot, &server) in ((task * CHUNK) as Slot..).zip(servers) {
+                let (area, away_s) = (usize::from(self.areas[slot as usize]), self.away_s(slot, server));
+                let (waits, wishes) =
+                    (assignment.layer_of(slot) == Assignment::WAITING, away_s > nearest_up_s[area]);
+                let facts =
+                    [true, waits, !machines.works(server), !waits && away_s > nearest_s[area], wishes];
+                by_area[area].iter_mut().zip(facts).for_each(|(sum, fact)| *sum += u32::from(fact));
+                by_base[usize::from(self.base_of[server as usize])] += 1;
                 let turn =
-                    RETURN.bits(world.seed(), world.ids()[slot as usize].into(), 0) % self.return_ticks;
-                self.restless.extend((!waits && turn == world.tick() % self.return_ticks).then_some(slot));
+                    || RETURN.bits(world.seed(), world.ids()[slot as usize].into(), 0) % self.return_ticks;
+                if wishes && !waits && turn() == world.tick() % self.return_ticks {
+                    restless.push(slot);
+                }
             }
+            (by_area, by_base, restless)
+        };
+        let found: Vec<_> = assignment.host.par_chunks(CHUNK).enumerate().map(count).collect();
+        self.bases.iter_mut().for_each(|base| base.demand = 0.0);
+        for (by_area, by_base, restless) in found {
+            for ((book, wishing), counts) in books.iter_mut().zip(&mut wishing).zip(by_area) {
+                let sums = [
+                    &mut book.player_ticks,
+                    &mut book.waiting,
+                    &mut book.unserved,
+                    &mut book.spilled,
+                    wishing,
+                ];
+                sums.into_iter().zip(counts).for_each(|(sum, count)| *sum += f64::from(count));
+            }
+            self.bases.iter_mut().zip(by_base).for_each(|(base, players)| base.demand += f64::from(players));
+            self.restless.extend(restless);
         }
         self.add_demand(&wishing, &is_up);
         readings.ratio(SPILLED_SHARE, books.iter().map(|book| book.spilled).sum(), world.len() as f64);

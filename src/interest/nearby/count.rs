@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 
 use super::{Bounds, LANES, Nearby, Row, SLACK};
-use crate::block::prefetch;
+use crate::block::{places, prefetch};
 use crate::world::World;
 
 /// Candidates tested in one go: few enough that a count fits in the low byte of a sum of weights.
@@ -177,7 +177,7 @@ impl<'a> Counter<'a> {
             let mut sums = [sure.to_array(), own.to_array()];
             let doubtful = doubtful & group.lanes;
             if doubtful != 0 {
-                self.settle(group.entries.start, doubtful, from, &mut sums);
+                self.settle(simd, group, limits, doubtful, from, &mut sums);
             }
             let [all, own] = sums;
             for ((players, updates), sum) in self.players.iter_mut().zip(&mut self.updates).zip(own) {
@@ -244,27 +244,49 @@ impl<'a> Counter<'a> {
         )
     }
 
-    /// Counts the current block again for some lanes, with exact positions.
-    #[cold]
-    fn settle(
+    /// Adds those of the current block's doubtful candidates that are near some lanes, by their exact positions. The
+    /// arithmetic is [`Self::test_block`]'s with a candidate in each lane, so both find the same ones doubtful.
+    #[inline(always)]
+    fn settle<S: Simd>(
         &self,
-        first_entry: usize,
+        simd: S,
+        group: &Group<S>,
+        [surely, perhaps]: [i32x16<S>; 2],
         lanes: u32,
         (run, next): (usize, usize),
         sums: &mut [[u32; LANES]; 2],
     ) {
-        let index = self.index;
-        for lane in (0..LANES).filter(|lane| lanes >> lane & 1 == 1) {
-            let block = (next..self.runs[run].end).chain(self.runs[run + 1..].iter().cloned().flatten());
-            let weighed = block.zip(&self.weights[..self.held]);
-            (sums[0][lane], sums[1][lane]) = (0, 0);
-            for (entry, weight) in
-                weighed.filter(|&(entry, _)| index.are_entries_near(self.world, first_entry + lane, entry))
-            {
-                sums[0][lane] += weight;
-                sums[1][lane] +=
-                    weight * u32::from(index.mingled.get(entry) == index.mingled.get(first_entry + lane));
+        let (index, [xs, ys, squares]) = (self.index, &self.terms);
+        let (own_xs, own_ys) = ((group.xs * -2.0).to_array(), (group.ys * -2.0).to_array());
+        let (widths, surely) = ((perhaps - surely).to_array(), surely.to_array());
+        for lane in places(lanes.into()).map(|lane| lane % LANES) {
+            let (own_x, own_y) = (f32x16::splat(simd, own_xs[lane]), f32x16::splat(simd, own_ys[lane]));
+            for first in (0..self.held).step_by(LANES) {
+                let (x, y) = (
+                    f32x16::from_slice(simd, &xs[first..][..LANES]),
+                    f32x16::from_slice(simd, &ys[first..][..LANES]),
+                );
+                let square = f32x16::from_slice(simd, &squares[first..][..LANES]);
+                let apart: i32x16<S> = own_x.mul_add(x, own_y.mul_add(y, square)).bitcast();
+                let doubtful =
+                    (apart - surely[lane]).bitcast::<u32x16<S>>().simd_lt(widths[lane] as u32).to_bitmask();
+                for at in places(doubtful).map(|at| first + at).filter(|&at| at < self.held) {
+                    let (own, entry) = (group.entries.start + lane, self.entry_at((run, next), at));
+                    let weight = self.weights[at] * u32::from(index.are_entries_near(self.world, own, entry));
+                    sums[0][lane] += weight;
+                    sums[1][lane] += weight * u32::from(index.mingled.get(entry) == index.mingled.get(own));
+                }
             }
         }
+    }
+
+    /// The entry at a place in a block that began at this run and entry.
+    fn entry_at(&self, (mut run, mut next): (usize, usize), mut at: usize) -> usize {
+        while let Some(left) = at.checked_sub((next..self.runs[run].end).len()) {
+            at = left;
+            run += 1;
+            next = self.runs[run].start;
+        }
+        next + at
     }
 }
