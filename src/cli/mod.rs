@@ -79,7 +79,7 @@ enum Command {
     List(list::Args),
     /// Validate a scenario, and print it with every default filled in
     Show(show::Args),
-    /// Show what is understood of a trace, population curve, table of latencies or outage log
+    /// Show what is understood of a trace, population curve, table of latencies, outage log or map
     Inspect(inspect::Args),
     /// Print a completion script for a shell
     Completions {

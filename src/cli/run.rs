@@ -145,7 +145,7 @@ fn describe(limit: &Limit, summary: &Summary) -> String {
         None if !summary.shortfalls.is_empty() => {
             format!("the busiest resource was {}, at {load}", limit.resource)
         }
-        None => format!("nothing saturated; {} came nearest, at {load}", limit.resource),
+        None => format!("no CPU or link saturated; {} came nearest, at {load}", limit.resource),
     }
 }
 
@@ -224,6 +224,25 @@ fn print(summary: &Summary, timing: &Timing) {
                 ("staleness_near_ms", ms, "old when near"),
                 ("staleness_far_ms", ms, "when far"),
                 ("seen_error_mean_m", rounded, "m off"),
+            ],
+        ));
+    }
+    if summary.metric("within_target_share").is_some() {
+        rows.push(row(
+            "Fleets",
+            &[
+                ("within_target_share", percent, "within the target"),
+                ("spilled_share", percent, "spilled over"),
+            ],
+        ));
+    }
+    if summary.metric("cheat_success_share").is_some() {
+        rows.push(row(
+            "Cheats",
+            &[
+                ("cheat_success_share", percent, "of tries work"),
+                ("cheats_caught_share", percent, "caught"),
+                ("honest_accused_share", percent, "of the honest accused"),
             ],
         ));
     }

@@ -110,7 +110,7 @@ fn nothing_passes_a_run_that_serves_under_95_percent() {
         }
         let said = sandbox.ok(&format!("run {game} --set players.count=400 --out r{at}"));
         assert!(
-            said.contains("FAILS its players") && !said.contains("nothing saturated"),
+            said.contains("FAILS its players") && !said.contains("no CPU or link saturated"),
             "{design}\n{said}"
         );
         sandbox.ok(&format!("report r{at}"));

@@ -99,3 +99,14 @@ fn a_far_partner_doubles_a_cheats_sight_and_its_traffic() {
     );
     near(&[colluding], "cheat_sight_ratio", 2.0, 0.08);
 }
+
+#[test]
+fn a_run_prints_how_cheats_and_fleets_fared() {
+    let sandbox = crate::cli::sandbox::Sandbox::new();
+    for (preset, words) in [("cheating", "of the honest accused"), ("fleets", "spilled over")] {
+        let said = sandbox.ok(&format!(
+            "run {preset} --set players.count=200 --set time.duration_s=8 --set time.warmup_s=1"
+        ));
+        assert!(said.contains(words), "{said}");
+    }
+}
