@@ -18,6 +18,14 @@ SCRIPT = Path(sysconfig.get_path("scripts"), "hexpeer")
 ENDLESS = {"time.duration_s": 10**6, "players.count": 300}
 
 
+@pytest.fixture(autouse=True)
+def hearing_ctrl_c():
+    """A shell's background job starts with the signal ignored, and the endless runs would never stop."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def interrupt(share, doing):
     os.kill(os.getpid(), signal.SIGINT)
 
