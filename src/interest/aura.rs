@@ -10,6 +10,7 @@ use super::copies::{self, Columns};
 use super::scheme::{Scene, Scheme};
 use crate::hosting::{Assignment, Audiences, HostId, Tally, Traffic};
 use crate::metrics::Readings;
+use crate::plane::apart_m2;
 use crate::random::{Purpose, Stream};
 use crate::validate::{Checked, require, under, within};
 use crate::world::{Slot, World};
@@ -134,11 +135,11 @@ impl AuraScheme {
 
     /// The players of a layer that hear a sender.
     fn hearers(&self, world: &World, layer: u32, sender: Slot) -> impl Iterator<Item = Slot> {
-        let (at_m @ [x, y], [aura_m, _]) = (world.at_m(sender), self.radii_m[sender as usize]);
+        let (at_m, [aura_m, _]) = (world.at_m(sender), self.radii_m[sender as usize]);
         let (xs_m, ys_m, layers, slots) = self.bins.columns();
         let hears = move |&at: &usize| {
-            let (across_m, along_m, most_m) = (x - xs_m[at], y - ys_m[at], aura_m + self.entries.nimbi_m[at]);
-            across_m * across_m + along_m * along_m <= most_m * most_m
+            let most_m = aura_m + self.entries.nimbi_m[at];
+            apart_m2(at_m, [xs_m[at], ys_m[at]]) <= most_m * most_m
                 && layers[at] == layer
                 && slots[at] != sender
         };
@@ -147,7 +148,7 @@ impl AuraScheme {
 
     #[inline(always)]
     fn survey(&self, scene: &Scene<'_>, slot: Slot) -> Surroundings {
-        let (at_m @ [x, y], [aura_m, nimbus_m]) = (scene.world.at_m(slot), self.radii_m[slot as usize]);
+        let (at_m, [aura_m, nimbus_m]) = (scene.world.at_m(slot), self.radii_m[slot as usize]);
         let (own_layer, own_host) = (scene.layer(slot), scene.assignment.host[slot as usize]);
         let (mut audience, mut heard, mut in_reach, mut lowest, mut highest) = (0, 0, 0, HostId::MAX, 0);
         let (xs_m, ys_m, layers, slots) = self.bins.columns();
@@ -165,7 +166,7 @@ impl AuraScheme {
                 &self.entries.hosts[run],
             );
             for at in 0..xs_m.len() {
-                let apart_m2 = (x - xs_m[at]) * (x - xs_m[at]) + (y - ys_m[at]) * (y - ys_m[at]);
+                let apart_m2 = apart_m2(at_m, [xs_m[at], ys_m[at]]);
                 let is_within = |most_m: f64| (apart_m2 <= most_m * most_m) & (slots[at] != slot);
                 let (shares_layer, host) = (layers[at] == own_layer, hosts[at]);
                 let hears = is_within(aura_m + nimbi_m[at]) & shares_layer;
@@ -210,19 +211,20 @@ impl Scheme for AuraScheme {
             for (at, slot) in slots.filter(|&(_, slot)| scene.layer(slot) != Assignment::WAITING) {
                 let around = dispatch!(scene.level, _simd => self.survey(scene, slot));
                 (audience[at], heard[at], hidden) = (around.audience, around.heard, hidden + around.hidden);
+                if !forwards {
+                    continue;
+                }
                 let [lowest, highest] = around.foreign;
                 let own_host = host_of[slot as usize];
                 hosts.clear();
                 if lowest == highest {
                     hosts.push(lowest);
-                } else if forwards && lowest < highest {
+                } else if lowest < highest {
                     let all =
                         self.hearers(world, scene.layer(slot), slot).map(|other| host_of[other as usize]);
                     hosts.extend(all.filter(|&host| host != own_host));
                 }
-                if forwards {
-                    copies[at] = copies::note(&mut hosts, own_host, sends[slot as usize], &mut needed);
-                }
+                copies[at] = copies::note(&mut hosts, own_host, sends[slot as usize], &mut needed);
             }
             (needed.finish(), hidden)
         };

@@ -46,26 +46,21 @@ impl Sectors {
             .collect()
     }
 
-    /// Works something out for each cell with players, and gives it to their nodes' entries in a column.
-    pub(super) fn share_by_cell<T: Send>(
+    /// Works something out for each of these cells, and gives it to their nodes' entries in a column. Other nodes are
+    /// given the default.
+    pub(super) fn share_by_cell<T: Send, V: Copy + Default + Send + Sync>(
         &self,
+        cells: &[Cell],
         column: &mut [T],
-        of_cell: impl Fn(Cell) -> [u64; 2] + Sync,
-        give: impl Fn(Node, &mut T, Option<[u64; 2]>) + Sync,
+        of_cell: impl Fn(Cell) -> V + Sync,
+        give: impl Fn(Node, &mut T, V) + Sync,
     ) {
-        let found: HashMap<Cell, [u64; 2]> = self
-            .occupied()
-            .into_par_iter()
-            .with_min_len(256)
-            .map(|cell| (cell, of_cell(cell)))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect();
-        (column, &self.assignment).into_par_iter().enumerate().with_min_len(CHUNK).for_each(
-            |(node, (entry, (cell, _)))| {
-                give(node as Node, entry, found.get(cell).copied());
-            },
-        );
+        let values: Vec<V> = cells.par_iter().with_min_len(256).map(|&cell| of_cell(cell)).collect();
+        let found: HashMap<Cell, V> = cells.iter().copied().zip(values).collect();
+        let nodes = (column, &self.assignment).into_par_iter().enumerate().with_min_len(CHUNK);
+        nodes.for_each(|(node, (entry, (cell, _)))| {
+            give(node as Node, entry, found.get(cell).copied().unwrap_or_default());
+        });
     }
 
     /// Whether a player's request for a sector, if it made one, has been answered.

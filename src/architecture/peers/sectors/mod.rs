@@ -206,8 +206,8 @@ impl Overlay for Sectors {
                 let heard = self.sectoring.around(cell).map(|other| self.updates[other as usize]).sum();
                 [heard, self.interested(cell) as u64 - 1]
             };
-            self.share_by_cell(copies, around, |node, copies, around| {
-                let ([heard, others], own) = (around.unwrap_or_default(), u64::from(sends(node)));
+            self.share_by_cell(&occupied, copies, around, |node, copies, [heard, others]: [u64; 2]| {
+                let own = u64::from(sends(node));
                 *copies = Copies { sent: own * others, received: heard - own, ..Copies::default() };
             });
         }

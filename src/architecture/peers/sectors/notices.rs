@@ -34,14 +34,11 @@ impl Sectors {
         let short_cut = |counts: &mut MessageCounts| {
             let to_everyone = sent.iter().filter(|notice| notice.1.is_none()).count() as u64;
             let told = |cell| {
-                [
-                    to_everyone
-                        + self.sectoring.around(cell).map(|sector| by_sector[sector as usize]).sum::<u64>(),
-                    0,
-                ]
+                let near: u64 = self.sectoring.around(cell).map(|sector| by_sector[sector as usize]).sum();
+                peers.notices(to_everyone + near)
             };
-            self.share_by_cell(&mut counts.hosts, told, |_, messages, told| {
-                messages.from_hosts += peers.notices(told.map_or(0, |told| told[0]));
+            self.share_by_cell(&self.occupied(), &mut counts.hosts, told, |_, messages, told| {
+                messages.from_hosts += told
             });
             for &(from, sector) in sent {
                 let (receivers, is_one) = match sector {
