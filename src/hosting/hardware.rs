@@ -148,8 +148,11 @@ impl Hardware {
 
     /// The pool's server with this number.
     pub(crate) fn server_machine(&self, number: u32) -> Machine {
-        let scale = self.server_scales[number as usize % self.server_scales.len()];
-        self.server.link().machine(0, self.server.cpu_speed, scale, 0.0)
+        self.server.link().machine(0, self.server.cpu_speed, self.server_scale(number), 0.0)
+    }
+
+    pub(crate) fn server_scale(&self, number: u32) -> f64 {
+        self.server_scales[number as usize % self.server_scales.len()]
     }
 
     /// A player's machine while it only plays.

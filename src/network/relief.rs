@@ -13,7 +13,7 @@ use crate::metrics::Readings;
 use crate::platform::Platform;
 use crate::world::TimeSettings;
 
-/// The share of deliveries that must meet one.
+/// The share of deliveries that must meet a strain.
 const STRAINED_SHARE: f64 = 0.005;
 /// Packets are followed until there has been no strain for this long.
 const CALM_S: f64 = 10.0;
@@ -25,6 +25,7 @@ const MOST_PLAYERS: usize = 200_000;
 const FOLLOWED: &str =
     "so for that time the fast network followed every packet, as network.model=Packets does";
 const TOO_LARGE: &str = "and the run is too large for the fast network to follow packets, so its delay and loss may be far off; use network.model=Packets";
+const FORBIDDEN: &str = "and network.follow_jobs is false, so delay and loss may be far off";
 
 pub(super) struct Relief {
     seed: u64,
@@ -42,12 +43,12 @@ pub(super) struct Relief {
     /// The latest, the first for which packets were followed, and the first for which they could not be.
     strain: Option<Strain>,
     followed: Option<Strain>,
-    too_large: Option<Strain>,
+    unfollowed: Option<Strain>,
 }
 
 impl Relief {
     pub(super) fn new(seed: u64, platform: &Arc<Platform>, time: &TimeSettings) -> Self {
-        let (sums, messages_hz, strained_at_s, earlier, strain, followed, too_large) = Default::default();
+        let (sums, messages_hz, strained_at_s, earlier, strain, followed, unfollowed) = Default::default();
         let (platform, window, time) = (platform.clone(), Window::new(time.tick_hz), time.clone());
         Self {
             seed,
@@ -62,14 +63,15 @@ impl Relief {
             earlier,
             strain,
             followed,
-            too_large,
+            unfollowed,
         }
     }
 
     /// Whether it may follow packets in the next tick.
     pub(super) fn is_ready(&self, players: usize) -> bool {
         self.packets.is_some()
-            || (self.is_strained || self.platform.settings.tcp().is_some())
+            || self.platform.settings.follow_jobs
+                && (self.is_strained || self.platform.settings.tcp().is_some())
                 && self.messages_hz <= MOST_MESSAGES_HZ
                 && players <= MOST_PLAYERS
     }
@@ -105,9 +107,10 @@ impl Relief {
         }
         let Some(packets) = &mut self.packets else {
             if was_strained && is_strained && load.world.tick() >= self.time.warmup_ticks() {
-                self.too_large = self.too_large.or(self.strain);
+                self.unfollowed = self.unfollowed.or(self.strain);
             }
             fast.record(load, report, readings);
+            fast.choose_hosts(load);
             return usage;
         };
         let is_over = now_s > self.strained_at_s + CALM_S || self.messages_hz > 2.0 * MOST_MESSAGES_HZ;
@@ -116,6 +119,7 @@ impl Relief {
         let usage =
             packets.carry(&Load { is_last: load.is_last || is_over, ..*load }, routes, report, readings);
         report.loaded = loaded;
+        fast.choose_hosts(load);
         if is_over {
             std::mem::swap(packets.groups_mut(), &mut fast.groups);
             let (ended, ByteLedger { sent, received, lost, queued }) = (packets.ledger(), fast.ledger);
@@ -134,6 +138,7 @@ impl Relief {
 
     pub(super) fn notes(&self) -> impl Iterator<Item = String> {
         let note = |(strain, then): (Option<Strain>, &str)| Some(format!("{}, {then}", strain?.in_words()));
-        [(self.followed, FOLLOWED), (self.too_large, TOO_LARGE)].into_iter().filter_map(note)
+        let why_not = if self.platform.settings.follow_jobs { TOO_LARGE } else { FORBIDDEN };
+        [(self.followed, FOLLOWED), (self.unfollowed, why_not)].into_iter().filter_map(note)
     }
 }

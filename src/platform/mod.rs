@@ -92,8 +92,26 @@ impl Platform {
     /// Of a player's machine while it only plays.
     #[inline]
     pub(crate) fn player_site(&self, world: &World, slot: Slot) -> Site {
-        let machine = &self.classes[usize::from(world.classes()[slot as usize])].1;
-        self.areas.site(HostKind::Peer(world.ids()[slot as usize]), machine)
+        self.areas.site(HostKind::Peer(world.ids()[slot as usize]), self.player_machine(world, slot as usize))
+    }
+
+    #[inline]
+    pub(crate) fn player_machine(&self, world: &World, slot: usize) -> &Machine {
+        &self.classes[usize::from(world.classes()[slot])].1
+    }
+
+    /// Of the classes that have any players.
+    pub(crate) fn machines_in_use(&self) -> impl Iterator<Item = &Machine> {
+        self.classes.iter().filter(|(share, _)| *share > 0.0).map(|(_, machine)| machine)
+    }
+
+    /// It stands for a player of whom nothing is known.
+    pub(crate) fn commonest_machine(&self) -> &Machine {
+        &self
+            .classes
+            .iter()
+            .fold(&self.classes[0], |most, class| if class.0 >= most.0 { class } else { most })
+            .1
     }
 
     /// The mean one-way propagation delay between two hosts, jitter included.

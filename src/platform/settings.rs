@@ -36,10 +36,11 @@ pub struct NetworkSettings {
     pub jitter: Jitter,
     /// Request and response traffic beside the updates.
     pub requests: Requests,
-    /// Deliveries whose delay is drawn in each tick. `None`: 256, and one more for each 2,000 players, up to 4,096.
+    /// Deliveries whose delay is drawn in each tick. `None`: 256, and one more for each 2,000 players, up to 4,096;
+    /// or more, if an area or a class is small.
     pub samples_per_tick: Option<u32>,
-    /// Whether the fast network takes a busy host's jobs one by one. Without that a long, busy run is many times
-    /// quicker and has the same loads and handoffs, but its delay near full load is rough, and the result says so.
+    /// Whether the fast network follows a busy host's jobs, or packets, where formulas would miss. Without that a long, busy
+    /// run is many times quicker and has the same loads and handoffs, but its delay near full load is rough, and says so.
     pub follow_jobs: bool,
 }
 

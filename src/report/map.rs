@@ -8,7 +8,7 @@ use crate::hex::{Cell, HexGrid, SQRT_3};
 use crate::stats::rounded;
 
 /// From the viridis scale.
-const DENSITY_COLOURS: [u32; 5] = [0xfde725, 0x5ec962, 0x21918c, 0x3b528b, 0x440154];
+pub(super) const DENSITY_COLOURS: [u32; 5] = [0xfde725, 0x5ec962, 0x21918c, 0x3b528b, 0x440154];
 
 /// The frame after the warm-up with the busiest host: its regions or, if they are too small to draw, its density.
 pub(super) fn chart(replay: &Replay, layout: Layout) -> Option<Chart> {

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Done;
 use super::chart::{Chart, REGION_COLOURS};
+use super::map::DENSITY_COLOURS;
 use super::table::Table;
 use super::words;
 use crate::architecture::Layout;
@@ -159,16 +160,19 @@ impl Page {
     }
 
     fn html(&self) -> Result<String, minijinja::Error> {
+        let css =
+            |colours: &[u32]| colours.iter().map(|it| format!("#{it:06x}")).collect::<Vec<_>>().join(" ");
         let context = context! {
-                    page => Serde(self),
-                    version => env!("CARGO_PKG_VERSION"),
-                    region_colours => REGION_COLOURS.map(|colour| format!("#{colour:06x}")).join(" "),
-                    style => include_str!("assets/style.css"),
-                    table_script => include_str!("assets/table.js"),
-                    tips_script => include_str!("assets/tips.js"),
-        save_script => include_str!("assets/save.js"),
-                    replay_script => include_str!("assets/replay.js"),
-                };
+            page => Serde(self),
+            version => env!("CARGO_PKG_VERSION"),
+            region_colours => css(&REGION_COLOURS),
+            density_colours => css(&DENSITY_COLOURS),
+            style => include_str!("assets/style.css"),
+            table_script => include_str!("assets/table.js"),
+            tips_script => include_str!("assets/tips.js"),
+            save_script => include_str!("assets/save.js"),
+            replay_script => include_str!("assets/replay.js"),
+        };
         Environment::new().render_named_str("report.html", include_str!("assets/page.html"), context)
     }
 }

@@ -36,7 +36,7 @@ use outlook::Outlook;
 use stopwatch::{Stage, Stopwatch};
 
 /// Rises whenever the same scenario can give other results, so that stored runs are not mixed with new ones.
-pub(crate) const MODEL_VERSION: u32 = 3;
+pub(crate) const MODEL_VERSION: u32 = 4;
 
 /// One run of a [`Scenario`]. Its parallel work uses the current rayon pool.
 pub struct Simulation {

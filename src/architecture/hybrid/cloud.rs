@@ -236,15 +236,20 @@ impl HybridDeployment {
     pub(super) fn record_cloud(&self, world: &World, readings: &mut Readings) -> f64 {
         let Some(cloud) = &self.cloud else { return 0.0 };
         let (mut servers, mut players, mut scales) = (cloud.ready_at_s.len(), 0, 0.0);
-        let scale = |number: usize| self.hardware.server_scales[number % self.hardware.server_scales.len()];
+
         for (at, _) in self.records.iter().enumerate().filter(|(_, record)| record.is_rented()) {
-            (servers, players, scales) =
-                (servers + 1, players + self.territory.players[at], scales + scale(at));
+            (servers, players, scales) = (
+                servers + 1,
+                players + self.territory.players[at],
+                scales + self.hardware.server_scale(at as u32),
+            );
         }
         readings.ratio(CLOUD_SERVERS_MEAN, servers as f64, 1.0);
         readings.ratio(CLOUD_PLAYER_SHARE, players.into(), world.len() as f64);
         readings.count(CLOUD_TAKEOVERS, self.counts.takeovers);
         readings.count(CLOUD_RETURNS, self.counts.returns);
-        scales + cloud.ready_at_s.len() as f64
+        // Which server a starting one will be is not known yet.
+        let all = &self.hardware.server_scales;
+        scales + cloud.ready_at_s.len() as f64 * all.iter().sum::<f64>() / all.len() as f64
     }
 }

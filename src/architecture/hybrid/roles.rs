@@ -108,7 +108,8 @@ impl HybridDeployment {
             members.iter().for_each(|&member| self.territory.assignment.is_host[member as usize] = false);
             self.counts.failovers += u64::from(self.records[at].is_in_service);
             self.records[at].clone = Role::Vacant;
-            if heir.is_none() && self.records[at].is_in_service {
+            let has_state = heir.is_some() && self.costs.replicate_to_clone;
+            if !has_state && self.records[at].is_in_service {
                 let others = members.iter().filter(|&&member| member != slot);
                 let others: Vec<PlayerId> = others.map(|&member| world.ids()[member as usize]).collect();
                 let last_host = StateSource::LastHost(self.hosts[at].kind);

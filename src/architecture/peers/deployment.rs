@@ -204,6 +204,9 @@ impl<O: Overlay + 'static> Deployment for OverlayDeployment<O> {
             cheats.send(&scene, outbox, readings);
         }
         self.write_sheets(&scene, traffic, &mut outbox.counts, readings);
+        // The counts leave long messages out.
+        let long_bytes: u64 = outbox.long.iter().map(|it| it.payload_bytes).sum();
+        readings.add(OVERLAY_UPKEEP_BYTES_PER_S, long_bytes as f64);
         self.record_players(&scene, readings);
     }
 

@@ -87,13 +87,13 @@ impl PeerHosts {
         prices: ServerPrices,
         spec: &DeploymentSpec<'_>,
     ) -> Range<Node> {
-        let (first, scales) = (self.hosts.len() as Node, &spec.hardware.server_scales);
+        let first = self.hosts.len() as Node;
         for _ in 0..servers.count(spec.world.nominal_players()) {
             let (kind, machine) =
                 (HostKind::Server(self.servers), spec.hardware.server_machine(self.servers));
             self.hosts.push(Host { kind, state: HostState::Working, machine, hosts_players: false });
             self.slots.push(OFFLINE);
-            let (scale, (all, mean)) = (scales[self.servers as usize % scales.len()], self.rented);
+            let (scale, (all, mean)) = (spec.hardware.server_scale(self.servers), self.rented);
             self.rented = (all + scale, mean.blended(prices, scale / (all + scale)));
             self.servers += 1;
         }
@@ -205,5 +205,9 @@ impl PeerHosts {
     #[inline]
     pub(super) fn latency_s(&self, platform: &Platform, from: Node, to: Node) -> f64 {
         platform.latency_s(&self.hosts[from as usize], &self.hosts[to as usize])
+    }
+
+    pub(super) fn round_trip_s(&self, platform: &Platform, one: Node, other: Node) -> f64 {
+        self.latency_s(platform, one, other) + self.latency_s(platform, other, one)
     }
 }

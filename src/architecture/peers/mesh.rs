@@ -97,9 +97,7 @@ impl Mesh {
             let (random, mut round_trips_s) =
                 (&mut PINGED.stream(peers.seed, peers.id(node).into(), 0), Vec::new());
             for other in (0..PINGS).filter_map(|_| peers.any_but(node, random)) {
-                round_trips_s.push(
-                    peers.latency_s(tick.platform, node, other) + peers.latency_s(tick.platform, other, node),
-                );
+                round_trips_s.push(peers.round_trip_s(tick.platform, node, other));
                 let bytes = if is_first { 0 } else { peers.control_bytes };
                 tick.outbox
                     .from(Address::Host(node))

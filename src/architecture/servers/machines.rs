@@ -79,7 +79,7 @@ impl Machines {
         for id in ids.clone() {
             let (kind, machine) = (HostKind::Server(id), hardware.server_machine(id));
             self.hosts.push(Host { kind, state: HostState::Working, machine, hosts_players: false });
-            let scale = hardware.server_scales[id as usize % hardware.server_scales.len()];
+            let scale = hardware.server_scale(id);
             self.members.push(Member {
                 health: Health::Sound,
                 lease: Lease::Running(0.0),

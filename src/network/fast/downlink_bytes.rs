@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::model::CHUNK;
 use super::model::Model;
 use super::queue::Backlog;
+use super::station::Outcome;
 use crate::hosting::{Host, HostKind, HostTraffic};
 use crate::network::ledger::ByteLedger;
 use crate::stats::ratio;
@@ -33,12 +34,12 @@ impl DownlinkBytes {
         &mut self,
         model: &Model,
         (host, traffic): (&Host, &HostTraffic),
-        intact: f64,
+        &Outcome { intact, room_bytes, .. }: &Outcome,
         down: &Backlog,
     ) {
         let background = model.host_background(host.kind)[1].per_s * model.tick_s;
         (self.capacity, self.intact) = (host.machine.capacity[2] * model.tick_s, intact);
-        self.room_bytes = model.wire.room_bytes(host.machine.buffer_bytes, traffic.players.into()) as f32;
+        self.room_bytes = room_bytes as f32;
         self.background_bytes = (background * (1.0 - f64::from(down.single_loss))) as f32;
         let updates = (traffic.updates_in + traffic.copies_in) as f64 * model.wire.update_bytes;
         let in_trains = ratio(updates, self.due[0] + self.due[1]).min(1.0) as f32;

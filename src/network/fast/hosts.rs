@@ -196,12 +196,13 @@ impl Sums {
         &mut self,
         model: &Model,
         (host, traffic): (&Host, &HostTraffic),
-        &Outcome { demand, ip_shares, due, forwarded_share, out, intact, mut ledger }: &Outcome,
+        outcome: &Outcome,
         memory: &mut Memory,
         downlink: &mut DownlinkBytes,
     ) -> HostReport {
+        let Outcome { demand, ip_shares, due, forwarded_share, out, intact, mut ledger, .. } = *outcome;
         (downlink.due, self.due) = (due, plus(self.due, due));
-        downlink.open(model, (host, traffic), intact, &memory.down);
+        downlink.open(model, (host, traffic), outcome, &memory.down);
         let side = usize::from(matches!(host.kind, HostKind::Peer(_)));
         self.out[side] += out[0] + out[1] + out[2];
         self.host_to_host += out[1];

@@ -138,6 +138,10 @@ impl FastNetwork {
         self.answer(load, &mut report.answers);
         self.sample_legs(load, readings);
         self.record_loops(load, report, readings);
+    }
+
+    /// Chooses the hosts whose jobs the next tick follows. Probes read the jobs, so it comes after `record`.
+    pub(super) fn choose_hosts(&mut self, load: &Load) {
         self.jobs.choose(&self.model, load, &self.hosts, (&self.rough, self.rough_share));
     }
 }

@@ -66,6 +66,8 @@ pub(super) struct Peers {
     up_through: Lanes,
     /// The share of its copies that it has the input to make.
     made: Lanes,
+    /// The copies of an update that it passes on.
+    fan_out: Lanes,
 }
 
 impl Model {
@@ -116,10 +118,8 @@ impl Peers {
         memory: &Memory,
     ) {
         let (at, wire, tick_hz) = (at % PEERS, &model.wire, model.pace.tick_hz);
-        let (rates, intact) = (
-            memory.history.rates(traffic, &model.pace),
-            model.platform.areas.site(host.kind, &host.machine).intact,
-        );
+        let (rates, intact) =
+            (memory.history.rates(traffic, &model.pace), model.platform.host_site(host).intact);
         [self.speed[at], self.up_rate[at], self.down_rate[at]] = host.machine.capacity;
         (self.room_bytes[at], self.intact[at]) = (host.machine.buffer_bytes, intact);
         (self.arriving[at], self.whole[at]) =
@@ -181,17 +181,19 @@ impl Peers {
                 Queue::new(speed, cpu_queue_s * speed, trains, self.messages.at(at), Flow::default())
             },
         );
+        let mut fan_outs_hz = [0.0; PEERS];
+        for (at, hz) in fan_outs_hz.iter_mut().enumerate() {
+            let relayed_hz = self.copies_in_hz[at] * f64::from(self.copies_through[at] * self.share_in[at]);
+            *hz = (self.own_hz[at] + relayed_hz) * self.cpu_through[at];
+            self.fan_out[at] = ratio(self.copies_out_hz[at] * self.made[at] * self.cpu_through[at], *hz);
+        }
         self.up_through = run_queues(
             tick_s,
             (memories, working),
             |memory| &mut memory.up,
             #[inline(always)]
             |at| {
-                let relayed_hz =
-                    self.copies_in_hz[at] * f64::from(self.copies_through[at] * self.share_in[at]);
-                let (done, spacing_s) = (self.cpu_through[at], copy_s / self.speed[at]);
-                let hz = (self.own_hz[at] + relayed_hz) * done;
-                let packets = ratio(self.copies_out_hz[at] * self.made[at] * done, hz);
+                let (hz, packets, spacing_s) = (fan_outs_hz[at], self.fan_out[at], copy_s / self.speed[at]);
                 let upstream_s =
                     (update_s / self.speed[at] + packets * spacing_s).max(size / self.down_rate[at]);
                 let trains = Trains { hz, packets, spacing_s, upstream_s, ..packet };
@@ -213,6 +215,7 @@ impl Peers {
         (memory.copies_through, memory.cpu_through) = (self.copies_through[at], self.cpu_through[at] as f32);
         memory.copies_passing = self.copies_passing[at];
         let (train_loss, single_loss) = (f64::from(memory.up.train_loss), f64::from(memory.up.single_loss));
+        memory.fan_out_s = (self.fan_out[at] * size / self.up_rate[at] * (1.0 - train_loss)) as f32;
         let made = self.made[at] * self.cpu_through[at];
         let (copies, others) = (traffic.copies_out as f64 * made * size, self.to_hosts.per_s[at] * tick_s);
         let (rates, [up_background, down_background]) =
@@ -228,7 +231,7 @@ impl Peers {
         let admitted = [
             0.0,
             ledger.thin(copies, train_loss) + ledger.thin(others, single_loss),
-            model.peer_background()[0].per_s * tick_s * (1.0 - single_loss),
+            up_background.per_s * tick_s * (1.0 - single_loss),
         ];
         Outcome {
             demand,
@@ -237,6 +240,7 @@ impl Peers {
             forwarded_share: (self.cpu_through[at] * self.up_through[at]).min(1.0),
             out: ledger.link(&mut memory.up_held, admitted, self.up_rate[at] * tick_s, self.room_bytes[at]),
             intact: self.intact[at],
+            room_bytes: self.room_bytes[at],
             ledger,
         }
     }
@@ -288,7 +292,6 @@ mod tests {
                     own_players: 1,
                     updates_own: random.random_range(0..2),
                     copies_in,
-
                     deliveries_own,
                     copies_out,
                     relaying: Some(Relaying { share_in: random.random(), share_out: random.random() }),
@@ -316,8 +319,10 @@ mod tests {
                     let ByteLedger { sent, lost, queued, .. } = *ledger;
                     let queues = [memory.down, memory.cpu, memory.up];
                     let queues = queues.iter().flat_map(|it| [it.end_s, it.train_loss, it.single_loss]);
-                    let kept =
-                        queues.chain([memory.copies_through, memory.cpu_through]).map(f64::from).collect();
+                    let kept = queues
+                        .chain([memory.copies_through, memory.cpu_through, memory.fan_out_s])
+                        .map(f64::from)
+                        .collect();
                     [
                         demand.to_vec(),
                         due.to_vec(),

@@ -188,8 +188,10 @@ impl PlayerLinks {
     /// The load on the slowest class's downlink, for a player that hears this many updates a second, and gets this
     /// much in snapshots.
     pub(super) fn slowest_down_load(&self, model: &Model, heard_hz: f64, snapshot_bytes_hz: f64) -> f64 {
-        let used = model.platform.classes.iter().filter(|(share, _)| *share > 0.0);
-        used.map(|(_, machine)| self.mean.down_load(model, machine, heard_hz, snapshot_bytes_hz))
+        model
+            .platform
+            .machines_in_use()
+            .map(|machine| self.mean.down_load(model, machine, heard_hz, snapshot_bytes_hz))
             .fold(0.0, f64::max)
     }
 
@@ -209,14 +211,16 @@ impl PlayerLinks {
         let most_heard =
             if loops.cycles.is_empty() || loops.has_others { load.traffic.most_heard } else { 0 };
         let most_hz = most_heard as f64 * model.pace.tick_hz;
-        let used =
-            || model.platform.classes.iter().filter(|(share, _)| *share > 0.0).map(|(_, machine)| machine);
+
         if !self.down.is_empty() {
             load.world.edits().apply(&mut self.down, Backlog::default());
         } else if self.standbys.is_empty()
             && self.streams.is_empty()
             && !self.is_up_overloaded.contains(&true)
-            && used().all(|machine| mean.is_safe(model, machine, most_hz, loops.most_bytes))
+            && model
+                .platform
+                .machines_in_use()
+                .all(|machine| mean.is_safe(model, machine, most_hz, loops.most_bytes))
         {
             let peak = self.slowest_down_load(model, model.pace.sure_hz(most_heard), loops.most_bytes[1]);
             return Pooled { peak: if load.world.len() > 0 { peak } else { 0.0 }, ..Pooled::default() };

@@ -53,7 +53,7 @@ pub(super) struct Station<'a> {
     pub remote: f64,
     /// The shares of its deliveries and its copies that it made in the last tick.
     pub made: [f64; 2],
-    /// What it sends to each of them, on average.
+    /// What it sends to each remote player, on average.
     pub feed: Feed,
     /// How many times a packet is sent between it and a player, and between it and a host.
     pub tries: [f64; 2],
@@ -73,6 +73,8 @@ pub(super) struct Outcome {
     pub out: [f64; 3],
     /// The share of its packets that escape random loss.
     pub intact: f64,
+    /// What each of its links can hold.
+    pub room_bytes: f64,
     /// What its uplink did.
     pub ledger: ByteLedger,
 }
@@ -96,7 +98,7 @@ impl<'a> Station<'a> {
         (host, traffic, messages): (&'a Host, &'a HostTraffic, &HostMessages),
         memory: &Memory,
     ) -> Self {
-        let (wire, site) = (&model.wire, model.platform.areas.site(host.kind, &host.machine));
+        let (wire, site) = (&model.wire, model.platform.host_site(host));
         let rates = memory.history.rates(traffic, &model.pace);
         let remote =
             f64::from(traffic.players.saturating_sub(traffic.own_players)) * f64::from(memory.mix.playing);
@@ -531,6 +533,7 @@ impl<'a> Station<'a> {
             forwarded_share: (done * copies_through).min(1.0),
             out,
             intact: self.site.intact,
+            room_bytes: self.room_bytes(),
             ledger,
         }
     }

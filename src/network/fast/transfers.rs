@@ -6,7 +6,6 @@ use super::memory::Memory;
 use super::model::Model;
 use crate::hosting::{Address, Bytes, HostKind, HostState, Machine};
 use crate::network::load::Load;
-use crate::platform::Tcp;
 
 /// The share of even a full link that they get.
 const LEAST_SHARE: f64 = 0.02;
@@ -39,9 +38,7 @@ impl Transfers {
         for (way, end) in self.0.iter().flat_map(|transfer| transfer.ends.into_iter().enumerate()) {
             host(end).into_iter().for_each(|id| *sharing.entry((id, way)).or_default() += 1.0);
         }
-        let Some((_, common)) = platform.classes.iter().max_by(|a, b| a.0.total_cmp(&b.0)) else {
-            return bytes;
-        };
+        let common = platform.commonest_machine();
         for Transfer { ends, wire_bytes, ip_share } in &mut self.0 {
             let machine =
                 |way: usize| -> &Machine { host(ends[way]).map_or(common, |id| &hosts[id].machine) };
@@ -52,8 +49,12 @@ impl Transfers {
                         / sharing[&(id, way)]
                 })
             };
-            let window = Tcp::default().send_buffer_bytes as f64
-                / (2.0 * (machine(0).latency_s + machine(1).latency_s));
+            let site = |end: Address| match end {
+                Address::Host(id) => platform.host_site(&hosts[id as usize]),
+                Address::Player(id) => platform.areas.site(HostKind::Peer(id), common),
+            };
+            let window = model.wire.tcp.unwrap_or_default().send_buffer_bytes as f64
+                / platform.round_trip_s(site(ends[0]), site(ends[1]));
             let sent = wire_bytes.min(spare(0).min(spare(1)).min(window) * model.tick_s);
             *wire_bytes -= sent;
             (0..2).for_each(|way| {

@@ -9,9 +9,9 @@
     box: pane, choice: pane.querySelector("select"), canvas: pane.querySelector("canvas"), status: pane.querySelector(".status"),
   }));
   const REGIONS = root.dataset.colours.split(" ");
-  const DENSITY = ["#fde725", "#5ec962", "#21918c", "#3b528b", "#440154"];
+  const DENSITY = root.dataset.density.split(" ");
   const BELOW = ["#eaf3fa", "#9ecae1", "#2f7ebc"], ABOVE = ["#fdae61", "#d55e00", "#7f2704"];
-  const SIGNS = { peer: "Super-peer of", split: "Just split off:", merge: "Just merged:", failure: "Host just lost in" };
+  const SIGNS = { peer: "Super-peer of", split: "Just split off:", merge: "Just merged:", failure: "Host just lost or replaced in" };
   const ROOT_3 = Math.sqrt(3);
   // Corner k and corner k + 1 bound the edge that faces the neighbour at 60k degrees.
   const CORNERS = [0, 1, 2, 3, 4, 5, 6].map((k) => [Math.cos, Math.sin].map((f) => f(((k - 0.5) * Math.PI) / 3)));
@@ -107,9 +107,10 @@
     const all = { Players: frame.players };
     if (!["peer", "server"].includes(PART)) all[`${TITLE}s`] = frame.region_count;
     if (PART !== "peer") all["Servers down"] = frame.down.length;
-    if (PART === "region") Object.assign(all, { "Just split": recent("split"), "Just merged": recent("merge"), "Just failed": recent("failure") });
+    if (PART === "region") Object.assign(all, { "Just split": recent("split"), "Just merged": recent("merge"), "Just lost or replaced": recent("failure") });
     const busiest = [PART === "peer" ? "Busiest peer" : "Busiest host", `${short(frame.peak_percent, 6)}%`];
-    return [busiest, ...Object.entries(all).map(([name, value]) => [name, short(value, 9)])];
+    const isThinned = (name) => frame.lacks_marks && name.startsWith("Just");
+    return [busiest, ...Object.entries(all).map(([name, value]) => [name, (value && isThinned(name) ? "≥ " : "") + short(value, 9)])];
   }
 
   // Each mirror or shard covers the whole map, so they are listed beside it.
@@ -258,7 +259,6 @@
   }
   colouring.onchange = show;
   addEventListener("resize", show);
-  
   if (workload) workload.onchange = chooseWorkload;
   for (const pane of panes) {
     pane.choice.onchange = () => { load(); show(); };

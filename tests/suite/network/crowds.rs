@@ -91,6 +91,9 @@ fn tcp_fills_its_segments_before_it_loses_anything() {
         assert_near(summary, "server_out_bytes_per_s", 875_000.0, 0.01);
     }
     assert!(fast.notes.iter().any(|note| note.contains("followed every packet")));
+    let [rough, _] = both(&[link, ("network.transport", "Tcp()"), ("network.follow_jobs", "false")]);
+    let says = |words: &str| rough.notes.iter().any(|note| note.contains(words));
+    assert!(!says("followed every packet") && says("and network.follow_jobs is false"), "{:?}", rough.notes);
 }
 
 #[test]

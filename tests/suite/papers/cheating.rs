@@ -81,11 +81,22 @@ fn replicas_fail_when_most_of_them_cheat_and_accuse_the_honest_for_their_losses(
     near(&run, "honest_accused_share", corrupt, 0.04);
     near(&run, "cheats_caught_share", 1.0 - corrupt, 0.04);
     near(&run, "cheat_success_share", corrupt, 0.04);
-    // A round trip passes four lossy ends, and one judge needs two of three to fail.
+    // An update passes two lossy ends, and one judge needs two of three to fail.
     let (_folder, fields) = game(9, "Unsynchronised", "share: 0, judges: Replicas(count: 1), window: 3");
-    let lost = 1.0 - 0.9_f64.powi(4);
-    let runs = both(15.0, &format!("{fields}, hardware: (players: [(loss_share: 0.1)])"));
+    let lost = 1.0 - 0.8_f64.powi(2);
+    let runs = both(15.0, &format!("{fields}, hardware: (players: [(loss_share: 0.2)])"));
     near(&runs, "honest_accused_share", 3.0 * lost * lost * (1.0 - lost) + lost.powi(3), 0.04);
+}
+
+#[test]
+fn suppression_is_caught_in_the_windows_that_miss_most_updates() {
+    // Every third update is sent, so a window of four has two of them if it begins with one, and otherwise one.
+    let (_folder, fields) = game(
+        9,
+        "Unsynchronised",
+        "share: 0, cheat: Suppression(updates: 2), judges: Replicas(count: 1), window: 4",
+    );
+    near(&both(15.0, &fields), "cheats_caught_share", 2.0 / 3.0, 0.05);
 }
 
 #[test]

@@ -53,3 +53,28 @@ fn servers_take_a_crowd_once_started_and_give_it_back_when_it_has_gone() {
     }
     assert!((taken_s.unwrap() - ordered_s.unwrap() - 6.0).abs() < 1e-6 && returns > 0.0);
 }
+
+#[test]
+fn a_server_costs_by_its_size_from_the_moment_that_it_is_ordered() {
+    let hardware = "hardware: (players: [(up_mbps: 0.05)], server_scales: [4])";
+    let summary =
+        run(3.0, &format!("players: (count: 200), {hardware}, architecture: CloudAssisted(start_s: 60)"));
+    let starting = get(&summary, "cloud_servers_mean");
+    assert!(starting > 0.0 && get(&summary, "cloud_player_share") == 0.0);
+    assert_near(&summary, "server_hours", 4.0 * (1.0 + starting) * 3.0 / 3600.0, 1e-9);
+}
+
+#[test]
+fn a_clone_that_gets_no_replicas_must_be_sent_the_state_when_it_takes_over() {
+    // One region, so that no player is handed off, and only its super-peers hand over state.
+    let [free, paid] = [0, 100].map(|bytes| {
+        let settings = format!(
+            "players: (count: 20, sessions: Exponential(mean_s: 3)), {FAST}, architecture: Hybrid(region_capacity: 500),
+             hosting: (replicate_to_clone: false, handoff_bytes: {bytes})"
+        );
+        run(20.0, &settings)
+    });
+    let more_bytes = 20.0 * (get(&paid, "total_in_bytes_per_s") - get(&free, "total_in_bytes_per_s"));
+    let each_bytes = more_bytes / get(&paid, "failovers");
+    assert!((1000.0..3000.0).contains(&each_bytes), "{each_bytes}");
+}

@@ -89,3 +89,15 @@ fn listing_trees_in_turn_changes_no_route_and_hardly_any_load() {
         assert_near(&in_turn, name, get(&exact, name), 0.04 * get(&exact, name));
     }
 }
+
+#[test]
+fn upkeep_grows_evenly_with_a_regions_state_even_once_that_is_a_long_message() {
+    let [none, short, long] = [0, 10_000, 20_000].map(|bytes| {
+        let architecture = format!("architecture: SimMud(region_state_bytes: {bytes})");
+        get(
+            &run(3.0, &format!("players: (count: 500), {FAST}, {architecture}")),
+            "overlay_upkeep_bytes_per_s",
+        )
+    });
+    assert!(short > none && (long - 2.0 * short + none).abs() < 1e-6 * long, "{none} {short} {long}");
+}

@@ -27,14 +27,18 @@ impl Trial {
             _ => (vec![false; window], false),
         };
         let sent_every = if let Cheat::Suppression(it) = rules.cheat { it.updates as usize + 1 } else { 1 };
+        // The window may begin at any point of the cheat's rhythm.
+        let phase = if sent_every > 1 { (unit(random) * sent_every as f64) as usize } else { 0 };
         let (mut against_cheat, mut against_honest) = (0, 0);
         for (&(is_corrupt, ahead_s), answers) in self.judges.iter().zip(round_trips.chunks(window)) {
             let (mut suspect, mut has_proof) = ([0, 0], is_exposed);
             for (nth, answer) in answers.iter().enumerate() {
-                let has_come = unit(random) < answer.survival;
+                // The way to the judge is half of the round trip, in loss as in delay.
+                let has_come = unit(random) < answer.survival.sqrt();
                 let is_late = |held_s: f64| answer.delay_s / 2.0 + ahead_s + held_s > rules.deadline_ms / 1e3;
                 suspect[0] += usize::from(!has_come || is_late(0.0));
-                suspect[1] += usize::from(!has_come || is_late(rules.held_s()) || nth % sent_every != 0);
+                suspect[1] +=
+                    usize::from(!has_come || is_late(rules.held_s()) || (nth + phase) % sent_every != 0);
                 has_proof |= has_come && breaks[nth];
                 readings.ratio(CHEAT_CHECK_MS, 1e3 * answer.delay_s * answer.survival, answer.survival);
             }

@@ -161,8 +161,7 @@ impl Sectors {
         };
         let mut asked = Vec::new();
         let found = self.tables.follow(address(peers, node), sector, answer, &mut asked);
-        let round_trip_s =
-            |other| peers.latency_s(tick.platform, node, other) + peers.latency_s(tick.platform, other, node);
+        let round_trip_s = |other| peers.round_trip_s(tick.platform, node, other);
         let mut taken_s = 0.0;
         for &other in &asked {
             if is_on(other) {
@@ -177,8 +176,7 @@ impl Sectors {
         let controller = found.map(|found| found.node).or(keeper);
         if found.is_none() {
             self.notices.tell_everyone(node);
-            taken_s +=
-                controller.map_or(peers.timeout_s, |other| 2.0 * peers.latency_s(tick.platform, node, other));
+            taken_s += controller.map_or(peers.timeout_s, round_trip_s);
         }
         controller
             .into_iter()
