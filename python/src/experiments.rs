@@ -39,7 +39,7 @@ pub fn run(
     request.carry_out(py, move |Job { request, runner, watch }| {
         let draft = request.draft()?;
         let scenario = draft.validated_within(runner.memory_bytes)?;
-        Pool::new(runner.threads)?.run_scenario(&scenario, || {
+        Pool::new(runner.threads)?.run(Pool::weight(&scenario), || {
             let balancer = policy.map(|policy| policy.into_policy(watch).start(&scenario)).transpose()?;
             let mut recording =
                 Recording::new(&scenario, balancer).map_err(|error| located(&draft, error))?;

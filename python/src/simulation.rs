@@ -4,6 +4,7 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use hexpeer::architecture::FirstPartition;
 use hexpeer::balance::Balancer;
+use hexpeer::internal::Pool;
 use hexpeer::metrics::{Metric, Value};
 use hexpeer::scenario::Draft;
 use hexpeer::{Invalid, Scenario, SimulationError};
@@ -44,7 +45,7 @@ impl Setup {
             builder.build().map_err(|error| located(&self.draft, error))
         };
         let mut crew = Crew::new(self.threads);
-        let run = watch.settle(py.detach(|| crew.run(scenario.players.count, build)))?;
+        let run = watch.settle(py.detach(|| crew.run(Pool::weight(scenario), build)))?;
         Ok(Simulation { state: Mutex::new((run, crew)), watch, memory_bytes: self.memory_bytes })
     }
 }
@@ -117,7 +118,7 @@ impl Simulation {
         work: impl FnOnce(&mut hexpeer::Simulation) -> Done<T> + Send,
     ) -> PyResult<T> {
         let (run, crew) = &mut *self.state()?;
-        self.watch.settle(py.detach(|| crew.run(run.scenario().players.count, || work(run))))
+        self.watch.settle(py.detach(|| crew.run(Pool::weight(run.scenario()), || work(run))))
     }
 
     fn change(

@@ -115,7 +115,7 @@ impl Crew {
     }
 
     /// With one thread the caller does the work itself, as waking another can take longer than a small tick.
-    pub fn run<T: Send>(&mut self, players: u64, work: impl FnOnce() -> Done<T> + Send) -> Done<T> {
+    pub fn run<T: Send>(&mut self, weight: u64, work: impl FnOnce() -> Done<T> + Send) -> Done<T> {
         if self.threads == 1 {
             adopt_this_thread()?;
             return work();
@@ -125,7 +125,7 @@ impl Crew {
             Some(pool) => pool,
             None => self.pool.insert((process::id(), Pool::new(self.threads)?)),
         };
-        pool.run(players, work)
+        pool.run(weight, work)
     }
 
     /// A fork copies a pool without its threads, and perhaps with their locks held.

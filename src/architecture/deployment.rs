@@ -144,9 +144,11 @@ pub(crate) trait Blueprint {
     fn validate(&self, most_players: Option<u64>) -> Checked;
 
     /// The balancer used unless the scenario names one; `None` if there are no regions to balance.
-    fn default_policy(&self) -> Option<Policy>;
+    fn default_policy(&self) -> Option<Policy> {
+        None
+    }
 
-    /// Every player is its own host, so interest must be a radius, and there is no other host to fail.
+    /// Every player is its own host, so interest must be a radius or sight, and there is no other host to fail.
     fn is_serverless(&self) -> bool {
         false
     }

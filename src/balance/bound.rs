@@ -1,6 +1,6 @@
 //! How far a run is from the best possible.
 
-use crate::hosting::{Host, HostKind, Resources, Traffic, Window};
+use crate::hosting::{Host, Resources, Traffic, Window};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::balance::UTILISATION_BOUND;
 
@@ -27,7 +27,7 @@ impl Bound {
     ) {
         self.window.advance();
         // Which machines are super-peers depends on the assignment, so only a pool of servers has a bound.
-        if hosts.iter().any(|host| host.hosts_players && matches!(host.kind, HostKind::Peer(_))) {
+        if hosts.iter().any(|host| host.hosts_players && host.kind.is_peer()) {
             return;
         }
         self.counts.resize(hosts.len(), [0.0; 2]);

@@ -75,7 +75,7 @@ pub fn execute(
         let reason = format!("{} exists; choose another place, or add --overwrite", file.display());
         return Err(ExperimentError::Refused(reason));
     }
-    let (folder, had_report, (summary, timing)) = Pool::new(threads)?.run_scenario(&scenario, || {
+    let (folder, had_report, (summary, timing)) = Pool::new(threads)?.run(Pool::weight(&scenario), || {
         let balancer = policy.map(|policy| policy.start(&scenario)).transpose()?;
         let mut recording = Recording::new(&scenario, balancer).map_err(|error| located(draft, error))?;
         if let Some(file) = &args.positions {

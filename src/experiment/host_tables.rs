@@ -59,7 +59,7 @@ impl Observer for HostTables {
         }
         self.ticks += 1.0;
         for (id, (host, players, report)) in simulation.hosts().enumerate() {
-            let is_peer = matches!(host.kind, HostKind::Peer(_));
+            let is_peer = host.kind.is_peer();
             if host.state != HostState::Working || is_large && is_peer {
                 continue;
             }

@@ -33,15 +33,15 @@ impl Pool {
             .map_err(|error| ExperimentError::Failed(format!("cannot start {threads} threads: {error}")))
     }
 
-    /// Does a run of a scenario.
-    pub fn run_scenario<T: Send>(&self, scenario: &Scenario, work: impl FnOnce() -> T + Send) -> T {
+    /// The work in a scenario's tick, in players on the fast network.
+    pub fn weight(scenario: &Scenario) -> u64 {
         let each = if scenario.network.model == NetworkModel::Packets { PACKETS_WEIGHT } else { 1 };
-        self.run(scenario.players.count.saturating_mul(each), work)
+        scenario.players.count.saturating_mul(each)
     }
 
-    /// Does a run of this many players.
-    pub fn run<T: Send>(&self, players: u64, work: impl FnOnce() -> T + Send) -> T {
-        if self.0.current_num_threads() == 1 || players < AWAKE_FROM_PLAYERS {
+    /// Does a run of this [`Self::weight`], or with 0 any other work.
+    pub fn run<T: Send>(&self, weight: u64, work: impl FnOnce() -> T + Send) -> T {
+        if self.0.current_num_threads() == 1 || weight < AWAKE_FROM_PLAYERS {
             return self.0.install(work);
         }
         let (stock, (working, ended)) = (&AtomicIsize::new(0), mpsc::channel::<()>());

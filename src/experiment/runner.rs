@@ -207,7 +207,9 @@ impl Runner<'_> {
                 Some(program) if measures_cost(sweep) && sweep.policy(job.point).is_none() => {
                     super::queue::run_alone(program, shift.store, sweep, job, (threads, self.memory_bytes))
                 }
-                _ => pool.run(job.size(sweep).players, || self.work_job(shift, job, &counted)),
+                _ => pool.run(job.scenario(sweep).as_ref().map_or(0, Pool::weight), || {
+                    self.work_job(shift, job, &counted)
+                }),
             };
             if let Err(error) = outcome {
                 // Whatever ended a run after a stop, it is no fault of the run.

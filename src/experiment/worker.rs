@@ -26,7 +26,7 @@ impl Runner<'_> {
             }
             let scenario =
                 Scenario::from_stored(&scenario, &[]).map(|it| it.with_paths(|path| queue.join(path)));
-            let outcome = pool.run(scenario.as_ref().map_or(0, |scenario| scenario.players.count), || {
+            let outcome = pool.run(scenario.as_ref().map_or(0, Pool::weight), || {
                 let scenario = scenario.clone()?;
                 scenario.fits_in(self.memory_bytes).or_else(|invalid| refuse(invalid.to_string()))?;
                 if inputs.fingerprint(&scenario, None)?.key(scenario.seed) != key {

@@ -31,6 +31,13 @@ pub(crate) enum HostKind {
     Peer(PlayerId),
 }
 
+impl HostKind {
+    #[inline(always)]
+    pub(crate) fn is_peer(self) -> bool {
+        matches!(self, Self::Peer(_))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum HostState {
     /// Not in use. Nothing is sent to it.

@@ -157,6 +157,14 @@ impl Outbox {
         self.send(Address::Host(from), Address::Host(to), payload_bytes);
     }
 
+    /// A request from one host to another, and its answer.
+    #[inline]
+    pub(crate) fn ask(&mut self, from: HostId, to: HostId, [request_bytes, answer_bytes]: [u64; 2]) {
+        self.from(Address::Host(from))
+            .to(Address::Host(to), request_bytes)
+            .to(Address::Host(from), answer_bytes);
+    }
+
     /// Sends this many short messages, none of which waits for another.
     #[inline]
     pub(crate) fn send_many(&mut self, from: Address, to: Address, count: u64, payload_bytes: u64) {

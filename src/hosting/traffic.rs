@@ -22,6 +22,14 @@ pub(crate) struct HostTraffic {
     pub relaying: Option<Relaying>,
 }
 
+impl HostTraffic {
+    /// Its deliveries and its copies.
+    #[inline(always)]
+    pub(crate) fn outputs(&self) -> u64 {
+        self.deliveries_out + self.deliveries_own + self.copies_out
+    }
+}
+
 /// How much of a peer's sending is for others. The rest is its own player's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Relaying {

@@ -2,8 +2,6 @@
 
 use crate::hosting::{Audiences, Outbox, Path, Placement, Route, Traffic, Update};
 use crate::interest::Views;
-use crate::metrics::Metric;
-use crate::metrics::catalogue::network::*;
 use crate::world::World;
 
 /// What the stages before have made of a tick.
@@ -24,28 +22,3 @@ pub(crate) struct Load<'a> {
 
 /// Fills in an update's route.
 pub(crate) type Routes<'a> = dyn Fn(&Update, &mut Route) + Sync + 'a;
-
-/// Where a delivery's time goes.
-#[derive(Clone, Copy)]
-pub(super) enum Part {
-    Propagation,
-    TickWait,
-    Cpu,
-    Uplink,
-    Downlink,
-    SharedLink,
-    Retransmission,
-}
-
-impl Part {
-    /// In the order of the parts.
-    pub(super) const METRICS: [Metric; 7] = [
-        DELAY_PROPAGATION_MS,
-        DELAY_TICK_WAIT_MS,
-        DELAY_CPU_MS,
-        DELAY_UPLINK_MS,
-        DELAY_DOWNLINK_MS,
-        DELAY_SHARED_LINK_MS,
-        DELAY_RETRANSMISSION_MS,
-    ];
-}

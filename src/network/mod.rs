@@ -12,6 +12,7 @@ mod ledger;
 mod limit;
 mod load;
 mod packets;
+mod part;
 mod relief;
 mod strain;
 mod usage;

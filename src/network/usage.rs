@@ -1,7 +1,7 @@
 //! How busy a tick found the hosts and the links.
 
 use super::limit::Peaks;
-use crate::hosting::{Host, HostKind, HostReport, Resources, higher};
+use crate::hosting::{Host, HostReport, Resources, higher};
 use crate::metrics::catalogue::network::*;
 
 use crate::metrics::{Metric, Readings};
@@ -45,7 +45,7 @@ fn raise(peaks: &mut Resources, utilisation: Resources) {
 impl HostUsage {
     #[inline(always)]
     pub(super) fn add(&mut self, host: &Host, players: u32, report: HostReport) {
-        let (side, busy) = (usize::from(matches!(host.kind, HostKind::Peer(_))), report.busiest());
+        let (side, busy) = (usize::from(host.kind.is_peer()), report.busiest());
         raise(&mut self.peaks[side], report.utilisation);
         self.overloaded_players += f64::from(players * u32::from(busy > 1.0));
         if host.hosts_players {

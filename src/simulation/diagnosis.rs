@@ -210,17 +210,19 @@ fn of_classes(classes: BTreeSet<u8>, at: usize) -> Vec<String> {
 }
 
 fn peers(simulation: &Simulation, at: usize, has_own_link: bool) -> Bottleneck {
-    let is_full = |(_, (host, _, report)): &(HostId, (&Host, u32, &HostReport))| {
-        matches!(host.kind, HostKind::Peer(_)) && report.utilisation[at] > 1.0
-    };
-    let full: Vec<_> = (0..).zip(simulation.hosts()).filter(is_full).collect();
-    let host =
-        full.iter().max_by(|a, b| a.1.2.utilisation[at].total_cmp(&b.1.2.utilisation[at])).map(|it| it.0);
+    let (mut busiest, mut players, mut has_class) = (None, 0, [false; 256]);
+    for (id, (host, on_it, report)) in (0..).zip(simulation.hosts()) {
+        let load = report.utilisation[at];
+        if host.kind.is_peer() && load > 1.0 {
+            busiest = busiest.filter(|&(_, most)| most > load).or(Some((id, load)));
+            (players, has_class[usize::from(host.machine.class)]) = (players + u64::from(on_it), true);
+        }
+    }
     let settings = match has_own_link {
         true => vec![format!("hardware.super_peer.{}", FIELDS[at])],
-        false => of_classes(full.iter().map(|it| it.1.0.machine.class).collect(), at),
+        false => of_classes((0..=u8::MAX).filter(|&class| has_class[usize::from(class)]).collect(), at),
     };
-    let players = [full.iter().map(|it| u64::from(it.1.1)).sum(), 0];
+    let (host, players) = (busiest.map(|it| it.0), [players, 0]);
     Bottleneck {
         host,
         at_m: host.and_then(|id| most_heard_m(simulation, id)),
@@ -236,7 +238,7 @@ fn links(simulation: &Simulation, at: usize, peak: f64) -> Bottleneck {
         (simulation, simulation.deployment.placement().assignment);
     let weight = |slot: usize| {
         let work = if at == 1 { 1.0 } else { f64::from(listener.audiences().audience[slot]) + 1.0 };
-        work / platform.classes[usize::from(world.classes()[slot])].1.capacity[at]
+        work / platform.player_machine(world, slot).capacity[at]
     };
     let clients = (0..world.len()).filter(|&slot| {
         seats.is_host.get(slot) != Some(&true) && seats.layer_of(slot as Slot) != Assignment::WAITING

@@ -1,6 +1,5 @@
 //! Hybrid with rented servers, which take the regions that no peer can carry and give them back.
 
-use crate::architecture::Footprint;
 use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
@@ -8,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::messages::StateSource;
 use super::roles::Role;
 use super::{Hybrid, HybridDeployment, RegionRecord};
-use crate::architecture::deployment::{Blueprint, has_come};
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, ServerPrices};
+use crate::architecture::deployment::{Blueprint, has_come, ticks_in};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint, ServerPrices};
 use crate::balance::Policy;
 use crate::hosting::{HostKind, Machine, RegionId, Resources};
 use crate::metrics::Readings;
@@ -131,7 +130,8 @@ fn share_of(machine: &Machine, offered: f64, work: Resources) -> f64 {
 impl HybridDeployment {
     /// Once a second: decides on handovers, orders servers, and adds to `merges` the regions that a running server takes.
     pub(super) fn review_cloud(&mut self, world: &World, merges: &mut BTreeMap<RegionId, RegionId>) {
-        let is_due = world.tick() % (world.tick_hz() as u64).max(1) == u64::from(world.tick_hz() >= 2.0);
+        let period = u64::from(ticks_in(1.0, world));
+        let is_due = world.tick() % period == 1 % period;
         let can_decide = is_due && self.has_central();
         let Some(mut cloud) = self.cloud.take_if(|_| can_decide) else { return };
         let CloudAssisted { super_peer_use: offered, fill_share, .. } = cloud.settings;

@@ -3,9 +3,12 @@
 mod capacity;
 mod cloud;
 mod files;
+mod ground;
+mod merge;
 mod messages;
 mod partition;
 mod rejoin;
+mod replicas;
 mod reshape;
 mod roles;
 mod settings;
@@ -15,7 +18,7 @@ use std::time::Duration;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::regions::{Admissions, Coordinator, Measure, Territory, Transfer};
+use super::regions::{Admissions, Coordinator, Measure, Territory};
 use super::{BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, Review, Tick};
 use crate::balance::{Policy, PolicyFailure};
 
@@ -159,7 +162,7 @@ impl HybridDeployment {
             });
             self.records.push(RegionRecord::default());
             self.territory.players.push(0);
-            self.outbox.counts.hosts.resize(self.hosts.len(), Default::default());
+            self.outbox.counts.cover(self.hosts.len());
             self.hosts.len() as RegionId - 1
         });
         let capacity = self.settings.region_capacity;
@@ -222,12 +225,6 @@ impl HybridDeployment {
         });
         self.territory.obey(world, &mut transfers);
         self.note_transfers(&transfers);
-    }
-
-    fn note_transfers(&mut self, transfers: &[Transfer]) {
-        if self.territory.atlas.is_some() {
-            transfers.iter().for_each(|transfer| self.note_cells(transfer.to, &[transfer.cell]));
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Regions are places (thesis 4.4.3), so a cell is shared out only for as long as it is too crowded for one.
 
 use super::HybridDeployment;
+use crate::architecture::deployment::ticks_in;
 use crate::architecture::regions::Transfer;
 use crate::hex::Cell;
 use crate::hosting::{HostState, RegionId};
@@ -9,7 +10,7 @@ use crate::world::World;
 impl HybridDeployment {
     /// Once a second, gives each divided cell whose crowd has thinned to one of its owners.
     pub(super) fn rejoin_cells(&mut self, world: &World) {
-        let is_due = world.tick().is_multiple_of((world.tick_hz() as u64).max(1));
+        let is_due = world.tick().is_multiple_of(ticks_in(1.0, world).into());
         let may_act = is_due && !self.is_fixed && self.has_central();
         let Some(atlas) = self.territory.atlas.as_ref().filter(|_| may_act) else { return };
         let mut transfers = Vec::new();

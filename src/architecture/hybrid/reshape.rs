@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::HybridDeployment;
 use super::roles::Role;
-use crate::architecture::regions::{ALL_RANKS, Block, Cause, Transfer, cut, rank, slots_where};
+use crate::architecture::regions::{ALL_RANKS, Block, Cause, cut, rank, slots_where};
 use crate::hex::Cell;
 use crate::hosting::{HostState, RegionId};
-use crate::world::{Slot, World};
+use crate::world::{PlayerId, Slot, World};
 
 impl HybridDeployment {
     /// Looks at the members only of those regions in which something is to be done.
@@ -96,7 +96,7 @@ impl HybridDeployment {
         old: RegionId,
         new: RegionId,
         members: &mut [Slot],
-        super_peer: u32,
+        super_peer: PlayerId,
     ) -> Vec<Slot> {
         let (cell_of, rank_of) =
             (|slot: Slot| world.cells()[slot as usize], |slot: Slot| rank(world.ids()[slot as usize]));
@@ -141,96 +141,5 @@ impl HybridDeployment {
         self.give_ground(&cells, ranks, old, new);
         leaving.sort_unstable();
         leaving
-    }
-
-    pub(super) fn give_ground(
-        &mut self,
-        cells: &[Cell],
-        ranks: std::ops::Range<u64>,
-        from: RegionId,
-        to: RegionId,
-    ) {
-        let Some(atlas) = &mut self.territory.atlas else { return };
-        cells.iter().for_each(|&cell| atlas.transfer(&Transfer { cell, ranks: ranks.clone(), from, to }));
-        self.note_cells(to, cells);
-    }
-
-    /// Adds to a region's list of cells. The list is pruned before it takes more memory.
-    pub(super) fn note_cells(&mut self, region: RegionId, cells: &[Cell]) {
-        let list = &self.records[region as usize].cells;
-        if list.len() + cells.len() > list.capacity() {
-            let kept = self.owned_cells(region).len();
-            self.records[region as usize].cells.reserve(kept + cells.len());
-        }
-        self.records[region as usize].cells.extend(cells);
-    }
-
-    /// Prunes a region's list of cells to those that it still owns some of.
-    fn owned_cells(&mut self, region: RegionId) -> Vec<Cell> {
-        let (cells, atlas) = (&mut self.records[region as usize].cells, &self.territory.atlas);
-        cells.sort_unstable();
-        cells.dedup();
-        cells.retain(|&cell| atlas.iter().any(|atlas| atlas.holdings(cell, region).next().is_some()));
-        cells.clone()
-    }
-
-    /// Each light region looks once a second for its emptiest neighbour that has room for it.
-    fn plan_merges(&mut self, world: &World) -> BTreeMap<RegionId, RegionId> {
-        let (mut merges, mut takers) = (BTreeMap::new(), std::collections::BTreeSet::new());
-        if self.territory.atlas.is_none() || self.is_fixed || !self.has_central() || world.tick() == 0 {
-            return merges;
-        }
-        let period = (world.tick_hz() as usize).max(1);
-        for at in (world.tick() as usize % period..self.records.len()).step_by(period) {
-            let (light, record, players) = (at as RegionId, &self.records[at], self.territory.players[at]);
-            let is_light =
-                players == 0 || f64::from(players) < self.settings.light_share * f64::from(record.capacity);
-            if !record.is_open
-                || !is_light
-                || self.hosts[at].state == HostState::Down
-                || takers.contains(&light)
-            {
-                continue;
-            }
-            let cells = self.owned_cells(light);
-            let has_room = |&other: &RegionId| {
-                let (record, together) =
-                    (&self.records[other as usize], players + self.territory.players[other as usize]);
-                let is_staffed =
-                    record.super_peer.holder().is_some() && (players == 0 || record.clone.holder().is_some());
-                let fits = players == 0
-                    || f64::from(together) <= self.settings.fill_share * f64::from(record.capacity);
-                other != light
-                    && is_staffed
-                    && fits
-                    && !merges.contains_key(&other)
-                    && (players == 0 || !takers.contains(&other))
-            };
-            let Some(atlas) = &self.territory.atlas else { continue };
-            let owners = cells.iter().flat_map(|&cell| {
-                let rank = atlas.holdings(cell, light).next().map_or(0, |ranks| ranks.start);
-                let around = std::iter::once(cell).chain(world.grid().neighbours(cell));
-                around.flat_map(move |cell| atlas.owners_near(cell, rank))
-            });
-            let emptiest =
-                owners.filter(has_room).min_by_key(|&other| self.territory.players[other as usize]);
-            if let Some(taker) = emptiest {
-                merges.insert(light, taker);
-                takers.insert(taker);
-            } else if cells.is_empty() && players == 0 {
-                // A balancer has given all its ground away.
-                self.close_region(light);
-            }
-        }
-        merges
-    }
-
-    fn merge(&mut self, world: &World, light: RegionId, taker: RegionId, members: &[Slot]) {
-        let cells = std::mem::take(&mut self.records[light as usize].cells);
-        self.give_ground(&cells, ALL_RANKS, light, taker);
-        members.iter().for_each(|&slot| self.territory.hand_off(world, slot, taker, Cause::Moved));
-        self.close_region(light);
-        self.announce_merge(taker);
-        self.counts.merges += 1;
     }
 }

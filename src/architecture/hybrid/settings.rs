@@ -1,11 +1,10 @@
 //! Hybrid's settings.
 
-use crate::architecture::Footprint;
 use serde::{Deserialize, Serialize};
 
 use super::{FileSharing, HybridDeployment};
 use crate::architecture::deployment::Blueprint;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, ServerPrices};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint, ServerPrices};
 use crate::balance::Policy;
 use crate::validate::{Checked, positive, require, share, under, within};
 

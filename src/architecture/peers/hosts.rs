@@ -1,18 +1,17 @@
 //! The players' machines as hosts: who is there, and who has crashed unnoticed.
 
-use crate::hosting::with_headroom;
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::architecture::deployment::{has_come, noticed_s};
 use crate::architecture::{DeploymentSpec, ServerPrices, Servers};
-use crate::hosting::{Assignment, Host, HostId, HostKind, HostState, Machine, Messages};
+use crate::hosting::{Assignment, Host, HostId, HostKind, HostState, Machine, Messages, with_headroom};
 use crate::platform::Platform;
 use crate::random::Stream;
 use crate::world::{PlayerId, Slot, World};
-use rand::RngExt;
 
 /// A peer's place among the hosts, for one stay. A later player may get the same place.
 pub(super) type Node = HostId;
@@ -56,7 +55,6 @@ impl PeerHosts {
                 all_host: true,
                 ..Assignment::default()
             },
-
             joined: Vec::new(),
             crashed: Vec::new(),
             gone: Vec::new(),
@@ -98,6 +96,11 @@ impl PeerHosts {
             self.servers += 1;
         }
         first..self.hosts.len() as Node
+    }
+
+    /// This tick's, who at tick 0 are everyone.
+    pub(super) fn newcomers(&self, world: &World) -> &[Node] {
+        if world.tick() == 0 { &self.assignment.host } else { &self.joined }
     }
 
     pub(super) fn is_server(&self, node: Node) -> bool {
@@ -153,7 +156,6 @@ impl PeerHosts {
             let host = self.host_of(world, slot as usize);
             let node = self.free.pop().unwrap_or_else(|| {
                 self.hosts.push(host);
-
                 self.slots.push(slot);
                 self.hosts.len() as Node - 1
             });

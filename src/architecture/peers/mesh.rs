@@ -1,20 +1,15 @@
 //! MiMaze's architecture: every peer sends its updates straight to all who hear them.
 
-use std::borrow::Cow;
-
-use crate::architecture::Footprint;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
 use super::deployment::OverlayDeployment;
 use super::hosts::{CHUNK, Node, PeerHosts};
-use super::overlay::{Copies, Overlay, Scene, Upkeep};
+use super::overlay::{Copies, Overlay, Scene, Upkeep, count_both_ways};
 use crate::architecture::deployment::Blueprint;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
-use crate::balance::Policy;
-use crate::hosting::MessageCounts;
-use crate::hosting::{Address, Audience, Outbox, Route, Stop, Update};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint};
+use crate::hosting::{Audience, Outbox, Route, Stop, Update};
 use crate::random::Purpose;
 use crate::validate::{Checked, within};
 use crate::world::Slot;
@@ -62,10 +57,6 @@ impl Blueprint for FullMesh {
         Footprint::of_overlay(1000, 1)
     }
 
-    fn default_policy(&self) -> Option<Policy> {
-        None
-    }
-
     fn multicasts(&self) -> bool {
         self.multicast
     }
@@ -87,56 +78,52 @@ struct Mesh {
 }
 
 impl Mesh {
-    /// Tests the newcomers, and gives the nodes that play.
-    fn admit<'a>(&mut self, peers: &'a PeerHosts, tick: &mut Upkeep<'_>) -> Cow<'a, [Node]> {
-        let (Some(most_ms), is_first) = (self.settings.admission_ms, tick.world.tick() == 0) else {
-            return Cow::Borrowed(&peers.assignment.host);
-        };
+    fn plays(&self, peers: &PeerHosts, node: Node) -> bool {
+        peers.slot(node).is_some() && self.refused.get(node as usize) != Some(&true)
+    }
+
+    /// Tests the newcomers.
+    fn admit(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) {
+        let Some(most_ms) = self.settings.admission_ms else { return };
         self.refused.resize(peers.hosts.len().max(1), false);
-        for &node in if is_first { &peers.assignment.host } else { &peers.joined } {
+        let ping_bytes = if tick.world.tick() == 0 { 0 } else { peers.control_bytes };
+        for &node in peers.newcomers(tick.world) {
             let (random, mut round_trips_s) =
                 (&mut PINGED.stream(peers.seed, peers.id(node).into(), 0), Vec::new());
             for other in (0..PINGS).filter_map(|_| peers.any_but(node, random)) {
                 round_trips_s.push(peers.round_trip_s(tick.platform, node, other));
-                let bytes = if is_first { 0 } else { peers.control_bytes };
-                tick.outbox
-                    .from(Address::Host(node))
-                    .to(Address::Host(other), bytes)
-                    .to(Address::Host(node), bytes);
+                tick.outbox.ask(node, other, [ping_bytes; 2]);
             }
             round_trips_s.sort_by(f64::total_cmp);
             self.refused[node as usize] =
                 round_trips_s.get(PINGS / 2).is_some_and(|median_s| 1e3 * median_s > most_ms + 1e-9);
         }
-        peers.assignment.host.iter().copied().filter(|&node| !self.refused[node as usize]).collect()
     }
 }
 
 impl Overlay for Mesh {
     /// A peer spreads its round of beacons evenly over the period. They also tell of joins and departures.
     fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
-        let (nodes, world) = (&*self.admit(peers, tick), tick.world);
+        self.admit(peers, tick);
         let Some(period_s) = self.settings.beacon_period_s else { return 0 };
-        let others = nodes.len().saturating_sub(1);
+        let (world, online) = (tick.world, &peers.assignment.host);
+        let playing = || online.iter().copied().filter(|&node| self.plays(peers, node));
+        let others = if self.refused.is_empty() { online.len() } else { playing().count() }.saturating_sub(1);
         let sent_before = |tick: u64| (tick as f64 * others as f64 / (period_s * world.tick_hz())) as u64;
         let turns = sent_before(world.tick())..sent_before(world.tick() + 1);
         // In each turn everyone sends to the peer so many places on, and so gets one beacon too.
-        let short_cut = |counts: &mut MessageCounts| {
-            let beacons = peers.notices(turns.end - turns.start);
-            let plays =
-                |node: usize| peers.slot(node as Node).is_some() && self.refused.get(node) != Some(&true);
-            let all = counts.hosts.par_iter_mut().enumerate().with_min_len(CHUNK);
-            all.filter(|&(node, _)| plays(node)).for_each(|(_, messages)| {
-                messages.to_hosts += beacons;
-                messages.from_hosts += beacons;
-            });
-        };
-        tick.outbox.send_in_bulk(short_cut, |send| {
-            for step in turns.clone().map(|turn| 1 + (turn % others as u64) as usize) {
-                (0..nodes.len())
-                    .for_each(|at| send(nodes[at], nodes[(at + step) % nodes.len()], peers.control_bytes));
-            }
-        });
+        let beacons = |node| if self.plays(peers, node) { turns.end - turns.start } else { 0 };
+        tick.outbox.send_in_bulk(
+            |counts| count_both_ways(peers, counts, beacons),
+            |send| {
+                let nodes: Vec<Node> = playing().collect();
+                for step in turns.clone().map(|turn| 1 + (turn % others as u64) as usize) {
+                    (0..nodes.len()).for_each(|at| {
+                        send(nodes[at], nodes[(at + step) % nodes.len()], peers.control_bytes)
+                    });
+                }
+            },
+        );
         0
     }
 

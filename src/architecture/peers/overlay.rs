@@ -1,8 +1,12 @@
 //! What an overlay must work out.
 
-use super::hosts::{Node, PeerHosts};
+use rayon::prelude::*;
+
+use super::hosts::{CHUNK, Node, PeerHosts};
 use crate::block::prefetch;
-use crate::hosting::{Audience, Audiences, Outbox, Path, Relaying, Report, Route, Stop, Update};
+use crate::hosting::{
+    Audience, Audiences, MessageCounts, Outbox, Path, Relaying, Report, Route, Stop, Update,
+};
 use crate::interest::nearby::Nearby;
 use crate::interest::{self, Listener};
 use crate::metrics::Readings;
@@ -82,6 +86,12 @@ pub(super) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
+    /// The nodes of the players within reach of one.
+    #[inline]
+    pub(super) fn nodes_near(&self, slot: Slot) -> impl Iterator<Item = Node> {
+        self.index.neighbours(self.world, 0, slot).map(|other| self.peers.node(other))
+    }
+
     /// The players as interest has seen them.
     pub(super) fn placed(&self) -> interest::Scene<'a> {
         interest::Scene {
@@ -120,6 +130,19 @@ impl Copies {
             |part: u32, whole: u64| u64::from(part).min(whole) as i64 as f32 / whole.max(1) as i64 as f32;
         Relaying { share_in: share(self.passed_on, self.received), share_out: share(self.relayed, self.sent) }
     }
+}
+
+/// Gives each node some notices to send, and as many to receive.
+pub(super) fn count_both_ways(
+    peers: &PeerHosts,
+    counts: &mut MessageCounts,
+    each: impl Fn(Node) -> u64 + Sync,
+) {
+    counts.hosts.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, messages)| {
+        let notices = peers.notices(each(node as Node));
+        messages.to_hosts += notices;
+        messages.from_hosts += notices;
+    });
 }
 
 /// Sends a message for each entry of a long list, given its two ends and its payload.

@@ -31,7 +31,7 @@ impl CapacitySearch {
             let mut scenario = Scenario { seed: twin.seed.wrapping_add(replication), ..twin.clone() };
             scenario.players.count = players;
             scenario.fits_in(runner.memory_bytes).map_err(SimulationError::from)?;
-            pool.run_scenario(&scenario, || {
+            pool.run(Pool::weight(&scenario), || {
                 let builder = Simulation::builder(&scenario);
                 let builder = match &self.policy {
                     Some(policy) => builder.balancer(policy.start(&scenario)?),

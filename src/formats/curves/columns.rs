@@ -9,6 +9,7 @@ use crate::formats::columns::measure::{DECIMAL_ADVICE, Measure, Stated, decimal_
 use crate::formats::error::Parsed;
 use crate::formats::table::Table;
 use crate::formats::table::label::Label;
+use crate::formats::table::rows::Row;
 
 const COUNT_WORDS: &str =
     "players player playercount numplayers online population pop count ccu users concurrent clients";
@@ -81,19 +82,23 @@ fn time_candidates(table: &Table, taken: &[usize], has_players: bool) -> Parsed<
         return Ok(named);
     }
     let opening = table.opening()?;
-    let is_row_number =
-        |at: usize| table.has_header() && table.labels[at].may_number_rows() && counts_rows(&opening, at);
-    let free: Vec<_> = (0..table.width()).filter(|&at| !taken.contains(&at) && !is_row_number(at)).collect();
+
+    let free: Vec<_> = (0..table.width())
+        .filter(|&at| !taken.contains(&at) && !is_row_number(table, &opening, at))
+        .collect();
     let time = free.iter().copied().find(|&at| !is_count(&table.labels[at]));
     Ok(time.filter(|_| free.len() + usize::from(has_players) == 2).into_iter().collect())
+}
+
+fn is_row_number(table: &Table, opening: &[Row], at: usize) -> bool {
+    table.has_header() && table.labels[at].may_number_rows() && counts_rows(opening, at)
 }
 
 fn count_among(table: &Table, free: &[usize]) -> Parsed<usize> {
     let opening = table.opening()?;
     let labels = &table.labels;
-    let is_row_number =
-        |at: usize| table.has_header() && labels[at].may_number_rows() && counts_rows(&opening, at);
-    let free: Vec<_> = free.iter().copied().filter(|&at| !is_row_number(at)).collect();
+
+    let free: Vec<_> = free.iter().copied().filter(|&at| !is_row_number(table, &opening, at)).collect();
     let is_flag = |at: usize| {
         let is_flag = |cell: &str| is_missing(cell) || is_among(cell.trim_end_matches(".0"), FLAGS);
         table.find(|row| Ok((!is_flag(row.cell(at))).then_some(()))).is_ok_and(|other| other.is_none())

@@ -1,8 +1,8 @@
 //! One tick of every queue, and the bytes that pass.
 
+use super::mean_player::MeanPlayer;
 use super::memory::Memory;
 use super::model::Model;
-use super::players::MeanPlayer;
 use super::{FastNetwork, downlink_bytes};
 use crate::hosting::{Bytes, HostId, HostKind, HostState, Report};
 use crate::network::load::{Load, Routes};

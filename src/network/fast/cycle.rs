@@ -1,6 +1,8 @@
 //! One server's loop in closed form: how long its tick takes, and what it sends.
 
+use super::queue::{Ticked, Trains};
 use super::stalls;
+use crate::interest::Views;
 use crate::platform::{Framing, Loop, LoopState};
 use crate::stats::ratio;
 use crate::world::KINDS;
@@ -275,5 +277,32 @@ impl Cycle {
 
     pub(super) fn settings(&self) -> &Loop {
         &self.settings
+    }
+
+    /// `copies` of a snapshot in each tick, for a link. Their packets come this far apart.
+    pub(super) fn trains(&self, snapshot: &Snapshot, copies: f64, spacing_s: f64) -> Trains {
+        let (packets, packet_size) =
+            (copies * snapshot.packets, ratio(snapshot.wire_bytes, snapshot.packets));
+        let ticked = Ticked { variance: copies * snapshot.variance.max(1.0), dispersion: 1.0 };
+        Trains {
+            hz: 1.0 / self.period_s,
+            packets,
+            packet_size,
+            spacing_s,
+            ticked: Some(ticked),
+            ..Trains::default()
+        }
+    }
+
+    /// The snapshot of one client.
+    #[inline]
+    pub(super) fn snapshot_of(&self, views: &Views<'_>, slot: usize) -> Snapshot {
+        self.snapshot(&views.counts(slot).map(f64::from))
+    }
+
+    /// The mean time between two packets of its snapshots.
+    #[inline]
+    pub(super) fn packet_gap_s(&self) -> f64 {
+        ratio(self.sending_s, self.clients * self.mean.packets)
     }
 }

@@ -2,11 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::model::CHUNK;
-use super::model::Model;
+use super::model::{CHUNK, Model};
 use super::queue::Backlog;
 use super::station::Outcome;
-use crate::hosting::{Host, HostKind, HostTraffic};
+use crate::hosting::{Host, HostTraffic};
 use crate::network::ledger::ByteLedger;
 use crate::stats::ratio;
 
@@ -44,7 +43,7 @@ impl DownlinkBytes {
         let updates = (traffic.updates_in + traffic.copies_in) as f64 * model.wire.update_bytes;
         let in_trains = ratio(updates, self.due[0] + self.due[1]).min(1.0) as f32;
         self.loss_share = down.single_loss + in_trains * (down.train_loss - down.single_loss);
-        self.is_peer = matches!(host.kind, HostKind::Peer(_));
+        self.is_peer = host.kind.is_peer();
     }
 }
 

@@ -3,9 +3,9 @@
 
 use rayon::prelude::*;
 
+use super::mean_player::MeanPlayer;
 use super::memory::Memory;
 use super::model::{CHUNK, Model};
-use super::players::MeanPlayer;
 use crate::hosting::{Assignment, Tallied, Tally, merge_tallies};
 use crate::network::load::Load;
 use crate::stats::ratio;

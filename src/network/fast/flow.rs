@@ -29,6 +29,11 @@ impl Flow {
         Self { per_s: self.per_s * unit_s, square_per_s: self.square_per_s * unit_s * unit_s }
     }
 
+    /// What is left when this much of it a second is taken out.
+    pub(super) fn without(self, per_s: f64) -> Self {
+        self * (1.0 - ratio(per_s, self.per_s)).max(0.0)
+    }
+
     pub(super) fn class(self) -> Class {
         (ratio(self.per_s, self.size()), self.size())
     }

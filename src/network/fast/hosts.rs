@@ -1,16 +1,15 @@
 //! One tick of every host's queues, and the sums over them.
 
-use super::feeds;
-use super::jobs::{Jobs, Roughness};
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::FastNetwork;
 use super::downlink_bytes::DownlinkBytes;
+use super::feeds;
 use super::flow::Flow;
+use super::jobs::{Jobs, Roughness};
 use super::memory::{Measured, Memory};
-use super::model::CHUNK;
-use super::model::Model;
+use super::model::{CHUNK, Model};
 use super::peer::{PEERS, Peers};
 use super::station::{Outcome, Station};
 use crate::block::{mask, places, prefetch};
@@ -203,7 +202,7 @@ impl Sums {
         let Outcome { demand, ip_shares, due, forwarded_share, out, intact, mut ledger, .. } = *outcome;
         (downlink.due, self.due) = (due, plus(self.due, due));
         downlink.open(model, (host, traffic), outcome, &memory.down);
-        let side = usize::from(matches!(host.kind, HostKind::Peer(_)));
+        let side = usize::from(host.kind.is_peer());
         self.out[side] += out[0] + out[1] + out[2];
         self.host_to_host += out[1];
         self.core = plus(self.core, [ledger.thin(out[0], 1.0 - intact), ledger.thin(out[1], 1.0 - intact)]);
@@ -232,7 +231,7 @@ impl Sums {
             true => 0.0,
             false => model.now.roughness.judge(model, (host, traffic), memory, offered),
         };
-        let work = (traffic.deliveries_out + traffic.deliveries_own + traffic.copies_out) as f64;
+        let work = traffic.outputs() as f64;
         self.work = plus(self.work, [if memory.roughness > 1.0 { work } else { 0.0 }, work]);
         self.usage.add(host, traffic.players, report);
         report

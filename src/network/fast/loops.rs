@@ -3,9 +3,8 @@
 use rayon::prelude::*;
 
 use super::FastNetwork;
-use super::cycle::{Cycle, Kind, Snapshot, View, Workload};
+use super::cycle::{Cycle, Kind, View, Workload};
 use super::model::CHUNK;
-use super::queue::{Ticked, Trains};
 use super::station::Station;
 use crate::hosting::{HostId, HostState, Report, Tally};
 use crate::metrics::Readings;
@@ -103,23 +102,6 @@ fn clients(load: &Load) -> (Vec<Clients>, View) {
         }
     }
     (all, most)
-}
-
-impl Cycle {
-    /// `copies` of a snapshot in each tick, for a link. Their packets come this far apart.
-    pub(super) fn trains(&self, snapshot: &Snapshot, copies: f64, spacing_s: f64) -> Trains {
-        let (packets, packet_size) =
-            (copies * snapshot.packets, ratio(snapshot.wire_bytes, snapshot.packets));
-        let ticked = Ticked { variance: copies * snapshot.variance.max(1.0), dispersion: 1.0 };
-        Trains {
-            hz: 1.0 / self.period_s,
-            packets,
-            packet_size,
-            spacing_s,
-            ticked: Some(ticked),
-            ..Trains::default()
-        }
-    }
 }
 
 impl FastNetwork {

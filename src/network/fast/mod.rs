@@ -1,6 +1,7 @@
 //! The fast network. Each queue is a fluid backlog with a random term around it, fed by the sums of the routes.
 //! Where that would miss, it takes the real `jobs` one by one. A sample of the deliveries is walked through them all.
 
+mod acks;
 mod carry;
 mod connections;
 mod cycle;
@@ -12,6 +13,7 @@ mod flow;
 mod hosts;
 mod jobs;
 mod loops;
+mod mean_player;
 mod memory;
 mod model;
 mod peer;
@@ -21,9 +23,11 @@ mod queue;
 mod rates;
 mod records;
 mod recovery;
+mod sampled_player;
 mod services;
 mod shared;
 mod snapshots;
+mod staleness;
 mod stalls;
 mod station;
 mod transfers;
@@ -31,7 +35,6 @@ mod trip;
 mod upstream;
 mod wire;
 
-use crate::stats::ratio;
 use std::sync::Arc;
 
 use super::groups::Groups;
@@ -42,6 +45,7 @@ use super::usage::Usage;
 use crate::hosting::{HostId, Report};
 use crate::metrics::Readings;
 use crate::platform::Platform;
+use crate::stats::ratio;
 use crate::world::{TimeSettings, UpdateSettings};
 
 pub(crate) use cycle::{Cycle, Workload};

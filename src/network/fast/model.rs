@@ -1,11 +1,11 @@
 //! What every queue of the fast network needs to know.
 
-use super::cycle::Cycle;
-use super::jobs::Roughness;
-use super::loops::Loops;
 use std::sync::Arc;
 
+use super::cycle::Cycle;
 use super::flow::Flow;
+use super::jobs::Roughness;
+use super::loops::Loops;
 use super::rates::{Joins, Pace};
 use super::services::Service;
 use super::wire::Wire;

@@ -139,8 +139,7 @@ impl Peers {
     pub(super) fn advance(&mut self, model: &Model, memories: &mut [Memory], working: u64) {
         let Model { tick_s, update_s, copy_s, cpu_queue_s, .. } = *model;
         let ([up_background, down_background], size) = (model.peer_background(), model.wire.update_bytes);
-        let packet =
-            Trains { packets: 1.0, packet_size: size, period_s: model.wire.period_s, ..Trains::default() };
+        let packet = model.wire.updates(0.0);
 
         let through = run_queues(
             tick_s,

@@ -3,30 +3,15 @@
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::cycle::{Cycle, Snapshot};
 use super::flow::Flow;
+use super::mean_player::MeanPlayer;
 use super::memory::Memory;
-use super::model::CHUNK;
-use super::model::Model;
-use super::queue::{Backlog, Queue, Trains};
-use super::rates::is_plausible;
+use super::model::{CHUNK, Model};
+use super::queue::Backlog;
 use crate::hosting::{Assignment, HostId, HostReport, Machine};
 use crate::network::load::Load;
 use crate::platform::Links;
 use crate::stats::ratio;
-
-/// A downlink below this load, with room for its bursts, keeps no backlog and loses nothing.
-const SAFE_LOAD: f64 = 0.5;
-/// Room for this many packets, or aggregates, is enough at that load.
-const SAFE_JOBS: f64 = 16.0;
-
-/// What the mean player sends, and receives beside its deliveries, a second.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct MeanPlayer {
-    pub updates_hz: f64,
-    pub extras_up: Flow,
-    pub extras_down: Flow,
-}
 
 /// What the links in one direction did, all together.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +19,7 @@ pub(super) struct Pooled {
     pub peak: f64,
     /// What is sent, over its size when TCP holds nothing back.
     pub sent_share: f64,
-    /// The players with either link above full load, whose host is not.
+    /// The players with either link above full load, whose host is not. The downlinks count them.
     pub overloaded: f64,
     pub loss_share: f64,
     pub backlog_bytes: f64,
@@ -75,7 +60,7 @@ impl PlayerLinks {
         }
     }
 
-    /// Takes their replicas off the mean player, who is this share of all.
+    /// Takes the standbys' replicas off the mean player, who is this share of all.
     pub(super) fn find_standbys(&mut self, model: &Model, load: &Load, each: f64) {
         self.standbys.clear();
         if load.traffic.standbys.is_empty() {
@@ -87,8 +72,7 @@ impl PlayerLinks {
         let found: Vec<(usize, f64)> =
             load.world.ids().par_iter().enumerate().with_min_len(16 * CHUNK).filter_map(find).collect();
         let bytes_hz = found.iter().map(|(_, hz)| hz).sum::<f64>() * model.wire.update_bytes * each;
-        self.mean.extras_down =
-            self.mean.extras_down * (1.0 - ratio(bytes_hz, self.mean.extras_down.per_s)).max(0.0);
+        self.mean.extras_down = self.mean.extras_down.without(bytes_hz);
         self.standbys.extend(found);
     }
 
@@ -288,10 +272,9 @@ impl DownSums {
             *backlog = Backlog::default();
             return None;
         };
-        let machine = &model.platform.classes[usize::from(load.world.classes()[slot])].1;
-        let snapshots = model
-            .cycle(seat as HostId)
-            .map(|cycle| (cycle, cycle.snapshot(&load.views.counts(slot).map(f64::from))));
+        let machine = model.platform.player_machine(load.world, slot);
+        let snapshots =
+            model.cycle(seat as HostId).map(|cycle| (cycle, cycle.snapshot_of(&load.views, slot)));
         let snapshot_bytes =
             snapshots.map_or([0.0; 2], |(cycle, it)| [it.wire_bytes, it.wire_bytes / cycle.period_s]);
         let heard_hz = if snapshots.is_some() { 0.0 } else { mean.heard_hz(model, load, slot) };
@@ -323,107 +306,5 @@ impl DownSums {
             * backlog.sent_share();
         self.backlog_bytes += game * f64::from(backlog.end_s) * machine.capacity[2];
         Some(down_load)
-    }
-}
-
-impl MeanPlayer {
-    /// The updates a second that a player is expected to hear. It hears those who hear it, unless its count says otherwise.
-    #[inline]
-    pub(super) fn heard_hz(&self, model: &Model, load: &Load, slot: usize) -> f64 {
-        let (heard, tick_hz) = (load.audiences.heard(slot) as f64, model.pace.tick_hz);
-        let expected_hz = f64::from(load.audiences.audience[slot]) * self.updates_hz;
-        if !model.pace.is_exact && is_plausible(heard, expected_hz / tick_hz) {
-            expected_hz
-        } else {
-            heard * tick_hz
-        }
-    }
-
-    #[inline]
-    fn down_load(&self, model: &Model, machine: &Machine, heard_hz: f64, snapshot_bytes_hz: f64) -> f64 {
-        let game =
-            heard_hz * model.wire.feed(heard_hz).delivery_bytes + snapshot_bytes_hz + self.extras_down.per_s;
-        let tries = model.wire.tries(1.0 - machine.loss_share);
-        (game * tries + model.background(Links::PlayerDownlinks).per_s) / machine.capacity[2]
-    }
-
-    /// `snapshot_bytes` are those of one, and of a second's.
-    #[inline]
-    fn is_safe(&self, model: &Model, machine: &Machine, heard_hz: f64, snapshot_bytes: [f64; 2]) -> bool {
-        let (wire, others) = (&model.wire, self.extras_down + model.background(Links::PlayerDownlinks));
-        let burst = wire.batching.map_or(0.0, |batching| 2.0 * heard_hz * batching.tick_s);
-        let needed_bytes =
-            (SAFE_JOBS + burst) * wire.update_bytes + SAFE_JOBS * others.size() + 2.0 * snapshot_bytes[0];
-        heard_hz * wire.update_bytes + snapshot_bytes[1] + others.per_s < SAFE_LOAD * machine.capacity[2]
-            && needed_bytes < machine.buffer_bytes
-    }
-
-    #[inline]
-    pub(super) fn uplink(&self, model: &Model, machine: &Machine) -> Queue {
-        let (wire, tries) = (&model.wire, model.wire.tries(1.0 - machine.loss_share));
-        let trains = Trains {
-            hz: self.updates_hz * tries,
-            packets: 1.0,
-            packet_size: wire.update_bytes,
-            period_s: wire.period_s,
-            ..Trains::default()
-        };
-        let (room, background) =
-            (wire.room_bytes(machine.buffer_bytes, 1.0), model.background(Links::PlayerUplinks));
-        Queue::new(machine.capacity[1], room, trains, self.extras_up * tries, background)
-    }
-
-    /// The downlink of a client of a loop.
-    pub(super) fn snapshot_downlink(
-        &self,
-        model: &Model,
-        machine: &Machine,
-        (cycle, snapshot): (&Cycle, &Snapshot),
-        host: &Memory,
-        host_machine: &Machine,
-    ) -> Queue {
-        let tries = model.wire.tries(1.0 - machine.loss_share);
-        let mut trains = cycle.trains(
-            snapshot,
-            tries,
-            ratio(snapshot.wire_bytes, snapshot.packets) / host_machine.capacity[1],
-        );
-        trains.hz *= host.aggregates_sent() * model.now.to_players.max(1e-6);
-        let (room, background) =
-            (model.wire.room_bytes(machine.buffer_bytes, 1.0), model.background(Links::PlayerDownlinks));
-        Queue::new(machine.capacity[2], room, trains, self.extras_down * tries, background)
-    }
-
-    /// The downlink of a player to which a host sends this many updates a second.
-    #[inline]
-    pub(super) fn downlink(
-        &self,
-        model: &Model,
-        machine: &Machine,
-        heard_hz: f64,
-        host: &Memory,
-        host_machine: &Machine,
-    ) -> Queue {
-        let (wire, tries) = (&model.wire, model.wire.tries(1.0 - machine.loss_share));
-        let hz = heard_hz * tries;
-        let trains = match &wire.batching {
-            Some(batching) => {
-                let (sent, made_hz) = (host.aggregates_sent(), hz / host.aggregates_sent());
-                let trains = wire.aggregates(batching, 1.0, made_hz, made_hz);
-                let spacing_s = trains.packet_size / host_machine.capacity[1];
-                Trains { hz: trains.hz * sent, spacing_s, ..trains }
-            }
-            None => Trains {
-                hz,
-                packets: 1.0,
-                packet_size: wire.update_bytes,
-                period_s: wire.period_s,
-                upstream_s: host.fan_out_s.into(),
-                ..Trains::default()
-            },
-        };
-        let (room, background) =
-            (wire.room_bytes(machine.buffer_bytes, 1.0), model.background(Links::PlayerDownlinks));
-        Queue::new(machine.capacity[2], room, trains, self.extras_down * tries, background)
     }
 }

@@ -6,15 +6,12 @@ use slab::Slab;
 
 use super::PacketNetwork;
 use super::event::{Crossing, Event, Manner, Parcel, Purpose};
-use super::journey::Aim;
+use super::journey::{Aim, Item};
 use super::stations::StationId;
 use crate::platform::{Batched, Platform};
 use crate::random::Purpose as Draw;
 
 const PHASE: Draw = Draw::named("phase of a host's tick");
-
-/// A journey, and one of its legs.
-type Item = (u32, u32);
 
 pub(super) struct Aggregates {
     seed: u64,
@@ -79,7 +76,7 @@ impl PacketNetwork {
 
         let station = &mut self.stations[host];
         let (work_s, copy_s) = (costs.copy_s * items.len() as f64, costs.copy_s * station.cpu.slowness);
-        let start_s = station.works().then(|| station.cpu.take(now_s, work_s, costs.patience_s)).flatten();
+        let start_s = station.take_work(now_s, work_s, costs.patience_s);
         let Some(mut at_s) = start_s else {
             for &(to, (journey, leg)) in &items {
                 self.stations[host].add_demand(self.prices.delivery);

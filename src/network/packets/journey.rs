@@ -5,11 +5,11 @@ use std::ops::{Index, IndexMut, Range};
 use super::probes::Question;
 use super::stations::StationId;
 use crate::network::groups::Member;
-use crate::network::load::Part;
+use crate::network::part::Parts;
 use crate::world::Motion;
 
-/// Where a delay has gone, in the order of the parts.
-pub(super) type Parts = [f64; Part::METRICS.len()];
+/// A journey, and one of its legs.
+pub(super) type Item = (u32, u32);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Aim {
@@ -114,6 +114,12 @@ impl Journey {
     pub(super) fn multicast_legs(&self, halt: u32) -> impl Iterator<Item = u32> {
         let legs = if self.multicast == Some(halt) { self.halts[halt as usize].legs.clone() } else { 0..0 };
         legs.filter(|&leg| self.is_multicast(&self.legs[leg as usize]))
+    }
+
+    /// The packets and deliveries that a halt makes.
+    #[inline(always)]
+    pub(super) fn copies_made(&self, halt: u32) -> usize {
+        self.halts[halt as usize].legs.len() - self.multicast_legs(halt).count().saturating_sub(1)
     }
 }
 

@@ -54,8 +54,9 @@ impl PacketNetwork {
         match purpose {
             Purpose::Leg { journey, leg } => self.reach_host(journey, leg, crossing),
             Purpose::Errand(errand) => self.take_step(errand),
-            Purpose::Snapshot(piece) => self.end_piece(piece, Some(crossing)),
-            Purpose::Aggregate(aggregate) => self.unpack(aggregate, Some((crossing, self.calendar.now_s()))),
+            Purpose::Snapshot(piece) => self.end_snapshot_packet(piece, Some(crossing)),
+            // `hand_over` has unpacked it.
+            Purpose::Aggregate(_) => {}
         }
     }
 
@@ -64,7 +65,7 @@ impl PacketNetwork {
             Purpose::Leg { journey, leg } => self.lose_leg(journey, leg),
             Purpose::Aggregate(aggregate) => self.unpack(aggregate, None),
             Purpose::Errand(errand) => self.fail_errand(errand),
-            Purpose::Snapshot(piece) => self.end_piece(piece, None),
+            Purpose::Snapshot(piece) => self.end_snapshot_packet(piece, None),
         }
     }
 

@@ -49,8 +49,11 @@ impl PacketNetwork {
                 (clients + 1.0, [offered[0] + client.offered[1], offered[1] + client.offered[2]]);
         }
         let on_slowest = |way: usize| {
-            let classes = self.platform.classes.iter().filter(|(share, _)| *share > 0.0);
-            let rate = classes.map(|(_, machine)| machine.capacity[1 + way]).fold(f64::INFINITY, f64::min);
+            let rate = self
+                .platform
+                .machines_in_use()
+                .map(|machine| machine.capacity[1 + way])
+                .fold(f64::INFINITY, f64::min);
             window.per_s(offered[way]) / clients / rate
         };
         usage.mean_player = (clients > 0.0).then(|| [0, 1].map(on_slowest));

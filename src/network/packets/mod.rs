@@ -1,11 +1,11 @@
 //! The packet network. Every packet passes each CPU and link at its own time.
 //!
 //! To follow an update, start in `updates`. It sends `messages`, which become packets as `datagrams` or through
-//! `tcp`, and those take the `wire` from one `station` to the next. `errands` are all other traffic.
+//! `tcp`, and those take the `wire` from one `station` to the next. `aggregates` and `loops` hold deliveries for
+//! a host's tick, and `errands` are control messages, requests and transactions.
 //! Events are handled in order, on one thread; the `pipeline` gives other threads what need not wait for them.
 
 mod aggregates;
-
 mod datagrams;
 mod errands;
 mod event;
@@ -19,19 +19,21 @@ mod pipeline;
 mod port;
 mod probes;
 mod records;
+mod snapshots;
 mod station;
 mod stations;
 mod tally;
 mod tcp;
+mod unfinished;
 mod updates;
 mod view;
 mod wire;
 
-use super::calendar::Calendar;
 use std::sync::Arc;
 
 use slab::Slab;
 
+use super::calendar::Calendar;
 use super::groups::Groups;
 use super::ledger::ByteLedger;
 use super::load::{Load, Routes};
@@ -45,7 +47,8 @@ use crate::world::TimeSettings;
 use event::Event;
 use pipeline::Routed;
 use port::Others;
-use stations::{Maker, Stations, Unfinished};
+use stations::{Maker, Stations};
+use unfinished::Unfinished;
 
 const PACKETS: Purpose = Purpose::named("packets");
 /// After the last tick the players go on for up to this long, so that its packets meet the usual traffic.
@@ -206,7 +209,7 @@ impl PacketNetwork {
                 Event::Receive(purpose, crossing) => self.receive(purpose, &crossing),
                 Event::Flush(host) => self.flush(host),
                 Event::Turn(host) => self.turn(host),
-                Event::Send(parcel) => self.send_piece(parcel),
+                Event::Send(parcel) => self.send_snapshot_packet(parcel),
                 Event::Look => self.look_at_views(load.world.is_extrapolated()),
                 Event::Pace(datagram) => self.send_pieces(datagram, self.calendar.now_s()),
                 Event::Resend { datagram, bytes, losses } => self.resend_piece(datagram, bytes, losses),

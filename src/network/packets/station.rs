@@ -83,6 +83,12 @@ impl Station {
         Member { area: self.site.area as u16, class: self.class }
     }
 
+    /// When work that comes now begins; `None` if it is down, or drops it.
+    #[inline(always)]
+    pub(super) fn take_work(&mut self, at_s: f64, work_s: f64, patience_s: f64) -> Option<f64> {
+        if self.works() { self.cpu.take(at_s, work_s, patience_s) } else { None }
+    }
+
     pub(super) fn add_demand(&mut self, [cpu_s, up_bytes, down_bytes]: Resources) {
         self.cpu.demand_s += cpu_s;
         self.up.demand_bytes += up_bytes;

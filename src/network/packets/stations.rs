@@ -69,8 +69,7 @@ impl Maker<'_> {
 
     /// For a player of whom nothing is known: one of the commonest class.
     fn stranger(&mut self, id: PlayerId) -> Station {
-        let classes = self.platform.classes.iter().max_by(|a, b| a.0.total_cmp(&b.0));
-        self.client(id, classes.map_or(0, |(_, machine)| machine.class))
+        self.client(id, self.platform.commonest_machine().class)
     }
 }
 
@@ -133,8 +132,7 @@ impl Stations {
             self.retire(old, None, maker.tick);
             new = NOWHERE;
             if host.state != HostState::Off {
-                let role =
-                    if matches!(host.kind, HostKind::Peer(_)) { Role::SuperPeer } else { Role::Server };
+                let role = if host.kind.is_peer() { Role::SuperPeer } else { Role::Server };
                 let mut station = maker.station(role, host.kind, &host.machine);
                 // The load is the region's, and does not begin anew when another machine takes it over.
                 station.offered = self[old].offered;
@@ -214,36 +212,5 @@ impl Stations {
     /// Those that are some host's or some player's.
     pub(super) fn in_use(&mut self) -> impl Iterator<Item = &mut Station> {
         self.all.iter_mut().skip(1).map(|(_, station)| station).filter(|station| !station.is_retired)
-    }
-}
-
-/// How many things that were begun in each tick are not over yet.
-#[derive(Default)]
-pub(super) struct Unfinished {
-    first_tick: u64,
-    counts: VecDeque<u64>,
-}
-
-impl Unfinished {
-    #[inline]
-    pub(super) fn begin(&mut self, tick: u64) {
-        self.first_tick = if self.counts.is_empty() { tick } else { self.first_tick };
-        let at = (tick - self.first_tick) as usize;
-        self.counts.resize(self.counts.len().max(at + 1), 0);
-        self.counts[at] += 1;
-    }
-
-    #[inline]
-    pub(super) fn end(&mut self, tick: u64) {
-        self.counts[(tick - self.first_tick) as usize] -= 1;
-    }
-
-    /// The first tick, up to the present one, of which anything is left.
-    pub(super) fn oldest_tick(&mut self, tick: u64) -> u64 {
-        while self.first_tick < tick && self.counts.front().is_none_or(|&count| count == 0) {
-            self.counts.pop_front();
-            self.first_tick += 1;
-        }
-        self.first_tick
     }
 }

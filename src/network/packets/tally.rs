@@ -4,7 +4,7 @@
 //! becomes known, but not after the warm-up if it was begun within that.
 
 use super::fates::Fate;
-use super::journey::{Journey, Parts};
+use super::journey::Journey;
 use super::station::Role;
 use crate::hosting::{Bytes, Report};
 use crate::metrics::Readings;
@@ -12,7 +12,7 @@ use crate::metrics::catalogue::network::*;
 use crate::network::by_tick::ByTick;
 use crate::network::groups::Member;
 use crate::network::ledger::ByteLedger;
-use crate::network::load::Part;
+use crate::network::part::{Part, Parts};
 use crate::platform::Platform;
 use crate::stats::Histogram;
 use crate::world::TimeSettings;

@@ -2,12 +2,13 @@
 
 use super::PacketNetwork;
 use super::event::{Crossing, Manner, Parcel, Purpose};
-use super::journey::{Aim, Halt, Journey, Leg, Parts};
+use super::journey::{Aim, Halt, Item, Journey, Leg};
 use super::pipeline::Routed;
-use super::stations::Maker;
+use super::stations::{Maker, StationId};
 use crate::hosting::{Step, Update};
 use crate::interest::Entity;
-use crate::network::load::{Load, Part};
+use crate::network::load::Load;
+use crate::network::part::{Part, Parts};
 
 impl PacketNetwork {
     /// Sends an update to its first host.
@@ -32,14 +33,8 @@ impl PacketNetwork {
         }
         self.lay_out(load, id, update, routed);
         match self.journeys[id].legs.first() {
-            Some(&Leg { to, .. }) if self.stations[own].works() => {
-                let (payload_bytes, purpose) =
-                    (self.platform.payload_bytes.into(), Purpose::Leg { journey: id, leg: 0 });
-                self.send(
-                    Parcel { from: own, to, payload_bytes, purpose },
-                    Manner::Burst,
-                    self.calendar.now_s(),
-                );
+            Some(&leg) if self.stations[own].works() => {
+                _ = self.send_leg(own, (id, 0), leg, self.calendar.now_s())
             }
             Some(_) => self.lose_leg(id, 0),
             None => self.close_leg(id),
@@ -93,7 +88,6 @@ impl PacketNetwork {
             halt.legs = first..first + legs.len() as u32;
             first = halt.legs.end;
             // A host favours no receiver but its own player.
-
             if let Some(own) = legs.iter().position(|leg| leg.to == halt.station) {
                 legs.swap(0, own);
             }
@@ -127,10 +121,11 @@ impl PacketNetwork {
         let waits = |leg: &Leg| is_batched && leg.to != host && matches!(leg.aim, Aim::Delivery { .. });
         let waiting =
             journey.legs[legs.start as usize..legs.end as usize].iter().filter(|leg| waits(leg)).count();
-        let made = legs.len() - waiting - journey.multicast_legs(at).count().saturating_sub(1);
+        let made = journey.copies_made(at) - waiting;
         let (work_s, station) = (costs.update_s + costs.copy_s * made as f64, &mut self.stations[host]);
-        let start_s = station.works().then(|| station.cpu.take(now_s, work_s, costs.patience_s)).flatten();
-        let Some(start_s) = start_s else { return self.lose_leg(id, leg) };
+        let Some(start_s) = station.take_work(now_s, work_s, costs.patience_s) else {
+            return self.lose_leg(id, leg);
+        };
 
         let (mut at_s, copy_s) =
             (start_s + costs.update_s * station.cpu.slowness, costs.copy_s * station.cpu.slowness);
@@ -149,17 +144,29 @@ impl PacketNetwork {
                 continue;
             }
             at_s += copy_s;
-            let (payload_bytes, manner) = match leg.aim {
-                Aim::Notice(bytes) => (bytes.into(), self.control_manner(bytes.into())),
-                _ => (self.platform.payload_bytes.into(), Manner::Burst),
-            };
-            let purpose = Purpose::Leg { journey: id, leg: number };
-            self.send(Parcel { from: host, to: leg.to, payload_bytes, purpose }, manner, at_s);
+            self.send_leg(host, (id, number), leg, at_s);
         }
         if waiting > 0 {
             self.hold_for_tick(host, id, at);
         }
         self.close_leg(id);
+    }
+
+    /// Gives its payload.
+    #[inline(always)]
+    pub(super) fn send_leg(
+        &mut self,
+        from: StationId,
+        (journey, leg): Item,
+        Leg { to, aim, .. }: Leg,
+        at_s: f64,
+    ) -> u64 {
+        let (payload_bytes, manner) = match aim {
+            Aim::Notice(bytes) => (bytes.into(), self.control_manner(bytes.into())),
+            _ => (self.platform.payload_bytes.into(), Manner::Burst),
+        };
+        self.send(Parcel { from, to, payload_bytes, purpose: Purpose::Leg { journey, leg } }, manner, at_s);
+        payload_bytes
     }
 
     #[inline(always)]
@@ -191,8 +198,7 @@ impl PacketNetwork {
                     let legs = &journey.halts[at as usize].legs;
                     // A loop makes its snapshots whatever inputs it gets.
                     let runs_loop = stations[to].runs_loop;
-                    let (made, mut has_multicast) =
-                        (legs.len() - journey.multicast_legs(at).count().saturating_sub(1), false);
+                    let (made, mut has_multicast) = (journey.copies_made(at), false);
                     stations[to].cpu.demand_s +=
                         if runs_loop { 0.0 } else { costs.update_s + costs.copy_s * made as f64 };
                     for leg in &journey.legs[legs.start as usize..legs.end as usize] {

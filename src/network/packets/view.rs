@@ -1,12 +1,10 @@
 //! What a loop keeps for one client: each entity in its view, and what that client has been told of it.
 
+use super::journey::Item;
 use crate::interest::Views;
 use crate::network::freshness::Freshness;
 use crate::platform::{Loop, LoopState};
 use crate::world::{Motion, Slot};
-
-/// A journey, and one of its legs.
-pub(super) type Item = (u32, u32);
 
 #[derive(Default)]
 struct Watched {

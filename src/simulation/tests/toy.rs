@@ -4,7 +4,6 @@
 use crate::architecture::{
     BalanceError, Blueprint, Deployment, DeploymentSpec, Footprint, RegionReport, Review, Tick,
 };
-use crate::balance::Policy;
 use crate::hosting::{
     Address, Assignment, Audience, Host, HostId, HostKind, HostState, Outbox, Placement, Route, Update,
 };
@@ -24,10 +23,6 @@ struct RowAtWork {
 impl Blueprint for Row {
     fn validate(&self, _: Option<u64>) -> Checked {
         Ok(())
-    }
-
-    fn default_policy(&self) -> Option<Policy> {
-        None
     }
 
     fn footprint(&self, _: u64) -> Footprint {

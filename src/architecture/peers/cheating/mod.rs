@@ -6,14 +6,13 @@ mod trials;
 
 use std::ops::Range;
 
-use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::Clocks;
 use super::hosts::{Node, PeerHosts};
 use super::overlay::Scene;
 use crate::architecture::DeploymentSpec;
-use crate::hosting::{Address, Asked, Assignment, Outbox, Probe, Report, Topic};
+use crate::hosting::{Address, Asked, Outbox};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::*;
 use crate::random::{Purpose, Stream, dither, unit};
@@ -86,7 +85,7 @@ impl Cheats {
         readings: &mut Readings,
     ) {
         let (random, panel) = (&mut APPOINTMENT.stream(peers.seed, 0, world.tick()), self.panel);
-        let newcomers = if world.tick() == 0 { &peers.assignment.host } else { &peers.joined };
+        let newcomers = peers.newcomers(world);
         self.judges.resize(peers.hosts.len() * panel, NOBODY);
         self.silent_for.resize(peers.hosts.len(), 0);
         if newcomers.is_empty() && peers.gone.is_empty() {
@@ -192,64 +191,6 @@ impl Cheats {
                 .count();
             readings.ratio(CHEAT_SIGHT_RATIO, (seen.len() + gained) as f64, seen.len() as f64);
             readings.ratio(CHEAT_SUCCESS_SHARE, f64::from(gained > 0), 1.0);
-        }
-    }
-
-    fn open_trials(
-        &mut self,
-        scene: &Scene<'_>,
-        random: &mut Stream,
-        outbox: &mut Outbox,
-        readings: &mut Readings,
-    ) {
-        let (Scene { world, peers, audiences, .. }, mut trials, mut probes) =
-            (*scene, Vec::new(), Vec::new());
-        let offset_s = |node: Node| {
-            self.clocks
-                .filter(|_| !peers.is_server(node))
-                .map_or(0.0, |it| it.offset_s(peers.seed, peers.id(node)))
-        };
-        for number in 1..=TRIED.min(world.len()) as u64 {
-            let slot = random.random_range(0..world.len() as Slot);
-            if peers.assignment.layer_of(slot) == Assignment::WAITING {
-                continue;
-            }
-            let (node, window) = (peers.node(slot), self.rules.window);
-            let describe = |judge| {
-                (
-                    !peers.is_server(judge) && self.rules.is_cheat(peers.seed, peers.id(judge)),
-                    offset_s(judge) - offset_s(node),
-                )
-            };
-            let judges: Vec<_> = self.judges_of(node).map(describe).collect();
-            let trial = Trial {
-                audience: audiences.audience[slot as usize],
-                judges,
-                random: CHECK.stream(peers.seed, number, world.tick()),
-            };
-            if trial.judges.is_empty() {
-                trial.record(&self.rules, &[], readings);
-                continue;
-            }
-            for (judge, nth) in
-                self.judges_of(node).flat_map(|judge| (0..window).map(move |nth| (judge, nth)))
-            {
-                let moment_s =
-                    world.time_s() + (f64::from(nth) + unit(random)) / f64::from(window) / world.tick_hz();
-                probes.push(Probe::round_trip(Topic::Judgement, slot, vec![node, judge, node], moment_s));
-            }
-            trials.push(trial);
-        }
-        self.asked.ask(trials, probes, &mut outbox.probes);
-    }
-
-    pub(super) fn review(&mut self, report: &Report, readings: &mut Readings) {
-        for (trials, mut answers) in self.asked.answered(report, Topic::Judgement) {
-            for trial in trials {
-                let own =
-                    answers.split_off(..trial.judges.len() * self.rules.window as usize).unwrap_or_default();
-                trial.record(&self.rules, own, readings);
-            }
         }
     }
 }

@@ -1,22 +1,27 @@
 //! A window of one player's updates before its judges. Who cheats has nothing to do with the network, so each sampled
 //! player is tried both as a cheat and as an honest one.
 
-use super::{Cheat, Cheating};
-use crate::hosting::Answer;
+use rand::RngExt;
+
+use super::{CHECK, Cheat, Cheating, Cheats, TRIED};
+use crate::architecture::peers::hosts::Node;
+use crate::architecture::peers::overlay::Scene;
+use crate::hosting::{Answer, Assignment, Outbox, Probe, Report, Topic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::*;
 use crate::random::{Stream, unit};
+use crate::world::Slot;
 
 pub(super) struct Trial {
-    pub audience: u32,
+    audience: u32,
     /// For each judge: whether it cheats, and how far its clock is ahead of the player's.
-    pub judges: Vec<(bool, f64)>,
-    pub random: Stream,
+    judges: Vec<(bool, f64)>,
+    random: Stream,
 }
 
 impl Trial {
     /// `round_trips` are those of each update of the window, judge by judge.
-    pub(super) fn record(mut self, rules: &Cheating, round_trips: &[Answer], readings: &mut Readings) {
+    fn record(mut self, rules: &Cheating, round_trips: &[Answer], readings: &mut Readings) {
         let (window, random) = (rules.window as usize, &mut self.random);
         let (breaks, is_exposed): (Vec<bool>, bool) = match rules.cheat {
             Cheat::RuleBreaking(it) => ((0..window).map(|_| unit(random) < it.share).collect(), false),
@@ -53,6 +58,66 @@ impl Trial {
             breaks.contains(&true) || matches!(rules.cheat, Cheat::Inconsistency(_)) && self.audience > 0;
         if has_lied {
             readings.ratio(CHEAT_SUCCESS_SHARE, (!is_caught).into(), 1.0);
+        }
+    }
+}
+
+impl Cheats {
+    pub(super) fn open_trials(
+        &mut self,
+        scene: &Scene<'_>,
+        random: &mut Stream,
+        outbox: &mut Outbox,
+        readings: &mut Readings,
+    ) {
+        let (Scene { world, peers, audiences, .. }, mut trials, mut probes) =
+            (*scene, Vec::new(), Vec::new());
+        let offset_s = |node: Node| {
+            self.clocks
+                .filter(|_| !peers.is_server(node))
+                .map_or(0.0, |it| it.offset_s(peers.seed, peers.id(node)))
+        };
+        for number in 1..=TRIED.min(world.len()) as u64 {
+            let slot = random.random_range(0..world.len() as Slot);
+            if peers.assignment.layer_of(slot) == Assignment::WAITING {
+                continue;
+            }
+            let (node, window) = (peers.node(slot), self.rules.window);
+            let describe = |judge| {
+                (
+                    !peers.is_server(judge) && self.rules.is_cheat(peers.seed, peers.id(judge)),
+                    offset_s(judge) - offset_s(node),
+                )
+            };
+            let judges: Vec<_> = self.judges_of(node).map(describe).collect();
+            let trial = Trial {
+                audience: audiences.audience[slot as usize],
+                judges,
+                random: CHECK.stream(peers.seed, number, world.tick()),
+            };
+            if trial.judges.is_empty() {
+                trial.record(&self.rules, &[], readings);
+                continue;
+            }
+            for (judge, nth) in
+                self.judges_of(node).flat_map(|judge| (0..window).map(move |nth| (judge, nth)))
+            {
+                let moment_s =
+                    world.time_s() + (f64::from(nth) + unit(random)) / f64::from(window) / world.tick_hz();
+                probes.push(Probe::round_trip(Topic::Judgement, slot, vec![node, judge, node], moment_s));
+            }
+            trials.push(trial);
+        }
+        self.asked.ask(trials, probes, &mut outbox.probes);
+    }
+
+    pub(in crate::architecture::peers) fn review(&mut self, report: &Report, readings: &mut Readings) {
+        for (trials, mut answers) in self.asked.answered(report, Topic::Judgement) {
+            for trial in trials {
+                let own =
+                    answers.split_off(..trial.judges.len() * self.rules.window as usize).unwrap_or_default();
+                trial.record(&self.rules, own, readings);
+            }
         }
     }
 }

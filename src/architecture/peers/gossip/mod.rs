@@ -13,7 +13,6 @@ use super::hosts::{CHUNK, Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::{Blueprint, ticks_in};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint};
-use crate::balance::Policy;
 use crate::hosting::{Audience, Outbox, Route, Stop, Update};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::NEIGHBOURS_KNOWN_SHARE;
@@ -82,10 +81,6 @@ impl Blueprint for Gossip {
             .map(|table| (table.servers.count(players), "architecture.table.servers"))
             .collect();
         Footprint { hosts, ..Footprint::of_overlay(1500 + 6 * u64::from(self.most_links), 1) }
-    }
-
-    fn default_policy(&self) -> Option<Policy> {
-        None
     }
 
     fn is_serverless(&self) -> bool {
@@ -228,8 +223,8 @@ impl Overlay for Crowd {
     }
 
     fn record_player(&self, scene: &Scene<'_>, slot: Slot, readings: &mut Readings) {
-        let (node, neighbours) = (scene.peers.node(slot), scene.index.neighbours(scene.world, 0, slot));
-        let known = neighbours.filter(|&other| self.hears(node, scene.peers.node(other))).count();
+        let node = scene.peers.node(slot);
+        let known = scene.nodes_near(slot).filter(|&other| self.hears(node, other)).count();
         readings.ratio(NEIGHBOURS_KNOWN_SHARE, known as f64, scene.in_reach.audience[slot as usize].into());
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{Contact, Crowd, Spot, View, apart_squared};
 use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::Scene;
-use crate::hosting::{Address, Outbox};
+use crate::hosting::Outbox;
 use crate::random::{Purpose, Stream};
 use crate::world::Slot;
 
@@ -143,14 +143,13 @@ impl Crowd {
     }
 
     pub(super) fn take_turns(&mut self, scene: &Scene<'_>, outbox: &mut Outbox) {
-        let Scene { world, peers, index, .. } = *scene;
+        let Scene { world, peers, .. } = *scene;
         if world.tick() == 0 {
             self.table.iter_mut().for_each(|table| {
                 peers.assignment.host.iter().for_each(|&node| _ = table.store(scene, node))
             });
             let know = |slot: Slot| {
-                let mut all: Vec<_> =
-                    index.neighbours(world, 0, slot).map(|other| self.rumour(peers.node(other))).collect();
+                let mut all: Vec<_> = scene.nodes_near(slot).map(|node| self.rumour(node)).collect();
                 let (links, rumours) =
                     self.choose(scene, self.spots[peers.node(slot) as usize], &mut all, &[]);
                 View::of(&all[..links], rumours)
@@ -201,11 +200,10 @@ impl Crowd {
         Turn { node, view, greeted, dropped, asked }: Turn,
         outbox: &mut Outbox,
     ) -> impl Iterator<Item = [Node; 2]> + use<> {
-        let (own, control_bytes, entry_bytes) =
-            (Address::Host(node), scene.peers.control_bytes, u64::from(self.settings.entry_bytes));
+        let (control_bytes, entry_bytes) = (scene.peers.control_bytes, u64::from(self.settings.entry_bytes));
         for (other, entries) in asked {
             let answer_bytes = entries.map_or(0, |entries| control_bytes + entries as u64 * entry_bytes);
-            outbox.from(own).to(Address::Host(other), control_bytes).to(own, answer_bytes);
+            outbox.ask(node, other, [control_bytes, answer_bytes]);
         }
         self.table
             .iter_mut()
@@ -217,7 +215,7 @@ impl Crowd {
         }
         for &other in &greeted {
             self.followers[other as usize].push(node);
-            outbox.from(own).to(Address::Host(other), control_bytes).to(own, control_bytes);
+            outbox.ask(node, other, [control_bytes; 2]);
         }
         greeted.into_iter().map(move |other| [node, other])
     }

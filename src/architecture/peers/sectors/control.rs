@@ -4,11 +4,10 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::Sectors;
-use super::tables::{Address, Answer};
+use super::tables::{Entry, Reply};
 use crate::architecture::peers::hosts::{CHUNK, Node, PeerHosts};
 use crate::architecture::peers::overlay::Upkeep;
 use crate::hex::Cell;
-use crate::hosting;
 use crate::metrics::catalogue::peers::*;
 use crate::random::Purpose;
 use crate::world::PlayerId;
@@ -16,29 +15,26 @@ use crate::world::PlayerId;
 const HEIR: Purpose = Purpose::named("next keeper of a sector");
 pub(super) const NOWHERE: Cell = Cell::MAX;
 
-fn address(peers: &PeerHosts, node: Node) -> Address {
-    Address { node, id: peers.id(node) }
+pub(super) fn entry(peers: &PeerHosts, node: Node) -> Entry {
+    Entry { node, id: peers.id(node) }
 }
 
 impl Sectors {
     pub(super) fn seat(&mut self, node: Node, cell: Cell) {
-        let (old, place) = self.assignment[node as usize];
+        let (old, place) = self.seats[node as usize];
         if old != NOWHERE {
             let members = &mut self.members[old as usize];
             members.swap_remove(place as usize);
-            members
-                .get(place as usize)
-                .into_iter()
-                .for_each(|&moved| self.assignment[moved as usize].1 = place);
+            members.get(place as usize).into_iter().for_each(|&moved| self.seats[moved as usize].1 = place);
         }
-        self.assignment[node as usize] =
+        self.seats[node as usize] =
             (cell, self.members.get(cell as usize).map_or(0, |members| members.len() as u32));
         self.members.get_mut(cell as usize).into_iter().for_each(|members| members.push(node));
     }
 
     /// The cells with players. Each has one in the first place of its list.
-    pub(super) fn occupied(&self) -> Vec<Cell> {
-        self.assignment
+    pub(super) fn list_occupied(&self) -> Vec<Cell> {
+        self.seats
             .par_iter()
             .with_min_len(CHUNK)
             .filter(|&&(cell, place)| cell != NOWHERE && place == 0)
@@ -46,18 +42,18 @@ impl Sectors {
             .collect()
     }
 
-    /// Works something out for each of these cells, and gives it to their nodes' entries in a column. Other nodes are
+    /// Works something out for each occupied cell, and gives it to their nodes' entries in a column. Other nodes are
     /// given the default.
     pub(super) fn share_by_cell<T: Send, V: Copy + Default + Send + Sync>(
         &self,
-        cells: &[Cell],
+
         column: &mut [T],
         of_cell: impl Fn(Cell) -> V + Sync,
         give: impl Fn(Node, &mut T, V) + Sync,
     ) {
-        let values: Vec<V> = cells.par_iter().with_min_len(256).map(|&cell| of_cell(cell)).collect();
-        let found: HashMap<Cell, V> = cells.iter().copied().zip(values).collect();
-        let nodes = (column, &self.assignment).into_par_iter().enumerate().with_min_len(CHUNK);
+        let values: Vec<V> = self.occupied.par_iter().with_min_len(256).map(|&cell| of_cell(cell)).collect();
+        let found: HashMap<Cell, V> = self.occupied.iter().copied().zip(values).collect();
+        let nodes = (column, &self.seats).into_par_iter().enumerate().with_min_len(CHUNK);
         nodes.for_each(|(node, (entry, (cell, _)))| {
             give(node as Node, entry, found.get(cell).copied().unwrap_or_default());
         });
@@ -101,11 +97,11 @@ impl Sectors {
             self.kept[old as usize].retain(|&other| other != sector);
         }
         keeper.into_iter().for_each(|node| self.kept[node as usize].push(sector));
-        self.tables.publish(sector, tick, keeper.map(|node| address(peers, node)));
+        self.tables.publish(sector, tick, keeper.map(|node| entry(peers, node)));
     }
 
     /// Finds another controller for each sector that a departed node kept.
-    pub(super) fn bequeath(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>, node: Node) {
+    pub(super) fn pass_on_sectors(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>, node: Node) {
         let now = tick.world.tick();
         for sector in std::mem::take(&mut self.kept[node as usize]) {
             let mut heir = self.any_interested(peers, sector, now);
@@ -126,8 +122,7 @@ impl Sectors {
 
     /// A node asks for the sectors that become of interest at `to`, and gives up those that no longer are.
     pub(super) fn walk(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>, node: Node, to: Cell) {
-        let (sectoring, from, now) =
-            (self.sectoring.clone(), self.assignment[node as usize].0, tick.world.tick());
+        let (sectoring, from, now) = (self.sectoring.clone(), self.seats[node as usize].0, tick.world.tick());
         for sector in sectoring.around(to).filter(|&sector| !sectoring.is_beside(from, sector)) {
             if self.keepers[sector as usize] != Some(node) {
                 self.request(peers, tick, node, sector);
@@ -144,30 +139,26 @@ impl Sectors {
             if self.keepers[sector as usize] == Some(node) {
                 self.appoint(peers, sector, Some(other), now);
             }
-            self.tables.learn(node, sector, address(peers, other));
+            self.tables.learn(node, sector, entry(peers, other));
         }
     }
 
     fn request(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>, node: Node, sector: Cell) {
         let (keeper, now) = (self.keepers[sector as usize], tick.world.tick());
-        let is_on = |other: Address| peers.id(other.node) == other.id && peers.slot(other.node).is_some();
-        let answer = |other: Address| match is_on(other) {
-            false => Answer::Departed,
-            true if keeper == Some(other.node) => Answer::Controls,
-            true if self.sectoring.is_beside(self.assignment[other.node as usize].0, sector) => {
-                Answer::Controls
-            }
-            true => Answer::Refers,
+        let is_on = |other: Entry| peers.id(other.node) == other.id && peers.slot(other.node).is_some();
+        let answer = |other: Entry| match is_on(other) {
+            false => Reply::Departed,
+            true if keeper == Some(other.node) => Reply::Controls,
+            true if self.sectoring.is_beside(self.seats[other.node as usize].0, sector) => Reply::Controls,
+            true => Reply::Refers,
         };
-        let mut asked = Vec::new();
-        let found = self.tables.follow(address(peers, node), sector, answer, &mut asked);
+        let (found, asked) = self.tables.follow(entry(peers, node), sector, answer);
         let round_trip_s = |other| peers.round_trip_s(tick.platform, node, other);
         let mut taken_s = 0.0;
         for &other in &asked {
             if is_on(other) {
                 taken_s += round_trip_s(other.node);
-                let [asker, asked] = [node, other.node].map(hosting::Address::Host);
-                tick.outbox.from(asker).to(asked, peers.control_bytes).to(asker, peers.control_bytes);
+                tick.outbox.ask(node, other.node, [peers.control_bytes; 2]);
             } else if peers.id(other.node) == other.id && peers.has_crashed(other.node) {
                 // Only a node whose crash is not yet known is still on the list, and is waited for.
                 taken_s += peers.timeout_s;
@@ -183,9 +174,9 @@ impl Sectors {
             .for_each(|other| tick.outbox.between_hosts(other, node, self.state_bytes(sector)));
         self.notices.tell_controllers(node, sector);
         if let Some(old) =
-            keeper.filter(|&keeper| !self.sectoring.is_beside(self.assignment[keeper as usize].0, sector))
+            keeper.filter(|&keeper| !self.sectoring.is_beside(self.seats[keeper as usize].0, sector))
         {
-            self.tables.learn(old, sector, address(peers, node));
+            self.tables.learn(old, sector, entry(peers, node));
             self.appoint(peers, sector, Some(node), now);
         } else if keeper.is_none() {
             self.appoint(peers, sector, Some(node), now);

@@ -6,7 +6,6 @@ mod relays;
 mod sectoring;
 mod tables;
 
-use crate::architecture::Footprint;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -16,8 +15,7 @@ use super::deployment::OverlayDeployment;
 use super::hosts::{Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::Blueprint;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
-use crate::balance::Policy;
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint};
 use crate::hex::Cell;
 use crate::hosting::{Audience, Outbox, Route, Stop, Update};
 use crate::metrics::catalogue::hosting::HANDOFFS_WALKED;
@@ -29,7 +27,7 @@ use notices::Notices;
 pub use relays::Relays;
 use relays::Trees;
 use sectoring::Sectoring;
-use tables::{Address, Tables};
+use tables::Tables;
 
 /// Every player runs a server node that controls its own cell and the six beside it, and shares them with the others that do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,10 +68,6 @@ impl Blueprint for SectorNodes {
         Footprint::of_overlay(1300, 100)
     }
 
-    fn default_policy(&self) -> Option<Policy> {
-        None
-    }
-
     fn is_serverless(&self) -> bool {
         true
     }
@@ -90,7 +84,7 @@ struct Sectors {
     tables: Tables,
     /// By cell: the nodes whose players are in it. By node: that cell, and its place in the list.
     members: Vec<Vec<Node>>,
-    assignment: Vec<(Cell, u32)>,
+    seats: Vec<(Cell, u32)>,
     /// By sector: the one of its controllers that holds on to it if all others leave. By node: those sectors.
     keepers: Vec<Option<Node>>,
     kept: Vec<Vec<Cell>>,
@@ -100,6 +94,8 @@ struct Sectors {
     trees: Option<Trees>,
     /// By cell: the updates of its players while they are counted, and otherwise 0.
     updates: Vec<u64>,
+    /// The cells with players, once the tick's walks are done.
+    occupied: Vec<Cell>,
 }
 
 impl Sectors {
@@ -112,19 +108,20 @@ impl Sectors {
             payload_bytes: spec.payload_bytes,
             tables: Tables::default(),
             members: vec![Vec::new(); count],
-            assignment: vec![(NOWHERE, 0); nodes],
+            seats: vec![(NOWHERE, 0); nodes],
             keepers: Vec::new(),
             kept: vec![Vec::new(); nodes],
             waiting_until_s: HashMap::new(),
             notices: Notices::new(count),
             trees: settings.relays.map(|relays| Trees::new(relays, count)),
             updates: vec![0; count],
+            occupied: Vec::new(),
         };
         (0..spec.world.len())
             .for_each(|slot| sectors.seat(slot as Node, sectors.sectoring.of(spec.world, slot)));
         if let Some(trees) = &mut sectors.trees {
             (0..spec.world.len()).for_each(|slot| {
-                trees.move_to(slot as Node, sectors.assignment[slot].0, &sectors.sectoring, peers, None)
+                trees.move_to(slot as Node, sectors.seats[slot].0, &sectors.sectoring, peers, None)
             });
         }
         for sector in 0..count as Cell {
@@ -132,8 +129,8 @@ impl Sectors {
             keeper.into_iter().for_each(|node| sectors.kept[node as usize].push(sector));
             sectors.keepers.push(keeper);
         }
-        let address = |keeper: &Option<Node>| keeper.map(|node| Address { node, id: peers.id(node) });
-        sectors.tables = Tables::new(sectors.keepers.iter().map(address).collect(), nodes);
+        let entry = |keeper: &Option<Node>| keeper.map(|node| control::entry(peers, node));
+        sectors.tables = Tables::new(sectors.keepers.iter().map(entry).collect(), nodes);
         sectors
     }
 }
@@ -141,7 +138,7 @@ impl Sectors {
 impl Overlay for Sectors {
     fn follow(&mut self, peers: &PeerHosts, tick: &mut Upkeep<'_>) -> u64 {
         let world = tick.world;
-        self.assignment.resize(peers.hosts.len(), (NOWHERE, 0));
+        self.seats.resize(peers.hosts.len(), (NOWHERE, 0));
         self.kept.resize(peers.hosts.len(), Vec::new());
         self.waiting_until_s.retain(|_, until_s| *until_s > world.time_s());
         [SECTOR_REQUESTS, SECTOR_BROADCASTS, STATES_LOST]
@@ -153,10 +150,10 @@ impl Overlay for Sectors {
         leaving().chain(peers.joined.iter().copied()).for_each(|node| self.notices.tell_everyone(node));
         let departed = || leaving().chain(peers.crashed.iter().copied());
         departed().for_each(|node| self.seat(node, NOWHERE));
-        departed().for_each(|node| self.bequeath(peers, tick, node));
+        departed().for_each(|node| self.pass_on_sectors(peers, tick, node));
         peers.joined.iter().for_each(|&node| self.tables.join(node, world.tick()));
         let walkers =
-            self.sectoring.walkers(world, |slot| self.assignment[peers.assignment.host[slot] as usize].0);
+            self.sectoring.walkers(world, |slot| self.seats[peers.assignment.host[slot] as usize].0);
         tick.readings.count(HANDOFFS_WALKED, walkers.len() as u64);
         if let Some(trees) = &mut self.trees {
             peers
@@ -171,6 +168,7 @@ impl Overlay for Sectors {
                 .for_each(|trees| trees.move_to(node, sector, &self.sectoring, peers, Some(tick.outbox)));
             self.walk(peers, tick, node, sector);
         }
+        self.occupied = self.list_occupied();
         self.send_notices(peers, tick.outbox);
         // Each player has its own node. What it misses while it waits for a sector counts as loss.
         0
@@ -194,7 +192,7 @@ impl Overlay for Sectors {
 
     fn count(&mut self, scene: &Scene<'_>, copies: &mut [Copies], _: &mut Outbox) {
         let sends = |node: Node| scene.peers.slot(node).map_or(0, |slot| scene.sends[slot]);
-        let occupied = self.occupied();
+        let occupied = &self.occupied;
         let sum = |&cell: &Cell| self.members[cell as usize].iter().map(|&node| u64::from(sends(node))).sum();
         let sums: Vec<u64> = occupied.par_iter().with_min_len(256).map(sum).collect();
         occupied.iter().zip(sums).for_each(|(&cell, sum)| self.updates[cell as usize] = sum);
@@ -206,12 +204,12 @@ impl Overlay for Sectors {
                 let heard = self.sectoring.around(cell).map(|other| self.updates[other as usize]).sum();
                 [heard, self.interested(cell) as u64 - 1]
             };
-            self.share_by_cell(&occupied, copies, around, |node, copies, [heard, others]: [u64; 2]| {
+            self.share_by_cell(copies, around, |node, copies, [heard, others]: [u64; 2]| {
                 let own = u64::from(sends(node));
                 *copies = Copies { sent: own * others, received: heard - own, ..Copies::default() };
             });
         }
-        occupied.into_iter().for_each(|cell| self.updates[cell as usize] = 0);
+        occupied.iter().for_each(|&cell| self.updates[cell as usize] = 0);
     }
 
     fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], moment_s: f64, nodes: &mut Vec<Node>) -> u32 {

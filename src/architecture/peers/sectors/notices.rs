@@ -1,12 +1,10 @@
 //! Notices to every node, and to all a sector's controllers. They go to those who are there at the end of the tick.
 
 use super::Sectors;
-
 use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::hex::Cell;
 use crate::hosting::{MessageCounts, Outbox};
 
-#[derive(Default)]
 pub(super) struct Notices {
     /// Each one's sender, and its sector unless it is for everyone.
     sent: Vec<(Node, Option<Cell>)>,
@@ -31,20 +29,21 @@ impl Notices {
 impl Sectors {
     pub(super) fn send_notices(&mut self, peers: &PeerHosts, outbox: &mut Outbox) {
         let (Notices { sent, by_sector }, everyone) = (&self.notices, &peers.assignment.host);
+        if sent.is_empty() {
+            return;
+        }
         let short_cut = |counts: &mut MessageCounts| {
             let to_everyone = sent.iter().filter(|notice| notice.1.is_none()).count() as u64;
             let told = |cell| {
                 let near: u64 = self.sectoring.around(cell).map(|sector| by_sector[sector as usize]).sum();
                 peers.notices(to_everyone + near)
             };
-            self.share_by_cell(&self.occupied(), &mut counts.hosts, told, |_, messages, told| {
-                messages.from_hosts += told
-            });
+            self.share_by_cell(&mut counts.hosts, told, |_, messages, told| messages.from_hosts += told);
             for &(from, sector) in sent {
                 let (receivers, is_one) = match sector {
                     Some(sector) => (
                         self.interested(sector),
-                        self.sectoring.is_beside(self.assignment[from as usize].0, sector),
+                        self.sectoring.is_beside(self.seats[from as usize].0, sector),
                     ),
                     None => (everyone.len(), peers.slot(from).is_some()),
                 };

@@ -10,7 +10,7 @@ use crate::world::PlayerId;
 
 /// A table's entry. It outlives the node that it names, whose place another player may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Address {
+pub(super) struct Entry {
     pub node: Node,
     pub id: PlayerId,
 }
@@ -19,25 +19,25 @@ pub(super) struct Address {
 #[derive(Default)]
 pub(super) struct Tables {
     /// By sector: the controller that tables named at tick 0.
-    first: Vec<Option<Address>>,
+    first: Vec<Option<Entry>>,
     /// By sector: those that they named from later ticks on, less some that no table holds any more.
-    later: HashMap<Cell, Vec<(u64, Option<Address>)>>,
+    later: HashMap<Cell, Vec<(u64, Option<Entry>)>>,
     /// By node: the tick at which it joined, and what it has learned since.
-    nodes: Vec<(u64, HashMap<Cell, Address>)>,
+    nodes: Vec<(u64, HashMap<Cell, Entry>)>,
     /// The same ticks in order, for the nodes that joined after the start.
     joins: BTreeSet<(u64, Node)>,
 }
 
 /// What a node that is asked for a sector turns out to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Answer {
+pub(super) enum Reply {
     Controls,
     Refers,
     Departed,
 }
 
 impl Tables {
-    pub(super) fn new(first: Vec<Option<Address>>, nodes: usize) -> Self {
+    pub(super) fn new(first: Vec<Option<Entry>>, nodes: usize) -> Self {
         Self { first, later: HashMap::new(), nodes: vec![Default::default(); nodes], joins: BTreeSet::new() }
     }
 
@@ -49,7 +49,7 @@ impl Tables {
     }
 
     /// Newcomers are told of this controller from now on.
-    pub(super) fn publish(&mut self, sector: Cell, tick: u64, controller: Option<Address>) {
+    pub(super) fn publish(&mut self, sector: Cell, tick: u64, controller: Option<Entry>) {
         let changes = self.later.entry(sector).or_default();
         if changes.len() == changes.capacity() {
             // A change is in the tables of the nodes that joined before the next one, and in no other.
@@ -63,11 +63,11 @@ impl Tables {
         changes.push((tick, controller));
     }
 
-    pub(super) fn learn(&mut self, node: Node, sector: Cell, controller: Address) {
+    pub(super) fn learn(&mut self, node: Node, sector: Cell, controller: Entry) {
         self.nodes[node as usize].1.insert(sector, controller);
     }
 
-    fn entry(&self, node: Node, sector: Cell) -> Option<Address> {
+    fn entry(&self, node: Node, sector: Cell) -> Option<Entry> {
         let (joined, learned) = &self.nodes[node as usize];
         learned.get(&sector).copied().or_else(|| {
             let later = self.later.get(&sector).map_or(&[][..], Vec::as_slice);
@@ -76,26 +76,26 @@ impl Tables {
         })
     }
 
-    /// Asks node after node, each named by the one before, and lists them in `asked`.
-    /// Gives `None` on meeting a node that has departed or was met before: then everyone must be asked.
+    /// Asks node after node, each named by the one before. Gives the controller, and those that were asked. It finds none
+    /// if it meets a node that has departed or was met before: then everyone must be asked.
     pub(super) fn follow(
         &self,
-        asker: Address,
+        asker: Entry,
         sector: Cell,
-        answer: impl Fn(Address) -> Answer,
-        asked: &mut Vec<Address>,
-    ) -> Option<Address> {
-        asked.clear();
-        let mut last = asker;
-        loop {
-            last = self.entry(last.node, sector).filter(|next| *next != asker && !asked.contains(next))?;
-            asked.push(last);
-            match answer(last) {
-                Answer::Controls => return Some(last),
-                Answer::Departed => return None,
-                Answer::Refers => {}
+        answer: impl Fn(Entry) -> Reply,
+    ) -> (Option<Entry>, Vec<Entry>) {
+        let (mut last, mut asked) = (asker, Vec::new());
+        while let Some(next) =
+            self.entry(last.node, sector).filter(|next| *next != asker && !asked.contains(next))
+        {
+            asked.push(next);
+            match answer(next) {
+                Reply::Controls => return (Some(next), asked),
+                Reply::Departed => break,
+                Reply::Refers => last = next,
             }
         }
+        (None, asked)
     }
 }
 
@@ -105,15 +105,14 @@ mod tests {
 
     /// Node 0 asks. Each node's entry is in `entries`; node 4 controls the sector, and node 5 has departed.
     fn search(entries: [Node; 4]) -> (Option<Node>, Vec<Node>) {
-        let (address, mut tables) = (|node| Address { node, id: node }, Tables::new(vec![None], 6));
-        (0..).zip(entries).for_each(|(node, entry)| tables.learn(node, 0, address(entry)));
-        let answer = |asked: Address| match asked.node {
-            4 => Answer::Controls,
-            5 => Answer::Departed,
-            _ => Answer::Refers,
+        let (entry, mut tables) = (|node| Entry { node, id: node }, Tables::new(vec![None], 6));
+        (0..).zip(entries).for_each(|(node, named)| tables.learn(node, 0, entry(named)));
+        let answer = |asked: Entry| match asked.node {
+            4 => Reply::Controls,
+            5 => Reply::Departed,
+            _ => Reply::Refers,
         };
-        let mut asked = Vec::new();
-        let found = tables.follow(address(0), 0, answer, &mut asked);
+        let (found, asked) = tables.follow(entry(0), 0, answer);
         (found.map(|found| found.node), asked.iter().map(|asked| asked.node).collect())
     }
 
@@ -123,7 +122,7 @@ mod tests {
         let (mut tables, mut known, mut controller) = (Tables::new(vec![None], 8), [None; 8], None);
         for tick in 1..5000 {
             for change in 0..draws.bits(1, tick, 0) % 3 {
-                controller = Some(Address { node: change as Node, id: tick as PlayerId });
+                controller = Some(Entry { node: change as Node, id: tick as PlayerId });
                 tables.publish(0, tick, controller);
             }
             // Node 0 stays from the start.

@@ -1,14 +1,16 @@
 //! SimMUD: each cell is a region, hashed to a coordinator on a Pastry ring, with a Scribe tree of its players.
 
+mod duties;
 mod membership;
+mod mending;
 mod multicast;
 mod objects;
 mod publish;
 mod ring;
+mod ring_upkeep;
 mod state;
 mod tree;
 
-use crate::architecture::Footprint;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -17,17 +19,17 @@ use super::Synchronisation;
 use super::hosts::{Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep, send_all};
 use crate::architecture::deployment::Blueprint;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
-use crate::balance::Policy;
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint};
 use crate::hex::{Cell, Reach};
 
 use super::deployment::OverlayDeployment;
 use crate::hosting::{Audience, Outbox, Report, Route, Stop, Update};
 use crate::metrics::Readings;
+use crate::metrics::catalogue::hosting::REGIONS_FINAL;
 use crate::random::{Purpose, dither};
 use crate::validate::{Checked, require, share, under, within};
 use crate::world::{PlayerId, Slot, World};
-use multicast::Duties;
+use duties::Duties;
 use objects::Objects;
 pub use objects::{ObjectCoordinator, SharedObjects};
 use publish::Published;
@@ -113,10 +115,6 @@ impl Blueprint for SimMud {
         Footprint::of_overlay(1300, 80 + 16 * u64::from(self.objects.map_or(0, SharedObjects::own_keys)))
     }
 
-    fn default_policy(&self) -> Option<Policy> {
-        None
-    }
-
     fn is_serverless(&self) -> bool {
         true
     }
@@ -183,7 +181,9 @@ impl Overlay for Scribe {
         self.follow_members(peers, tick);
         self.keep_alive(peers, tick);
         self.objects.iter_mut().for_each(|objects| objects.act(&self.ring, &self.state_holders, peers, tick));
-        self.record(peers, tick)
+        self.record_lookups(peers, tick);
+        tick.readings.count(REGIONS_FINAL, self.occupied.len() as u64);
+        self.unserved_players(peers, tick.world)
     }
 
     fn review(&mut self, report: &Report, readings: &mut Readings) {
@@ -194,7 +194,7 @@ impl Overlay for Scribe {
     fn route(&self, scene: &Scene<'_>, update: &Update, audience: &Audience, own: Stop, route: &mut Route) {
         let (world, peers, at) = (scene.world, scene.peers, update.sender as usize);
         let mut stops = HashMap::new();
-        for cell in self.reach.cells(world.cells()[at], [world.xs_m()[at], world.ys_m()[at]]) {
+        for cell in self.reach.cells(world.cells()[at], world.at_m(update.sender)) {
             let Some(tree) = &self.trees[cell as usize] else { continue };
             let root = if tree.root() == route.host(own) { own } else { route.forward(own, tree.root()) };
             stops.insert(cell, (tree, tree.multicast(root, route)));

@@ -8,7 +8,7 @@ use super::state::StateHolders;
 use crate::architecture::deployment::any_moment_s;
 use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::architecture::peers::overlay::Upkeep;
-use crate::hosting::{Address, Probe, Report, Topic, Window};
+use crate::hosting::{Probe, Report, Topic, Window};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::{OBJECT_ACTION_MEAN_MS, OBJECT_ACTIONS_BUSIEST_HZ, STATES_LOST};
 use crate::random::{Purpose, dither, unit};
@@ -81,7 +81,7 @@ impl Objects {
     }
 
     /// Counts the objects whose last holders have just crashed.
-    pub(super) fn mourn(
+    pub(super) fn count_lost(
         &self,
         ring: &Ring,
         crashed: &[(Key, Node)],
@@ -128,10 +128,7 @@ impl Objects {
             let Some(coordinator) = holders.next() else { continue };
             self.asked[coordinator as usize] += 1.0;
             let answer_bytes = if peers.works(coordinator) { state_bytes.into() } else { 0 };
-            tick.outbox
-                .from(Address::Host(node))
-                .to(Address::Host(coordinator), peers.control_bytes)
-                .to(Address::Host(node), answer_bytes);
+            tick.outbox.ask(node, coordinator, [peers.control_bytes, answer_bytes]);
             holders.for_each(|backup| tick.outbox.between_hosts(coordinator, backup, answer_bytes));
             if number < TIMED {
                 tick.outbox.probes.push(Probe::round_trip(

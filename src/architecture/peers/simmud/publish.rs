@@ -8,6 +8,7 @@ use crate::architecture::peers::overlay::Scene;
 use crate::block::{BLOCK, prefetch_block};
 use crate::hex::{AROUND, Cell};
 use crate::hosting::{Tallied, Tally};
+use crate::world::Slot;
 
 const CHUNK: usize = 1 << 15;
 
@@ -85,7 +86,7 @@ impl Scribe {
         for (slot, coordinators) in (first..).zip(coordinators).filter(|&(slot, _)| scene.sends[slot] > 0) {
             let (home, updates) = (world.cells()[slot], u64::from(scene.sends[slot]));
             *coordinators = 0;
-            for cell in self.reach.search(home, [world.xs_m()[slot], world.ys_m()[slot]]) {
+            for cell in self.reach.search(home, world.at_m(slot as Slot)) {
                 if self.roots[cell as usize] != NO_ROOT {
                     by_cell.add(cell, [updates, if cell == home { updates } else { 0 }]);
                     *coordinators += 1;
@@ -140,9 +141,7 @@ impl Scribe {
         let sender = |(&cell, &home): (&Cell, &Cell)| {
             let root = self.reach.may_touch(home, cell).then_some(self.roots[cell as usize])?;
             let slot = scene.peers.slot(root).filter(|&slot| scene.sends[slot] > 0)?;
-            self.reach
-                .touches(home, [world.xs_m()[slot], world.ys_m()[slot]], cell)
-                .then_some((cell as usize, slot))
+            self.reach.touches(home, world.at_m(slot as Slot), cell).then_some((cell as usize, slot))
         };
         let senders: Vec<_> =
             self.occupied.par_iter().zip(&homes).with_min_len(1024).filter_map(sender).collect();

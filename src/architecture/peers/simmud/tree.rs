@@ -86,7 +86,7 @@ impl Tree {
     /// Drops a branch that serves nobody, and then its parent if that was all it served.
     fn prune(&mut self, mut place: u32, told: &mut Vec<[Node; 2]>) {
         while place != ROOT && place != NONE {
-            let Branch { node, parent, children, .. } = self.branches[place as usize];
+            let Branch { node, parent, children } = self.branches[place as usize];
             if node == NONE || children > 0 || self.is_member[place as usize] {
                 return;
             }

@@ -1,28 +1,17 @@
 //! How peers get to know each other: a go-between's word, and a greeting.
 //!
-//! The short cuts take it that a peer is a go-between as often as it is told by one.
-
-use rayon::prelude::*;
+//! The short cuts take it that a peer is a go-between as often as it is told by one: a meeting is two messages each way.
 
 use super::links::{Links, NOBODY};
 use super::{Von, VoronoiRouting};
-use crate::architecture::peers::hosts::{CHUNK, Node, PeerHosts};
-use crate::architecture::peers::overlay::Scene;
+use crate::architecture::peers::hosts::{Node, PeerHosts};
+use crate::architecture::peers::overlay::{Scene, count_both_ways};
 use crate::hosting::{MessageCounts, Outbox};
 use crate::plane::apart_m2;
 use crate::random::{Purpose, dither};
 use crate::world::World;
 
 const ROUNDING: Purpose = Purpose::named("rounding of a peer's meetings");
-
-/// Gives each node two messages each way for each of its meetings.
-fn count(peers: &PeerHosts, counts: &mut MessageCounts, meetings: impl Fn(Node) -> u64 + Sync) {
-    counts.hosts.par_iter_mut().enumerate().with_min_len(CHUNK).for_each(|(node, messages)| {
-        let notices = peers.notices(2 * meetings(node as Node));
-        messages.to_hosts += notices;
-        messages.from_hosts += notices;
-    });
-}
 
 impl Von {
     /// Whether two nodes were out of each other's reach a tick ago.
@@ -35,8 +24,9 @@ impl Von {
     pub(super) fn introduce_neighbours(&self, peers: &PeerHosts, old: &Links, outbox: &mut Outbox) {
         let new_links =
             |node: Node| self.links.of(node).iter().filter(move |link| !old.are_linked(node, link.to));
-        let short_cut =
-            |counts: &mut MessageCounts| count(peers, counts, |node| new_links(node).count() as u64);
+        let short_cut = |counts: &mut MessageCounts| {
+            count_both_ways(peers, counts, |node| 2 * new_links(node).count() as u64)
+        };
         outbox.send_in_bulk(short_cut, |send| {
             for (node, link) in
                 self.members.iter().flat_map(|&node| new_links(node).map(move |link| (node, link)))
@@ -50,8 +40,7 @@ impl Von {
 
     /// With direct links, for each peer that has come into another's area.
     pub(super) fn introduce_strangers(&self, scene: &Scene<'_>, outbox: &mut Outbox) {
-        let (Scene { world, peers, index, .. }, VoronoiRouting::DirectLinks(_)) = (*scene, &self.routing)
-        else {
+        let (Scene { world, peers, .. }, VoronoiRouting::DirectLinks(_)) = (*scene, &self.routing) else {
             return;
         };
         let meetings = |node: Node| {
@@ -59,12 +48,12 @@ impl Von {
             dither(rate.into(), ROUNDING.unit(peers.seed, node.into(), world.tick()))
         };
         outbox.send_in_bulk(
-            |counts| count(peers, counts, meetings),
+            |counts| count_both_ways(peers, counts, |node| 2 * meetings(node)),
             |send| {
                 for (slot, &node) in
                     (0..).zip(&peers.assignment.host).filter(|(_, node)| !self.links.of(**node).is_empty())
                 {
-                    let near = index.neighbours(world, 0, slot).map(|other| peers.node(other));
+                    let near = scene.nodes_near(slot);
                     for other in
                         near.filter(|&other| self.is_near(node, other) && self.were_apart(world, node, other))
                     {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Von, VoronoiRouting};
+use crate::architecture::deployment::ticks_in;
 use crate::architecture::peers::hosts::{CHUNK, Node};
 use crate::architecture::peers::overlay::{Copies, Scene};
 use crate::random::{Purpose, dither};
@@ -27,7 +28,7 @@ struct Own {
 impl Von {
     /// Each node measures once a second.
     pub(super) fn is_turn_of(node: Node, world: &World) -> bool {
-        (u64::from(node) + world.tick()).is_multiple_of((world.tick_hz() as u64).max(1))
+        (u64::from(node) + world.tick()).is_multiple_of(ticks_in(1.0, world).into())
     }
 
     /// With AOI-cast, the copies that a node makes of an update that it hears. With direct links, the peers that it meets in a tick.
@@ -35,7 +36,7 @@ impl Von {
         let Scene { world, peers, index, in_reach, .. } = *scene;
         let audience = in_reach.audience[slot as usize];
         let others: Vec<Node> = if audience as usize <= 2 * SURVEYED {
-            index.neighbours(world, 0, slot).map(|other| peers.node(other)).collect()
+            scene.nodes_near(slot).collect()
         } else {
             let random = &mut SURVEY.stream(peers.seed, peers.id(node).into(), world.tick());
             (0..SURVEYED)

@@ -9,7 +9,6 @@ mod routes;
 mod shrinking;
 mod views;
 
-use crate::architecture::Footprint;
 use crate::plane::apart_m2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,8 +17,7 @@ use super::Synchronisation;
 use super::hosts::{CHUNK, Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::{Blueprint, has_come};
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec};
-use crate::balance::Policy;
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint};
 
 use super::deployment::OverlayDeployment;
 use crate::hosting::{Address, Audience, Outbox, Route, Stop, Update};
@@ -112,10 +110,6 @@ impl Blueprint for Voronoi {
 
     fn footprint(&self, _: u64) -> Footprint {
         Footprint::of_overlay(2000, 1)
-    }
-
-    fn default_policy(&self) -> Option<Policy> {
-        None
     }
 
     fn is_serverless(&self) -> bool {
@@ -271,7 +265,7 @@ impl Overlay for Von {
     fn links(&self, scene: &Scene<'_>, slot: Slot) -> Option<usize> {
         let VoronoiRouting::DirectLinks(_) = self.routing else { return None };
         let node = scene.peers.node(slot);
-        let others = scene.index.neighbours(scene.world, 0, slot).map(|other| scene.peers.node(other));
+        let others = scene.nodes_near(slot);
         Some(
             self.links.of(node).len()
                 + others

@@ -53,7 +53,7 @@ impl Von {
         let random = &mut SHORTCUT.stream(peers.seed, peers.id(root).into(), world.tick());
         let is_new = |node: &Node| !self.links.are_linked(root, *node);
         if scene.in_reach.audience[sender as usize] as usize <= wanted as usize + self.links.of(root).len() {
-            let all = index.neighbours(world, 0, sender).map(|slot| peers.node(slot));
+            let all = scene.nodes_near(sender);
             return all.filter(is_new).take(wanted as usize).collect();
         }
         let mut chosen = Vec::new();
@@ -85,7 +85,7 @@ impl Von {
     ) -> HashMap<Node, Stop> {
         let (sender, mut stops) = (route.host(own), HashMap::new());
         let links = self.links.of(sender);
-        let receivers = scene.index.neighbours(scene.world, 0, slot).map(|other| scene.peers.node(other));
+        let receivers = scene.nodes_near(slot);
         // One beyond a shrunken area is sent to only if it is a Voronoi neighbour.
         let met = receivers.filter(|&node| {
             !links.is_empty() && self.is_near(sender, node) && self.has_met(scene, sender, node)

@@ -42,17 +42,17 @@ impl Von {
         let VoronoiRouting::DirectLinks(DirectLinks { most_links: Some(most) }) = self.routing else {
             return;
         };
-        let (Scene { world, peers, index, .. }, most) = (*scene, most as usize);
+        let (Scene { world, peers, .. }, most) = (*scene, most as usize);
         self.areas.resize(peers.hosts.len(), Area::WHOLE);
         let is_due = |&slot: &Slot| {
             self.kept_share(peers.node(slot)).is_none() || Self::is_turn_of(peers.node(slot), world)
         };
         let due: Vec<Slot> = (0..world.len() as Slot).filter(is_due).collect();
-        let others = |slot: Slot| index.neighbours(world, 0, slot).map(|other| peers.node(other));
+
         let radius_squared = |&slot: &Slot| {
             let own = self.history.now(peers.node(slot));
             let mut apart: Vec<f64> =
-                others(slot).map(|other| apart_m2(own, self.history.now(other))).collect();
+                scene.nodes_near(slot).map(|other| apart_m2(own, self.history.now(other))).collect();
             if apart.len() <= most {
                 return f64::INFINITY;
             }
@@ -65,7 +65,7 @@ impl Von {
             .zip(radii)
             .for_each(|(&slot, it)| self.areas[peers.node(slot) as usize].radius_squared = it);
         let kept_share = |&slot: &Slot| {
-            let kept = others(slot).filter(|&other| self.is_near(peers.node(slot), other)).count();
+            let kept = scene.nodes_near(slot).filter(|&other| self.is_near(peers.node(slot), other)).count();
             let all = scene.in_reach.audience[slot as usize];
             if all == 0 { 1.0 } else { kept as f32 / all as f32 }
         };

@@ -4,8 +4,7 @@ use super::super::flow::Flow;
 use super::super::memory::{Measured, Memory};
 use super::super::model::Model;
 use super::super::station::Station;
-use super::history::LEAST_JOBS;
-use super::history::{History, Served};
+use super::history::{History, LEAST_JOBS, Served};
 use super::line::Line;
 use super::train::Train;
 use super::trees::Node;
@@ -76,11 +75,6 @@ impl Planned {
         self.notices += updates * f64::from(node.notices);
         self.notice_bytes += updates * f64::from(node.notice_bytes);
     }
-}
-
-/// What is left of a flow when this much of it a second is taken out.
-fn without(flow: Flow, per_s: f64) -> Flow {
-    flow * (1.0 - ratio(per_s, flow.per_s)).max(0.0)
 }
 
 fn note(losses: &mut Losses, offered: f64, kept_share: f64) {
@@ -168,10 +162,10 @@ impl FollowedHost {
         );
         let unplanned =
             Flow::of(jobs * hz, model.update_s) + Flow::of((deliveries + copies) * hz, model.copy_s);
-        let work = [without(extras.cpu, planned.notices * hz * model.copy_s), unplanned];
+        let work = [extras.cpu.without(planned.notices * hz * model.copy_s), unplanned];
         let patience_s = model.cpu_queue_s + station.batching().map_or(0.0, |batching| batching.tick_s);
         self.cpu.open(now_s, [speed, patience_s * speed], None, work, random);
-        let leaving = without(extras.to_players + extras.to_hosts, planned.notice_bytes * hz)
+        let leaving = (extras.to_players + extras.to_hosts).without(planned.notice_bytes * hz)
             + Flow::of(deliveries * hz, self.delivery_bytes)
             + Flow::of(copies * hz, self.copy_bytes);
         self.up.open(

@@ -3,7 +3,6 @@
 use super::super::flow::Flow;
 use super::train::Train;
 use crate::random::{Stream, exponential};
-use crate::stats::ratio;
 
 /// More than this many packets a second, below half the capacity, are as smooth as a slower link.
 const SMOOTH_HZ: f64 = 2000.0;
@@ -46,7 +45,7 @@ impl Line {
     ) {
         let (mut spare, from_s) = (rate, now_s.max(self.caught_up_s));
         for (singles, flow) in self.singles.iter_mut().zip(flows) {
-            let (size, hz) = (flow.size(), ratio(flow.per_s, flow.size()));
+            let (hz, size) = flow.class();
             let is_smooth = hz > SMOOTH_HZ && spare - flow.per_s > rate / 2.0;
             spare -= if is_smooth { flow.per_s } else { 0.0 };
             let next_s =
