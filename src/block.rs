@@ -79,3 +79,9 @@ pub(crate) fn prefetch<T>(values: &[T], first: usize, count: usize) {
 pub(crate) fn prefetch_block<T>(column: &[T], first: usize) {
     prefetch(column, first + 4 * BLOCK, BLOCK);
 }
+
+/// The same for one value that is about to be written, so that other cores give it up in time.
+#[inline(always)]
+pub(crate) fn prefetch_to_write<T>(values: &[T], at: usize) {
+    branches::prefetch_write_data::<_, 0>(values.as_ptr().wrapping_add(at));
+}

@@ -70,14 +70,21 @@ pub(crate) struct DeploymentSpec<'a> {
     pub balancer: Option<Box<dyn Balancer>>,
 }
 
-/// What an architecture can see in a tick.
+/// What an architecture can see while it places players. Interest may be counting neighbours meanwhile.
+#[derive(Clone, Copy)]
+pub(crate) struct TickStart<'a> {
+    pub world: &'a World,
+    pub platform: &'a Platform,
+    /// The last tick's.
+    pub report: &'a Report,
+}
+
+/// What it can see in the rest of a tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Tick<'a> {
     pub world: &'a World,
     pub platform: &'a Platform,
-    /// Still the last tick's while players are placed.
     pub listener: &'a Listener,
-    /// The same.
     pub entities: &'a Entities,
     /// Still the last tick's until the review.
     pub report: &'a Report,
@@ -217,7 +224,7 @@ pub(crate) trait Deployment: Send + Sync {
     /// Tick 0's players are already placed.
     fn place(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         outbox: &mut Outbox,
         readings: &mut Readings,
     ) -> Result<(), BalanceError>;

@@ -12,7 +12,9 @@ mod servers;
 mod settings;
 
 pub use deployment::{BalanceError, RegionReport};
-pub(crate) use deployment::{Blueprint, Deployment, DeploymentSpec, Footprint, Layout, Review, Tick};
+pub(crate) use deployment::{
+    Blueprint, Deployment, DeploymentSpec, Footprint, Layout, Review, Tick, TickStart,
+};
 pub(crate) use failures::Outages;
 pub use failures::{Failure, FailureAt, FailureScript, RandomFailures};
 pub use hosting_settings::{FirstPartition, HostingSettings};

@@ -28,6 +28,15 @@ impl Update {
             is_withheld: is_withheld(nth),
         })
     }
+
+    /// Those of them that get through.
+    pub(crate) fn passing(
+        world: &World,
+        assignment: &Assignment,
+        sender: Slot,
+    ) -> impl Iterator<Item = Self> {
+        Self::all_of(world, assignment, sender).filter(|update| !update.is_withheld)
+    }
 }
 
 /// Who is to hear an update.

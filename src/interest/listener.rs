@@ -124,6 +124,17 @@ impl Listener {
         self.deliveries
     }
 
+    /// Does some work on this thread, while others count the neighbours of a large world.
+    pub(crate) fn look_ahead_during<T>(&mut self, world: &World, work: impl FnOnce() -> T) -> T {
+        if world.len() <= CHUNK {
+            return work();
+        }
+        rayon::in_place_scope(|others| {
+            others.spawn(|_| self.scheme.look_ahead(world, &mut self.audiences));
+            work()
+        })
+    }
+
     /// Works out who hears what, and gives each host its players' updates, deliveries and copies.
     pub(crate) fn listen(&mut self, scene: &Scene<'_>, traffic: &mut Traffic, readings: &mut Readings) {
         self.hidden = self.scheme.hear(scene, &mut self.audiences, traffic, readings);
@@ -180,8 +191,7 @@ impl Listener {
             path.sender = sender.unwrap_or(sends.len() - 1) as Slot;
             let mut stream = SAMPLE.stream(self.seed, number as u64, tick);
             path.receiver = self.scheme.receiver(scene, path.sender, &mut stream).unwrap_or(path.sender);
-            let passed = Update::all_of(scene.world, scene.assignment, path.sender)
-                .filter(|update| !update.is_withheld);
+            let passed = Update::passing(scene.world, scene.assignment, path.sender);
             let nth = stream.random_range(0..sends[path.sender as usize].max(1));
             path.moment_s =
                 passed.map(|update| update.moment_s).nth(nth.into()).unwrap_or(scene.world.time_s());

@@ -59,6 +59,10 @@ impl<S: Scheme> Scheme for Ranged<S> {
 pub(super) struct InRange<S>(pub S);
 
 impl<S: Scheme> Scheme for InRange<S> {
+    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences) {
+        self.0.look_ahead(world, audiences);
+    }
+
     fn hear(
         &mut self,
         scene: &Scene<'_>,

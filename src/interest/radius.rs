@@ -33,6 +33,10 @@ impl Default for Radius {
 pub(super) struct RadiusScheme {
     radius_m: f64,
     index: Nearby,
+    /// The last tick's count needed nothing of the placement.
+    was_plain: bool,
+    /// This tick's has been made as if that held again.
+    is_counted: bool,
 }
 
 /// [`Audiences`]'s columns while tasks fill them. Tasks follow the index, so each writes scattered slots.
@@ -45,7 +49,7 @@ struct Shared {
 
 impl RadiusScheme {
     pub(super) fn new(radius_m: f64) -> Self {
-        Self { radius_m, index: Nearby::default() }
+        Self { radius_m, index: Nearby::default(), was_plain: false, is_counted: false }
     }
 
     /// `layers` may be empty.
@@ -62,16 +66,15 @@ impl RadiusScheme {
     fn count(
         &self,
         scene: &Scene<'_>,
+        adjacent: Option<&Adjacent<'_>>,
         any_waits: bool,
         audiences: &mut Audiences,
     ) -> (Vec<Vec<Needed>>, u64) {
         let sends_each = scene.sends_each();
         audiences.sends_each = sends_each.unwrap_or(0);
-        if any_waits || scene.presence.is_none() {
-            // Waiting players are not in the index, and without forwarding nothing writes the copies.
-            audiences.copies.clear();
-        }
         if any_waits {
+            // Waiting players are not in the index.
+            audiences.copies.clear();
             audiences.audience.clear();
             audiences.heard.clear();
         }
@@ -80,7 +83,7 @@ impl RadiusScheme {
         audiences.copies.resize(players, 0);
         audiences.heard.resize(if sends_each.is_some() { 0 } else { players }, 0);
 
-        match Adjacent::new(scene, self.radius_m) {
+        match adjacent {
             Some(adjacent) => {
                 let (_, hidden) = self.search(&Scene { presence: None, ..*scene }, audiences);
                 (adjacent.count(&mut audiences.copies), hidden)
@@ -168,6 +171,16 @@ fn deliveries(audiences: &Audiences) -> u64 {
 }
 
 impl Scheme for RadiusScheme {
+    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences) {
+        self.is_counted = self.was_plain;
+        if self.was_plain {
+            let scene =
+                Scene { world, assignment: &Assignment::default(), presence: None, level: world.level() };
+            self.follow(&scene, &[]);
+            self.count(&scene, None, false, audiences);
+        }
+    }
+
     fn hear(
         &mut self,
         scene: &Scene<'_>,
@@ -176,6 +189,15 @@ impl Scheme for RadiusScheme {
         _: &mut Readings,
     ) -> u64 {
         let (layers, [is_layered, any_waits]) = (&scene.assignment.layer, scene.layering());
+        let adjacent = Adjacent::new(scene, self.radius_m);
+        self.was_plain = !is_layered
+            && !any_waits
+            && scene.assignment.gated_sends.is_empty()
+            && adjacent.is_some() == scene.presence.is_some();
+        if std::mem::take(&mut self.is_counted) && self.was_plain {
+            adjacent.iter().for_each(|it| copies::charge(traffic, it.count(&mut audiences.copies).iter()));
+            return 0;
+        }
         let waiting = |&layer: &u32| if layer == Assignment::WAITING { layer } else { 0 };
         let merged: Vec<u32> = if any_waits {
             layers.par_iter().with_min_len(1 << 14).map(waiting).collect()
@@ -184,11 +206,11 @@ impl Scheme for RadiusScheme {
         };
         self.follow(scene, &merged);
         let selected = (is_layered && !self.index.mingle(layers)).then(|| {
-            self.count(&Scene { presence: None, ..*scene }, any_waits, audiences);
+            self.count(&Scene { presence: None, ..*scene }, None, any_waits, audiences);
             self.follow(scene, layers);
             deliveries(audiences)
         });
-        let (needed, hidden) = self.count(scene, any_waits, audiences);
+        let (needed, hidden) = self.count(scene, adjacent.as_ref(), any_waits, audiences);
         if scene.presence.is_some() {
             copies::charge(traffic, needed.iter());
         }
@@ -196,7 +218,7 @@ impl Scheme for RadiusScheme {
     }
 
     fn list(&self, world: &World, layer: u32, sender: Slot, audience: &mut Vec<Slot>) -> Option<f64> {
-        audience.extend(self.index.neighbours(world, layer, sender));
+        self.index.neighbours(world, layer, sender).for_each(|slot| audience.push(slot));
         Some(self.radius_m)
     }
 

@@ -103,6 +103,9 @@ impl<'a> Scene<'a> {
 }
 
 pub(super) trait Scheme: Send + Sync {
+    /// May do, before players are placed, what it expects that their placement will not change.
+    fn look_ahead(&mut self, _: &World, _: &mut Audiences) {}
+
     /// Fills `audiences`, and gives the pairs that layers hide. Where hosts forward, it also adds to each host's
     /// `copies_in` all the updates that the host needs, its own players' included.
     fn hear(

@@ -62,6 +62,10 @@ impl<S: Scheme, Rule: Fn(&S, &Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watc
 }
 
 impl<S: Scheme, Rule: Fn(&S, &Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme for Watched<S, Rule> {
+    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences) {
+        self.scheme.look_ahead(world, audiences);
+    }
+
     fn hear(
         &mut self,
         scene: &Scene<'_>,

@@ -21,7 +21,7 @@ pub use setup::{SimulationBuilder, VectorWidth};
 use std::sync::Arc;
 
 use crate::Scenario;
-use crate::architecture::{BalanceError, Deployment, Review, Router, Tick};
+use crate::architecture::{BalanceError, Deployment, Review, Router, Tick, TickStart};
 use crate::balance::{Bound, Recovery, Service};
 use crate::hosting::{Outbox, Path, Placement, Report, Traffic};
 use crate::interest::{Entities, Listener, Scene, Views};
@@ -102,7 +102,6 @@ impl Simulation {
         self.world.record(&mut self.readings);
         self.stopwatch.lap(Stage::World);
         self.place()?;
-        self.stopwatch.lap(Stage::Place);
         let held_back = self.listen();
         self.stopwatch.lap(Stage::Interest);
         self.route();
@@ -119,15 +118,16 @@ impl Simulation {
         Ok(())
     }
 
-    /// The architecture puts each player on a host.
+    /// The architecture puts each player on a host. Much of that takes one thread, so the others start on interest.
     fn place(&mut self) -> Result<(), SimulationError> {
-        let Self { world, platform, deployment, listener, entities, network, outbox, readings, .. } = self;
+        let Self { world, platform, deployment, listener, network, outbox, readings, stopwatch, .. } = self;
         outbox.open(deployment.placement().hosts.len(), network.follows_messages(world.len()));
-        deployment.place(
-            &Tick { world, platform, listener, entities, report: network.report() },
-            outbox,
-            readings,
-        )?;
+        listener.look_ahead_during(world, || {
+            let placed =
+                deployment.place(&TickStart { world, platform, report: network.report() }, outbox, readings);
+            stopwatch.lap(Stage::Place);
+            placed
+        })?;
         let hosts = deployment.placement().hosts;
         outbox.counts.cover(hosts.len());
         Ok(self.outlook.check(self.ticks_done, hosts, &mut self.notes)?)

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CENTRAL;
 use crate::architecture::deployment::has_come;
-use crate::architecture::{DeploymentSpec, Tick};
+use crate::architecture::{DeploymentSpec, TickStart};
 use crate::hosting::{Address, Assignment, BYTES_PER_MEGABIT, Host, HostState, Messages, Outbox, RegionId};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::{FETCH_MEAN_S, FILE_FROM_PEERS_SHARE, FILE_HELD_SHARE};
@@ -112,7 +112,7 @@ pub(super) struct Downloads {
 /// The players' machines in one tick.
 #[derive(Clone, Copy)]
 struct Swarm<'a> {
-    tick: &'a Tick<'a>,
+    tick: &'a TickStart<'a>,
     assignment: &'a Assignment,
     hosts: &'a [Host],
 }
@@ -160,7 +160,7 @@ impl Downloads {
 
     pub(super) fn advance(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         assignment: &Assignment,
         hosts: &[Host],
         outbox: &mut Outbox,

@@ -3,10 +3,13 @@
 use super::roles::Role;
 use super::{CENTRAL, HybridDeployment};
 use crate::architecture::regions::{Cause, Change};
+use crate::block::prefetch;
 use crate::hosting::{Address, BYTES_PER_MEGABIT, HostKind, HostState, Outbox, RegionId};
 use crate::world::{PlayerId, Slot, World};
 
 const SERVER: Address = Address::Host(CENTRAL);
+/// A handoff's regions are seldom in the cache, so those of one this much later are fetched meanwhile.
+const AHEAD: usize = 12;
 
 impl HybridDeployment {
     fn notice_bytes(&self) -> u64 {
@@ -31,7 +34,14 @@ impl HybridDeployment {
         let (notice, state) = (self.notice_bytes(), self.costs.handoff_bytes.into());
         // A region that has just lost its last player has no super-peer left to send or receive.
         let is_hosted = |change: &&Change| self.hosts[change.to as usize].state != HostState::Off;
+        let mut later = self.territory.changes.iter().skip(AHEAD);
         for &Change { id, cause, from, to } in self.territory.changes.iter().filter(is_hosted) {
+            if let Some(later) = later.next() {
+                prefetch(&self.records, later.from as usize, 1);
+                prefetch(&self.hosts, later.from as usize, 1);
+                prefetch(&self.hosts, later.to as usize, 1);
+                prefetch(&outbox.counts.hosts, later.to as usize, 1);
+            }
             let (player, host) = (Address::Player(id), Address::Host(to));
             match cause {
                 Cause::Joined => {

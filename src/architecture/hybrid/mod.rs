@@ -19,7 +19,9 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use super::regions::{Admissions, Coordinator, Measure, Territory};
-use super::{BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, Review, Tick};
+use super::{
+    BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, Review, Tick, TickStart,
+};
 use crate::balance::{Policy, PolicyFailure};
 
 use crate::hex::Cell;
@@ -231,7 +233,7 @@ impl HybridDeployment {
 impl Deployment for HybridDeployment {
     fn place(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         outbox: &mut Outbox,
         readings: &mut Readings,
     ) -> Result<(), BalanceError> {

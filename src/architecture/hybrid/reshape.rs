@@ -34,11 +34,20 @@ impl HybridDeployment {
         if !is_flagged.contains(&true) {
             return;
         }
-        let mut slots = slots_where(&self.territory.assignment.host, |region| is_flagged[region as usize]);
-        slots.par_sort_by_cached_key(|&slot| self.territory.assignment.host[slot as usize]);
+        let flagged: Vec<RegionId> = slots_where(&is_flagged, |is_flagged| is_flagged);
+        let (mut next, mut listed) = (vec![0; is_flagged.len()], 0);
+        for &region in &flagged {
+            next[region as usize] = listed;
+            listed += self.territory.players[region as usize];
+        }
+        let (hosts, mut slots) = (&self.territory.assignment.host, vec![0; listed as usize]);
+        for slot in slots_where(hosts, |region| is_flagged[region as usize]) {
+            let next = &mut next[hosts[slot as usize] as usize];
+            (slots[*next as usize], *next) = (slot, *next + 1);
+        }
 
         let (mut rest, mut work) = (&mut slots[..], Vec::new());
-        for region in (0..).zip(is_flagged).filter_map(|(region, is_flagged)| is_flagged.then_some(region)) {
+        for region in flagged {
             work.extend(
                 rest.split_off_mut(..self.territory.players[region as usize] as usize)
                     .map(|members| (region, members)),

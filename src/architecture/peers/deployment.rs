@@ -8,7 +8,7 @@ use super::cheating::Cheats;
 use super::hosts::{CHUNK, Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use super::probing::Actions;
-use crate::architecture::{BalanceError, Deployment, DeploymentSpec, RegionReport, Review, Tick};
+use crate::architecture::{BalanceError, Deployment, DeploymentSpec, RegionReport, Review, Tick, TickStart};
 use crate::block::prefetch;
 use crate::hosting::{
     Address, Assignment, Audience, HostMessages, HostTraffic, MessageCounts, Outbox, Path, Placement, Probe,
@@ -154,11 +154,11 @@ fn record_ways(paths: &[Path], arrivals: &[u32], deliveries: u64, readings: &mut
 impl<O: Overlay + 'static> Deployment for OverlayDeployment<O> {
     fn place(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         outbox: &mut Outbox,
         readings: &mut Readings,
     ) -> Result<(), BalanceError> {
-        let Tick { world, platform, .. } = *tick;
+        let TickStart { world, platform, .. } = *tick;
         if world.tick() > 0 {
             self.peers.follow(world);
         }

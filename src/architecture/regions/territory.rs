@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::{Atlas, Transfer, rank};
 use crate::architecture::HostingSettings;
+use crate::block::prefetch;
 use crate::hex::{Cell, Reach};
 use crate::hosting::{Assignment, Audience, Host, HostState, Path, Presence, RegionId};
 use crate::metrics::catalogue::hosting::{
@@ -146,7 +147,11 @@ impl Territory {
             )
         };
         let walks: Vec<_> = edits.crossed.par_iter().with_min_len(1024).map(look_up).collect();
-        for (slot, id, cells, [region, mut owner]) in walks {
+        for (at, &(slot, id, cells, [region, mut owner])) in walks.iter().enumerate() {
+            if let Some(&(later, ..)) = walks.get(at + 16) {
+                prefetch(&self.assignment.host, later as usize, 1);
+                prefetch(&self.assignment.is_host, later as usize, 1);
+            }
             if let Some(by) = self.lingers_by.get_mut(slot as usize) {
                 *by = if owner == region {
                     NOWHERE

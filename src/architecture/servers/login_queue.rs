@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choice::Chooser;
 use super::machines::{Machines, Member};
-use crate::architecture::Tick;
+use crate::architecture::TickStart;
 use crate::architecture::regions::{Cause, Territory, slots_where};
 use crate::hosting::{Assignment, HostId};
 use crate::metrics::Readings;
@@ -69,7 +69,7 @@ impl Lobby {
     /// Lets in those that there is room for. With a chooser, that finds their places, and the `displaced` must queue again.
     pub(super) fn admit(
         &mut self,
-        &Tick { world, platform, .. }: &Tick<'_>,
+        &TickStart { world, platform, .. }: &TickStart<'_>,
         readings: &mut Readings,
         machines: &Machines,
         territory: &mut Territory,

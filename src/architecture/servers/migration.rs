@@ -9,7 +9,7 @@ use super::stalls::Stalls;
 use super::ticks_in;
 use crate::architecture::deployment::any_moment_s;
 use crate::architecture::regions::{Cause, Territory, slots_where};
-use crate::architecture::{DeploymentSpec, Tick};
+use crate::architecture::{DeploymentSpec, Tick, TickStart};
 use crate::hosting::{Address, Answer, HostId, Outbox, Probe, Topic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::servers::{MIGRATIONS, MIGRATIONS_BACK};
@@ -163,7 +163,7 @@ pub(super) struct Migrator {
 /// What clients can find out in one tick.
 struct Outlook<'a> {
     migrator: &'a Migrator,
-    tick: &'a Tick<'a>,
+    tick: &'a TickStart<'a>,
     machines: &'a Machines,
     open: &'a [(HostId, f64)],
 }
@@ -214,7 +214,7 @@ impl Migrator {
     /// Lets the clients whose turn it is probe, and moves those that want to.
     pub(super) fn migrate(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         machines: &Machines,
         territory: &mut Territory,
         stalls: &mut Stalls,
@@ -282,7 +282,7 @@ impl Migrator {
 impl Outlook<'_> {
     /// One round trip; infinite if it gets no answer.
     fn ping_s(&self, slot: Slot, server: HostId, random: &mut Stream) -> f64 {
-        let Tick { world, platform, .. } = *self.tick;
+        let TickStart { world, platform, .. } = *self.tick;
         let pair = usize::from(world.classes()[slot as usize]) * self.machines.game().len() + server as usize;
         let like = self.migrator.round_trips[pair * DRAWS + random.random_range(0..DRAWS as u32) as usize];
         if !self.machines.works(server) || random.random::<f64>() >= like.survival {

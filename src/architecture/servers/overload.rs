@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::LoginQueue;
-use crate::architecture::Tick;
+use crate::architecture::TickStart;
 use crate::architecture::regions::{Measure, Territory};
 use crate::hosting::{HostReport, Prices, Resources, Tally, Traffic, Window};
 use crate::metrics::Readings;
@@ -136,7 +136,7 @@ impl Governor {
     }
 
     /// Reacts to the last tick's load, and holds back updates at random.
-    pub(super) fn gate(&mut self, tick: &Tick<'_>, territory: &mut Territory, readings: &mut Readings) {
+    pub(super) fn gate(&mut self, tick: &TickStart<'_>, territory: &mut Territory, readings: &mut Readings) {
         let (world, assignment) = (tick.world, &mut territory.assignment);
         self.react(&tick.report.hosts, world.tick_hz());
         self.withheld.fill(0);

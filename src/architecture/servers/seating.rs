@@ -10,7 +10,7 @@ use super::machines::{Health, Machines, Member};
 use super::shard_zones::Zoning;
 use super::{Borders, Servers, ground};
 use crate::architecture::regions::{Admissions, Cause, Coordinator, Territory, slots_where};
-use crate::architecture::{BalanceError, DeploymentSpec, Tick};
+use crate::architecture::{BalanceError, DeploymentSpec, Tick, TickStart};
 use crate::balance::PolicyFailure;
 use crate::hosting::{HostId, Outbox};
 use crate::platform::Platform;
@@ -157,7 +157,7 @@ impl Seating {
     /// down, with their servers.
     pub(super) fn follow(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         machines: &Machines,
     ) -> Result<Vec<(PlayerId, HostId)>, BalanceError> {
         let world = tick.world;
@@ -184,7 +184,7 @@ impl Seating {
     /// Moves everyone off a server that is no longer open.
     pub(super) fn evacuate(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         machines: &Machines,
         from: HostId,
     ) -> Result<(), BalanceError> {
@@ -194,7 +194,7 @@ impl Seating {
         Ok(())
     }
 
-    fn clear(&mut self, tick: &Tick<'_>, machines: &Machines, from: HostId) -> Result<(), BalanceError> {
+    fn clear(&mut self, tick: &TickStart<'_>, machines: &Machines, from: HostId) -> Result<(), BalanceError> {
         // An elastic pool has a spare if a server recovers after it has been replaced.
         let is_spare = |&(id, scale): &(HostId, f64)| {
             self.is_elastic
@@ -220,14 +220,14 @@ impl Seating {
     }
 
     /// A newly rented server takes a lost one's place. Failing that it gets some ground, or fills with logins.
-    pub(super) fn welcome(&mut self, tick: &Tick<'_>, machines: &Machines, fresh: HostId) {
+    pub(super) fn welcome(&mut self, tick: &TickStart<'_>, machines: &Machines, fresh: HostId) {
         if !self.welcome_back(tick, machines, fresh) {
             ground::relieve_fullest(&mut self.territory, tick.world, machines, fresh);
         }
     }
 
     /// Gives a server what it or another has lost, and tells whether there was such a loss.
-    pub(super) fn welcome_back(&mut self, tick: &Tick<'_>, machines: &Machines, server: HostId) -> bool {
+    pub(super) fn welcome_back(&mut self, tick: &TickStart<'_>, machines: &Machines, server: HostId) -> bool {
         let (scene, chooser) = ((tick.world, tick.platform, machines), self.chooser.as_mut());
         self.claims.as_mut().is_some_and(|claims| claims.settle(scene, &mut self.territory, chooser, server))
     }

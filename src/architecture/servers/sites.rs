@@ -10,7 +10,7 @@ use super::machines::{Health, Machines};
 use super::play_time::Client;
 use super::{Fleets, ServerPrices, Servers, ticks_in};
 use crate::architecture::regions::{Cause, Territory};
-use crate::architecture::{DeploymentSpec, Tick};
+use crate::architecture::{DeploymentSpec, Tick, TickStart};
 use crate::hosting::{Answer, Assignment, HostId, HostKind};
 use crate::metrics::catalogue::servers::{SPILLED_SHARE, WITHIN_TARGET_SHARE};
 use crate::metrics::{AreaService, Readings};
@@ -126,12 +126,12 @@ impl Sites {
     /// Follows the players, and moves those that have spilled over and now find room nearer home.
     pub(super) fn follow(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         machines: &Machines,
         territory: &mut Territory,
         chooser: &mut Chooser,
     ) {
-        let Tick { world, platform, .. } = *tick;
+        let TickStart { world, platform, .. } = *tick;
         if world.tick() == 0 {
             return;
         }

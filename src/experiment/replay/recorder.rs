@@ -96,14 +96,17 @@ impl ReplayRecorder {
     /// Compares the regions with those last seen.
     fn watch(&mut self, simulation: &Simulation, time_s: f64, [splits, merges, failovers]: [bool; 3]) {
         let before = mem::replace(&mut self.regions, simulation.regions());
-        let find = |regions: &[RegionReport], id| {
-            regions.binary_search_by_key(&id, |it| it.id).ok().map(|at| regions[at])
+        let by_id = |regions: &[RegionReport]| {
+            let mut places = vec![None; regions.last().map_or(0, |last| last.id as usize + 1)];
+            (0_u32..).zip(regions).for_each(|(at, region)| places[region.id as usize] = Some(at));
+            move |id: RegionId| places.get(id as usize).copied().flatten()
         };
+        let (place_before, place_now) = (by_id(&before), by_id(&self.regions));
         let mut mark = |sign, id| {
             self.signs.entry((sign, id)).or_insert(time_s);
         };
         for region in &self.regions {
-            let was = find(&before, region.id);
+            let was = place_before(region.id).map(|at| &before[at as usize]);
             let was_marked = if region.is_served {
                 self.unserved.remove(&region.id)
             } else {
@@ -117,7 +120,7 @@ impl ReplayRecorder {
                 mark(Sign::Split, region.id);
             }
         }
-        for gone in before.iter().filter(|it| find(&self.regions, it.id).is_none()) {
+        for gone in before.iter().filter(|it| place_now(it.id).is_none()) {
             if !self.unserved.remove(&gone.id) && merges && !self.down.contains(&gone.id) {
                 mark(Sign::Merge, gone.id);
             }

@@ -8,7 +8,7 @@ use super::downlink_bytes::DownlinkBytes;
 use super::feeds;
 use super::flow::Flow;
 use super::jobs::{Jobs, Roughness};
-use super::memory::{Measured, Memory};
+use super::memory::Memory;
 use super::model::{CHUNK, Model};
 use super::peer::{PEERS, Peers};
 use super::station::{Outcome, Station};
@@ -88,6 +88,7 @@ impl Sums {
         reports: &mut [HostReport],
     ) -> (Self, Vec<HostId>) {
         let (mut sums, mut peers, mut rough) = (Self::default(), Peers::default(), Vec::new());
+        let (mut stations, mut outcomes) = (Vec::with_capacity(PEERS), Vec::with_capacity(PEERS));
         let are_plain_peers = load.placement.connections.all_host && model.has_plain_peers();
         let blocks =
             memories.chunks_mut(PEERS).zip(downlinks.chunks_mut(PEERS)).zip(reports.chunks_mut(PEERS));
@@ -100,6 +101,7 @@ impl Sums {
             for (at, (memory, downlink)) in memories.iter_mut().zip(&mut *downlinks).enumerate() {
                 prefetch(hosts, at + PEERS, 1);
                 prefetch(traffic, at + PEERS, 1);
+                prefetch(&load.outbox.counts.hosts, first + at + PEERS, 1);
                 let sheet = (&hosts[at], &traffic[at]);
                 sums.follow(model, sheet, memory, downlink);
                 let measured = jobs.measured((first + at) as HostId);
@@ -107,13 +109,37 @@ impl Sums {
                     peers.set(at, model, sheet, &load.outbox.counts.hosts[first + at], memory);
                     in_block |= 1 << at;
                 } else {
-                    prefetch(std::slice::from_ref(memory), 4, 1);
-                    let outcome = sums.run_station(model, load, first + at, memory, downlink, measured);
-                    reports[at] = outcome.map_or(HostReport::default(), |outcome| {
-                        sums.add(model, sheet, &outcome, memory, downlink)
-                    });
+                    reports[at] = HostReport::default();
+                    stations.extend(
+                        sums.open_station(model, load, first + at, memory, downlink)
+                            .map(|it| (at, it, measured)),
+                    );
                 }
             }
+            // Each queue waits for the one before it, so one of every host is run before the next.
+            let mut done = [0.0; PEERS];
+            for (at, station, measured) in &stations {
+                prefetch(memories, at + PEERS, 1);
+                station.advance_downlink(&mut memories[*at], *measured);
+            }
+            for (at, station, measured) in &stations {
+                prefetch(downlinks, at + PEERS, 1);
+                done[*at] = station.advance_cpu(&mut memories[*at], *measured);
+            }
+            outcomes.extend(stations.iter().map(|(at, station, measured)| {
+                (*at, station.advance_uplink(&mut memories[*at], *measured, done[*at]))
+            }));
+            for (at, outcome) in &outcomes {
+                reports[*at] = sums.add(
+                    model,
+                    (&hosts[*at], &traffic[*at]),
+                    outcome,
+                    &mut memories[*at],
+                    &mut downlinks[*at],
+                );
+            }
+            stations.clear();
+            outcomes.clear();
             if in_block != 0 {
                 peers.advance(model, memories, in_block);
             }
@@ -160,15 +186,14 @@ impl Sums {
 
     /// `None` unless the host is working. One that is down is still sent bytes.
     #[inline(always)]
-    fn run_station(
+    fn open_station<'a>(
         &mut self,
-        model: &Model,
-        load: &Load,
+        model: &'a Model,
+        load: &'a Load,
         id: usize,
         memory: &mut Memory,
         downlink: &mut DownlinkBytes,
-        measured: Option<&Measured>,
-    ) -> Option<Outcome> {
+    ) -> Option<Station<'a>> {
         let host = &load.placement.hosts[id];
         if host.state == HostState::Off {
             return None;
@@ -187,7 +212,7 @@ impl Sums {
             return None;
         }
         self.extras_down += station.extras.to_players;
-        Some(station.advance(memory, measured))
+        Some(station)
     }
 
     #[inline(always)]

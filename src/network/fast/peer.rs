@@ -308,8 +308,10 @@ mod tests {
                 let station = Station::of(&model, 0, (&host, &traffic, &messages), &memories[0]);
                 peers.set(0, &model, (&host, &traffic), &messages, &memories[1]);
                 peers.advance(&model, &mut memories[1..], 1);
+                station.advance_downlink(&mut memories[0], None);
+                let done = station.advance_cpu(&mut memories[0], None);
                 let outcomes = [
-                    station.advance(&mut memories[0], None),
+                    station.advance_uplink(&mut memories[0], None, done),
                     peers.outcome(0, &model, &traffic, &mut memories[1]),
                 ];
                 let [general, plain] = [0, 1].map(|at| {

@@ -194,11 +194,12 @@ impl PacketNetwork {
 
     /// Handles events until these updates have been made or, if they are the last, until the tick's end.
     fn handle_events(&mut self, load: &Load, updates: &[Update], routed: &[Routed], are_last: bool) {
-        let mut unmade = updates.iter().zip(routed);
+        let (mut unmade, mut later) = (updates.iter().zip(routed), routed.iter().skip(1));
         while let Some(event) = self.calendar.next() {
             match event {
                 Event::Make => {
                     unmade.next().into_iter().for_each(|(update, routed)| self.make(load, update, routed));
+                    later.next().into_iter().for_each(Routed::prefetch);
                     if unmade.len() == 0 && !are_last {
                         return;
                     }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::PacketNetwork;
 use super::event::Event;
 use super::fates::Fate;
+use crate::block::prefetch;
 use crate::hosting::{Route, Update};
 use crate::network::load::{Load, Routes};
 use crate::random::Purpose;
@@ -20,6 +21,8 @@ const BATCH: usize = 8192;
 const FIRST_BATCH: usize = 2048;
 /// What an update counts for beside its deliveries.
 const AN_UPDATE: usize = 4;
+/// The processor fetches the rest of a longer route by itself.
+const PREFETCHED: usize = 128;
 
 /// An update that is ready to be made.
 #[derive(Default)]
@@ -27,6 +30,15 @@ pub(super) struct Routed {
     pub route: Route,
     /// The route's steps, stop by stop, and each stop's in a random order.
     pub order: Vec<u32>,
+}
+
+impl Routed {
+    /// Another thread has made it.
+    pub(super) fn prefetch(&self) {
+        prefetch(std::slice::from_ref(self), 1, 1);
+        prefetch(&self.route.steps, 0, self.route.steps.len().min(PREFETCHED));
+        prefetch(&self.order, 0, self.order.len().min(PREFETCHED));
+    }
 }
 
 /// Kept for its memory.
@@ -95,8 +107,11 @@ impl PacketNetwork {
             std::mem::swap(unbooked, &mut self.tally.unbooked);
             left = later;
         }
-        fates.book(unbooked);
-        self.handle_events(load, left, ready, true);
+        if unbooked.is_empty() {
+            self.handle_events(load, left, ready, true);
+        } else {
+            rayon::join(|| self.handle_events(load, left, ready, true), || fates.book(unbooked));
+        }
         fates.book(&mut self.tally.unbooked);
         updates.clear();
         (self.pipeline, self.fates) = (pipeline, fates);

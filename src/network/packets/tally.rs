@@ -6,6 +6,7 @@
 use super::fates::Fate;
 use super::journey::Journey;
 use super::station::Role;
+use crate::block::prefetch_to_write;
 use crate::hosting::{Bytes, Report};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::network::*;
@@ -143,6 +144,8 @@ impl Tally {
     fn counts(&mut self, journey: &Journey, receiver: Member, delay_ms: f64) -> bool {
         let counts = journey.tick >= self.first_counted && !journey.is_extra;
         if counts {
+            // Another thread has last read this memory.
+            prefetch_to_write(&self.unbooked, self.unbooked.len() + 64);
             self.unbooked.push(Fate { ends: [journey.sender, receiver], delay_ms });
         }
         counts

@@ -2,7 +2,7 @@
 //! along the row from its first server to its last.
 
 use crate::architecture::{
-    BalanceError, Blueprint, Deployment, DeploymentSpec, Footprint, RegionReport, Review, Tick,
+    BalanceError, Blueprint, Deployment, DeploymentSpec, Footprint, RegionReport, Review, Tick, TickStart,
 };
 use crate::hosting::{
     Address, Assignment, Audience, Host, HostId, HostKind, HostState, Outbox, Placement, Route, Update,
@@ -39,7 +39,12 @@ impl Blueprint for Row {
 }
 
 impl Deployment for RowAtWork {
-    fn place(&mut self, tick: &Tick<'_>, outbox: &mut Outbox, _: &mut Readings) -> Result<(), BalanceError> {
+    fn place(
+        &mut self,
+        tick: &TickStart<'_>,
+        outbox: &mut Outbox,
+        _: &mut Readings,
+    ) -> Result<(), BalanceError> {
         self.assignment.host = tick.world.ids().iter().map(|id| id % SERVERS).collect();
         self.assignment.is_host = vec![false; tick.world.len()];
         // The last server asks the first for the time.

@@ -63,7 +63,8 @@ mod tests {
             let spot =
                 |at| [draws.unit(case, at, 0).powi(2), draws.unit(case, at, 1) / (1 + case % 4 * 9) as f64];
             let spots: Vec<Spot> = (0..2 + case * 2).map(spot).collect();
-            let links = Links::new(spots.len(), (0..).zip(spots.iter().copied()).collect());
+            let mut links = Links::default();
+            links.follow(&Vec::from_iter(spots.iter().copied().map(Some)));
             let compass = Compass::new(0.4, 0.0);
             for (root, &from) in spots.iter().enumerate() {
                 let (mut arrivals, mut holding) = (vec![0; spots.len()], vec![root]);

@@ -2,7 +2,7 @@
 //!
 //! The short cuts take it that a peer is a go-between as often as it is told by one: a meeting is two messages each way.
 
-use super::links::{Links, NOBODY};
+use super::links::NOBODY;
 use super::{Von, VoronoiRouting};
 use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::architecture::peers::overlay::{Scene, count_both_ways};
@@ -14,26 +14,30 @@ use crate::world::World;
 const ROUNDING: Purpose = Purpose::named("rounding of a peer's meetings");
 
 impl Von {
-    /// Whether two nodes were out of each other's reach a tick ago.
-    pub(super) fn were_apart(&self, world: &World, one: Node, other: Node) -> bool {
-        let [one_was, other_was] = [one, other].map(|node| self.history.before(node, 1.0 / world.tick_hz()));
-        apart_m2(one_was, other_was) > self.reach_squared_of(one, other)
+    /// Tells whether another node has come within this one's reach in this tick.
+    #[inline]
+    pub(super) fn meets(&self, world: &World, node: Node) -> impl Fn(Node) -> bool {
+        let (now, before) = (self.history.at_age(0.0), self.history.at_age(1.0 / world.tick_hz()));
+        let (is_at, was_at) = (now(node), before(node));
+        move |other| {
+            let reach_squared = self.reach_squared_of(node, other);
+            (apart_m2(is_at, now(other)) <= reach_squared) & (apart_m2(was_at, before(other)) > reach_squared)
+        }
     }
 
     /// For each end of a new link.
-    pub(super) fn introduce_neighbours(&self, peers: &PeerHosts, old: &Links, outbox: &mut Outbox) {
-        let new_links =
-            |node: Node| self.links.of(node).iter().filter(move |link| !old.are_linked(node, link.to));
+    pub(super) fn introduce_neighbours(&self, peers: &PeerHosts, outbox: &mut Outbox) {
         let short_cut = |counts: &mut MessageCounts| {
-            count_both_ways(peers, counts, |node| 2 * new_links(node).count() as u64)
+            for node in self.links.fresh().flatten() {
+                counts.hosts[node as usize].to_hosts += peers.notices(2);
+                counts.hosts[node as usize].from_hosts += peers.notices(2);
+            }
         };
         outbox.send_in_bulk(short_cut, |send| {
-            for (node, link) in
-                self.members.iter().flat_map(|&node| new_links(node).map(move |link| (node, link)))
-            {
-                let go_between = link.wings.into_iter().find(|&wing| wing != NOBODY).unwrap_or(link.to);
-                send(go_between, node, peers.control_bytes);
-                send(node, link.to, peers.control_bytes);
+            for [node, other] in self.links.fresh().flat_map(|[a, b]| [[a, b], [b, a]]) {
+                let mut wings = self.links.between(node, other).into_iter().flat_map(|link| link.wings);
+                send(wings.find(|&wing| wing != NOBODY).unwrap_or(other), node, peers.control_bytes);
+                send(node, other, peers.control_bytes);
             }
         });
     }
@@ -51,15 +55,12 @@ impl Von {
             |counts| count_both_ways(peers, counts, |node| 2 * meetings(node)),
             |send| {
                 for (slot, &node) in
-                    (0..).zip(&peers.assignment.host).filter(|(_, node)| !self.links.of(**node).is_empty())
+                    (0..).zip(&peers.assignment.host).filter(|(_, node)| self.links.has_any(**node))
                 {
-                    let near = scene.nodes_near(slot);
-                    for other in
-                        near.filter(|&other| self.is_near(node, other) && self.were_apart(world, node, other))
-                    {
+                    let meets = self.meets(world, node);
+                    for other in scene.nodes_near(slot).filter(|&other| meets(other)) {
                         let away = |peer: &Node| apart_m2(self.history.now(*peer), self.history.now(node));
-                        let known =
-                            self.links.of(other).iter().map(|link| link.to).filter(|&peer| peer != node);
+                        let known = self.links.neighbours(other).filter(|&peer| peer != node);
                         send(
                             known.min_by(|a, b| away(a).total_cmp(&away(b))).unwrap_or(other),
                             node,

@@ -6,6 +6,7 @@ use super::{Von, VoronoiRouting};
 use crate::architecture::deployment::ticks_in;
 use crate::architecture::peers::hosts::{CHUNK, Node};
 use crate::architecture::peers::overlay::{Copies, Scene};
+use crate::plane::apart_m2;
 use crate::random::{Purpose, dither};
 use crate::world::{Slot, World};
 
@@ -26,28 +27,28 @@ struct Own {
 }
 
 impl Von {
-    /// Each node measures once a second.
-    pub(super) fn is_turn_of(node: Node, world: &World) -> bool {
-        (u64::from(node) + world.tick()).is_multiple_of(ticks_in(1.0, world).into())
+    /// Tells whether it is a node's turn to measure, which it is once a second.
+    pub(super) fn turns(world: &World) -> impl Fn(Node) -> bool + Sync + use<> {
+        let period = ticks_in(1.0, world);
+        let due = (period - (world.tick() % u64::from(period)) as u32) % period;
+        move |node| node % period == due
     }
 
     /// With AOI-cast, the copies that a node makes of an update that it hears. With direct links, the peers that it meets in a tick.
     fn measure(&self, scene: &Scene<'_>, node: Node, slot: Slot) -> f32 {
         let Scene { world, peers, index, in_reach, .. } = *scene;
         let audience = in_reach.audience[slot as usize];
-        let others: Vec<Node> = if audience as usize <= 2 * SURVEYED {
-            scene.nodes_near(slot).collect()
+        let mut others = Vec::with_capacity(2 * SURVEYED);
+        if audience as usize <= 2 * SURVEYED {
+            scene.nodes_near(slot).for_each(|other| others.push(other));
         } else {
             let random = &mut SURVEY.stream(peers.seed, peers.id(node).into(), world.tick());
-            (0..SURVEYED)
-                .filter_map(|_| index.any_neighbour(world, 0, slot, random))
-                .map(|other| peers.node(other))
-                .collect()
-        };
+            let drawn = (0..SURVEYED).filter_map(|_| index.any_neighbour(world, 0, slot, random));
+            others.extend(drawn.map(|other| peers.node(other)));
+        }
         let total = match self.routing {
             VoronoiRouting::AoiCast(_) => {
-                let sights: Vec<_> =
-                    self.links.of(node).iter().map(|link| self.sight(scene, node, link)).collect();
+                let sights: Vec<_> = self.links.of(node).map(|link| self.sight(scene, node, &link)).collect();
                 let copies = |&root: &Node| {
                     let (from, own) = (self.history.now(root), self.history.now(node));
                     sights.iter().filter(|sight| self.compass.forwards(from, own, sight)).count()
@@ -55,23 +56,27 @@ impl Von {
                 others.iter().map(copies).sum::<usize>()
             }
             VoronoiRouting::DirectLinks(_) => {
-                let is_new =
-                    |other: &&Node| self.is_near(node, **other) && self.were_apart(world, node, **other);
-                others.iter().filter(is_new).count() * audience as usize
+                let meets = self.meets(world, node);
+                others.iter().filter(|&&other| meets(other)).count() * audience as usize
             }
         };
         total as f32 / others.len().max(1) as f32
     }
 
     fn own(&self, scene: &Scene<'_>, node: Node, slot: usize) -> Own {
-        let (links, sends) = (self.links.of(node), |slot: usize| u64::from(scene.sends[slot]));
-        if links.is_empty() {
+        let sends = |slot: usize| u64::from(scene.sends[slot]);
+        if !self.links.has_any(node) {
             return Own::default();
         }
-        let (mut outside, mut from_outside) = (0, 0);
-        for link in links.iter().filter(|link| !self.is_near(node, link.to)) {
-            outside += 1;
-            from_outside += scene.peers.slot(link.to).map_or(0, sends);
+        let (mut near, mut outside, mut from_outside) = (0, 0, 0);
+        let (spots, own_spot) = (self.history.all_now(), self.history.now(node));
+        for other in self.links.neighbours(node) {
+            if apart_m2(own_spot, spots[other as usize]) <= self.reach_squared_of(node, other) {
+                near += 1;
+            } else {
+                outside += 1;
+                from_outside += scene.peers.slot(other).map_or(0, sends);
+            }
         }
         let kept = |count: u64| match self.kept_share(node) {
             Some(share) => {
@@ -79,7 +84,7 @@ impl Von {
             }
             None => count,
         };
-        let (near, audience) = (links.len() as u64 - outside, kept(scene.in_reach.audience[slot].into()));
+        let audience = kept(scene.in_reach.audience[slot].into());
         let inside = match &self.routing {
             VoronoiRouting::AoiCast(cast) => near + audience.saturating_sub(near).min(cast.shortcuts.into()),
             VoronoiRouting::DirectLinks(_) => audience.max(near),
@@ -91,11 +96,11 @@ impl Von {
     pub(super) fn count_copies(&mut self, scene: &Scene<'_>, copies: &mut [Copies]) {
         let (peers, tick) = (scene.peers, scene.world.tick());
 
-        let mut rates = std::mem::take(&mut self.rates);
+        let (mut rates, is_turn_of) = (std::mem::take(&mut self.rates), Self::turns(scene.world));
         let survey = |(node, rate): (usize, &mut Option<f32>)| {
             let Some(slot) = peers.slot(node as Node) else { return Own::default() };
-            let is_due = rate.is_none() || Self::is_turn_of(node as Node, scene.world);
-            if is_due && !self.links.of(node as Node).is_empty() {
+            let is_due = rate.is_none() || is_turn_of(node as Node);
+            if is_due && self.links.has_any(node as Node) {
                 *rate = Some(self.measure(scene, node as Node, slot as Slot));
             }
             self.own(scene, node as Node, slot)

@@ -4,7 +4,7 @@ mod compass;
 mod greetings;
 mod links;
 mod load;
-mod mesh;
+
 mod routes;
 mod shrinking;
 mod views;
@@ -178,9 +178,8 @@ impl Von {
             self.members.get(bits as usize % self.members.len().max(1)).copied()
         };
         let Some(first) = nearest(&mut (0..self.gateway_peers).filter_map(drawn)) else { return 0.0 };
-        let onward = |at: &Node| {
-            nearest(&mut self.links.of(*at).iter().map(|link| link.to)).filter(|next| away(next) < away(at))
-        };
+        let onward =
+            |at: &Node| nearest(&mut self.links.neighbours(*at)).filter(|next| away(next) < away(at));
         let (mut from, mut hops, mut taken_s) = (node, 0.0, 0.0);
         let mut chain = tick.outbox.from(Address::Host(node));
         for to in std::iter::successors(Some(first), onward).chain([node]) {
@@ -222,12 +221,13 @@ impl Overlay for Von {
         self.members = (0..nodes as Node).filter(is_linked).collect();
         let joining = peers.assignment.host.iter().filter(|node| !is_linked(node)).count();
 
-        let age_s = self.link_age_s(peers, tick);
-        let sites =
-            self.members.par_iter().with_min_len(CHUNK).map(|&node| (node, self.history.before(node, age_s)));
-        let old_links = std::mem::replace(&mut self.links, Links::new(nodes, sites.collect()));
+        let seen = self.history.at_age(self.link_age_s(peers, tick));
+        let spot = |node: Node| is_linked(&node).then(|| seen(node));
+        let spots: Vec<_> = (0..nodes as Node).into_par_iter().with_min_len(CHUNK).map(spot).collect();
+        drop(seen);
+        self.links.follow(&spots);
         if world.tick() > 0 {
-            self.introduce_neighbours(peers, &old_links, tick.outbox);
+            self.introduce_neighbours(peers, tick.outbox);
         }
         joining as u64
     }
@@ -250,7 +250,7 @@ impl Overlay for Von {
 
     fn trace(&self, scene: &Scene<'_>, ends: [Slot; 2], _: f64, nodes: &mut Vec<Node>) -> u32 {
         let [sender, receiver] = ends.map(|slot| scene.peers.node(slot));
-        if self.links.of(sender).is_empty() || self.links.of(receiver).is_empty() {
+        if !self.links.has_any(sender) || !self.links.has_any(receiver) {
             return 0;
         }
         match &self.routing {
@@ -267,7 +267,7 @@ impl Overlay for Von {
         let node = scene.peers.node(slot);
         let others = scene.nodes_near(slot);
         Some(
-            self.links.of(node).len()
+            self.links.neighbours(node).count()
                 + others
                     .filter(|&other| self.is_near(node, other) && !self.links.are_linked(node, other))
                     .count(),

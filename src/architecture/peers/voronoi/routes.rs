@@ -39,7 +39,7 @@ impl Von {
         let is_contact = |other: Node| self.is_near(sender, other) || self.links.are_linked(sender, other);
         let (is_near, reach_squared) =
             (self.is_near(sender, receiver), self.reach_squared_of(sender, receiver));
-        self.links.of(receiver).iter().any(|&Link { to: go_between, .. }| {
+        self.links.neighbours(receiver).any(|go_between| {
             let word_s = self.age_s(scene, sender, go_between);
             let [one, other] = [sender, receiver]
                 .map(|node| self.history.before(node, word_s + self.age_s(scene, go_between, node)));
@@ -52,7 +52,9 @@ impl Von {
         let (Scene { world, peers, index, .. }, root) = (*scene, scene.peers.node(sender));
         let random = &mut SHORTCUT.stream(peers.seed, peers.id(root).into(), world.tick());
         let is_new = |node: &Node| !self.links.are_linked(root, *node);
-        if scene.in_reach.audience[sender as usize] as usize <= wanted as usize + self.links.of(root).len() {
+        if scene.in_reach.audience[sender as usize] as usize
+            <= wanted as usize + self.links.neighbours(root).count()
+        {
             let all = scene.nodes_near(sender);
             return all.filter(is_new).take(wanted as usize).collect();
         }
@@ -84,13 +86,13 @@ impl Von {
         route: &mut Route,
     ) -> HashMap<Node, Stop> {
         let (sender, mut stops) = (route.host(own), HashMap::new());
-        let links = self.links.of(sender);
+
         let receivers = scene.nodes_near(slot);
         // One beyond a shrunken area is sent to only if it is a Voronoi neighbour.
         let met = receivers.filter(|&node| {
-            !links.is_empty() && self.is_near(sender, node) && self.has_met(scene, sender, node)
+            self.links.has_any(sender) && self.is_near(sender, node) && self.has_met(scene, sender, node)
         });
-        for node in links.iter().map(|link| link.to).chain(met) {
+        for node in self.links.neighbours(sender).chain(met) {
             stops.entry(node).or_insert_with(|| route.forward(own, node));
         }
         stops
@@ -107,16 +109,14 @@ impl Von {
     ) -> HashMap<Node, Stop> {
         let root = route.host(own);
         let (mut stops, mut holders) = (HashMap::from([(root, own)]), VecDeque::from([(root, own)]));
-        let has_shortcuts = cast.shortcuts > 0 && !self.links.of(root).is_empty();
+        let has_shortcuts = cast.shortcuts > 0 && self.links.has_any(root);
         let mut shortcuts =
             if has_shortcuts { self.shortcuts(scene, sender, cast.shortcuts) } else { Vec::new() };
         while let Some((holder, from)) = holders.pop_front() {
-            let passes = |link: &&Link| {
+            let passes = |link: &Link| {
                 holder == root || scene.peers.works(holder) && self.passes_on(scene, root, holder, link)
             };
-            for next in
-                self.links.of(holder).iter().filter(passes).map(|link| link.to).chain(shortcuts.drain(..))
-            {
+            for next in self.links.of(holder).filter(passes).map(|link| link.to).chain(shortcuts.drain(..)) {
                 let stop = route.forward(from, next);
                 holders.extend(stops.try_insert(next, stop).is_ok().then_some((next, stop)));
             }
@@ -143,7 +143,7 @@ impl Von {
         let mut next = 1;
         while let Some(&child) = found.get(next) {
             passes.extend(shortcuts.contains(&child).then_some((next, 0)));
-            for &Link { to: parent, wings } in self.links.of(child) {
+            for Link { to: parent, wings } in self.links.of(child) {
                 let forwards = || self.passes_on(scene, root, parent, &Link { to: child, wings });
                 if parent == root || scene.peers.works(parent) && forwards() {
                     let number = *numbers.entry(parent).or_insert_with(|| {

@@ -44,9 +44,9 @@ impl Von {
         };
         let (Scene { world, peers, .. }, most) = (*scene, most as usize);
         self.areas.resize(peers.hosts.len(), Area::WHOLE);
-        let is_due = |&slot: &Slot| {
-            self.kept_share(peers.node(slot)).is_none() || Self::is_turn_of(peers.node(slot), world)
-        };
+        let is_turn_of = Self::turns(world);
+        let is_due =
+            |&slot: &Slot| self.kept_share(peers.node(slot)).is_none() || is_turn_of(peers.node(slot));
         let due: Vec<Slot> = (0..world.len() as Slot).filter(is_due).collect();
 
         let radius_squared = |&slot: &Slot| {

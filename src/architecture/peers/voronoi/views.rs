@@ -50,17 +50,29 @@ impl History {
 
     #[inline]
     pub(super) fn now(&self, node: Node) -> Spot {
-        self.frames[0][node as usize]
+        self.all_now()[node as usize]
     }
 
-    /// Beyond the span that is kept, the oldest position.
     #[inline]
-    pub(super) fn before(&self, node: Node, age_s: f64) -> Spot {
+    pub(super) fn all_now(&self) -> &[Spot] {
+        &self.frames[0]
+    }
+
+    /// Where nodes were so long ago; beyond the span that is kept, at its start.
+    #[inline]
+    pub(super) fn at_age(&self, age_s: f64) -> impl Fn(Node) -> Spot + Sync {
         let (ticks, last) = (age_s * self.tick_hz, self.frames.len() - 1);
         let whole = (ticks as usize).min(last);
-        let (newer, older) =
-            (self.frames[whole][node as usize], self.frames[(whole + 1).min(last)][node as usize]);
-        let along = |axis: usize| newer[axis] + (older[axis] - newer[axis]) * (ticks - whole as f64);
-        [along(0), along(1)]
+        let (newer, older, share) =
+            (&self.frames[whole][..], &self.frames[(whole + 1).min(last)][..], ticks - whole as f64);
+        move |node| {
+            let (newer, older) = (newer[node as usize], older[node as usize]);
+            [newer[0] + (older[0] - newer[0]) * share, newer[1] + (older[1] - newer[1]) * share]
+        }
+    }
+
+    #[inline]
+    pub(super) fn before(&self, node: Node, age_s: f64) -> Spot {
+        self.at_age(age_s)(node)
     }
 }

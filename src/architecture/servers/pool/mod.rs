@@ -26,7 +26,7 @@ use super::sites::Sites;
 use super::stalls::Stalls;
 use super::{ServerPrices, frames, sight};
 use crate::architecture::regions::{Change, Territory, rank};
-use crate::architecture::{BalanceError, Deployment, Outages, RegionReport, Review, Tick};
+use crate::architecture::{BalanceError, Deployment, Outages, RegionReport, Review, Tick, TickStart};
 use crate::balance::PolicyFailure;
 use crate::hosting::{
     Audience, HostId, LoadView, Outbox, Path, Placement, Plan, Probe, Route, Topic, Traffic, Update,
@@ -72,7 +72,7 @@ pub(super) struct Pool {
 
 impl Pool {
     /// Moves players off the servers that are lost or given back, and onto those that are new or recovered.
-    fn follow_machines(&mut self, tick: &Tick<'_>, readings: &mut Readings) -> Result<(), BalanceError> {
+    fn follow_machines(&mut self, tick: &TickStart<'_>, readings: &mut Readings) -> Result<(), BalanceError> {
         let Self { machines, seating, .. } = self;
         for id in machines.follow_outages(&mut self.outages, tick.world) {
             seating.welcome_back(tick, machines, id);
@@ -101,7 +101,7 @@ impl Pool {
     }
 
     /// Decides who can see whom, and whose updates get through.
-    fn gate(&mut self, tick: &Tick<'_>, readings: &mut Readings) {
+    fn gate(&mut self, tick: &TickStart<'_>, readings: &mut Readings) {
         let Seating { territory, chooser, displaced, .. } = &mut self.seating;
         let mut chooser = chooser.as_mut().filter(|_| self.sites.is_some());
         if let (Some(sites), Some(chooser)) = (&mut self.sites, &mut chooser) {
@@ -166,7 +166,7 @@ impl Pool {
 impl Deployment for Pool {
     fn place(
         &mut self,
-        tick: &Tick<'_>,
+        tick: &TickStart<'_>,
         outbox: &mut Outbox,
         readings: &mut Readings,
     ) -> Result<(), BalanceError> {

@@ -24,12 +24,14 @@ const FIRST_HOSTS: f64 = 256.0;
 pub(super) struct Budget {
     steps_hz: f64,
     most_hosts: f64,
+    allowance: f64,
 }
 
 impl Budget {
-    /// The steps of routes that may be listed in a tick, given what the last left. A little can be saved up.
-    pub(super) fn allowance(&self, left: f64, tick_s: f64) -> f64 {
-        (left + self.steps_hz * tick_s).min(self.steps_hz * tick_s.max(0.5))
+    /// Begins a tick, and gives the steps of routes that may be listed in it. A little can be saved up.
+    pub(super) fn allowance(&mut self, tick_s: f64) -> &mut f64 {
+        self.allowance = (self.allowance + self.steps_hz * tick_s).min(self.steps_hz * tick_s.max(0.5));
+        &mut self.allowance
     }
 }
 

@@ -7,7 +7,7 @@ use crate::hosting::{HostState, Update};
 use crate::network::load::Load;
 use crate::platform::Site;
 use crate::random::{Purpose, unit};
-use crate::world::PlayerId;
+use crate::world::{PlayerId, Slot};
 
 const PHASE: Purpose = Purpose::named("phase of a followed host's tick");
 
@@ -21,9 +21,10 @@ pub(super) struct Flight {
 
 impl Jobs {
     /// Sends one player's updates to the first host of their tree. The fate of the one at `remembered` is kept.
-    pub(super) fn set_off(&mut self, scene: Scene<'_>, updates: &[Update], tree: &Tree, remembered: usize) {
+    pub(super) fn set_off(&mut self, scene: Scene<'_>, sender: Slot, tree: &Tree, remembered: usize) {
         let Scene { model, load: Load { world, placement, .. }, .. } = scene;
-        for (nth, &Update { sender, moment_s, .. }) in updates.iter().enumerate() {
+        for (nth, Update { moment_s, .. }) in Update::passing(world, placement.assignment, sender).enumerate()
+        {
             let remembered = (nth == remembered).then_some(world.ids()[sender as usize]);
             let flight = self.flights.insert(Flight { tree: tree.clone(), remembered, open: 1 }) as u32;
             if placement.connections.is_own_machine(sender, tree[0].host) {

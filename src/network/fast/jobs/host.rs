@@ -75,6 +75,14 @@ impl Planned {
         self.notices += updates * f64::from(node.notices);
         self.notice_bytes += updates * f64::from(node.notice_bytes);
     }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.jobs_by_link += other.jobs_by_link;
+        self.deliveries += other.deliveries;
+        self.copies += other.copies;
+        self.notices += other.notices;
+        self.notice_bytes += other.notice_bytes;
+    }
 }
 
 fn note(losses: &mut Losses, offered: f64, kept_share: f64) {

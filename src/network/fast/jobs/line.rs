@@ -90,10 +90,13 @@ impl Line {
     #[inline]
     pub(super) fn pass(&mut self, at_s: f64, size: f64) -> Option<f64> {
         let (wait_s, takes_s) = ((self.free_s - at_s).max(0.0), size * self.unit_s);
-        (wait_s == 0.0 || wait_s <= self.most_wait_s(takes_s)).then(|| {
-            self.free_s = at_s + wait_s + takes_s;
-            wait_s
-        })
+        // The second test spares the third its division.
+        (wait_s == 0.0 || wait_s + takes_s <= self.buffer_s || wait_s <= self.most_wait_s(takes_s)).then(
+            || {
+                self.free_s = at_s + wait_s + takes_s;
+                wait_s
+            },
+        )
     }
 
     pub(super) fn take_train(

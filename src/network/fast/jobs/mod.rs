@@ -6,21 +6,21 @@ mod flights;
 mod history;
 mod host;
 mod line;
+mod plan;
 mod roughness;
 mod train;
 mod trees;
 
-use rayon::prelude::*;
 use slab::Slab;
 
 use super::memory::{Measured, Memory};
-use super::model::{CHUNK, Model};
+use super::model::Model;
 use super::station::Station;
-use crate::hosting::{HostId, Update};
+use crate::hosting::HostId;
 use crate::network::calendar::Calendar;
 use crate::network::load::{Load, Routes};
-use crate::random::{Purpose, Stream, unit};
-use crate::world::{PlayerId, Slot};
+use crate::random::{Purpose, Stream};
+use crate::world::PlayerId;
 use flights::Flight;
 pub(super) use history::Served;
 use host::FollowedHost;
@@ -30,8 +30,6 @@ use trees::{NONE, Trees};
 const JOBS: Purpose = Purpose::named("jobs of followed hosts");
 /// A sender's last job stands for its next for this long.
 const RECENT_S: f64 = 0.5;
-/// A host's players are followed for this long after one of its updates has met a followed host.
-const NEAR_S: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 enum Event {
@@ -146,6 +144,7 @@ impl Jobs {
     pub(super) fn run(&mut self, model: &Model, load: &Load, routes: &Routes, memories: &[Memory]) {
         self.drop_changed_hosts(load);
         if self.followed.is_empty() && self.flights.is_empty() && self.calendar.next_tick().is_none() {
+            self.trees = Trees::default();
             return;
         }
         let (scene, now_s) = (Scene { model, load, memories }, load.world.time_s());
@@ -185,49 +184,6 @@ impl Jobs {
         }
         if is_new_second {
             self.trees.forget_old(now_s);
-        }
-    }
-
-    /// Sets off the updates of the players of followed hosts, and of hosts near them.
-    fn plan(&mut self, scene: Scene<'_>, routes: &Routes) {
-        let (Scene { model, load, .. }, now_s) = (scene, scene.load.world.time_s());
-        let (world, connections) = (load.world, load.placement.connections);
-        self.trees.allowance = self.budget.allowance(self.trees.allowance, model.tick_s);
-        self.followed.iter().for_each(|(_, (id, _))| self.near_until_s[*id as usize] = now_s + NEAR_S);
-        let near_until_s = &self.near_until_s;
-        let is_near = |&slot: &Slot| {
-            near_until_s[connections.host[slot as usize] as usize] > now_s && world.sends()[slot as usize] > 0
-        };
-        let senders: Vec<Slot> =
-            (0..world.len() as Slot).into_par_iter().with_min_len(16 * CHUNK).filter(is_near).collect();
-        let mut updates = Vec::new();
-        for sender in senders {
-            updates.clear();
-            updates.extend(
-                Update::all_of(world, load.placement.assignment, sender).filter(|update| !update.is_withheld),
-            );
-            let Some((tree, is_new)) =
-                updates.first().and_then(|it| self.trees.of(load, it, routes, &model.platform.framing))
-            else {
-                continue;
-            };
-            let Some(first) = tree.first().map(|node| node.host) else { continue };
-            let (is_own, mut is_wanted) = (connections.is_own_machine(sender, first), false);
-            for (at, node) in tree.iter().enumerate() {
-                if let Some((_, host)) = self.followed.get_mut(self.places[node.host as usize] as usize) {
-                    host.planned.add(node, at > 0 || !is_own, updates.len() as f64);
-                    is_wanted = true;
-                }
-            }
-            self.steps += (tree.len() * if is_wanted { updates.len() } else { 1 }) as u64;
-            if !is_wanted {
-                continue;
-            }
-            let (tree, remembered) = (tree.clone(), (unit(&mut self.random) * updates.len() as f64) as usize);
-            tree.iter().filter(|_| is_new).for_each(|node| {
-                self.near_until_s[node.host as usize] = now_s + NEAR_S.max(2.0 * model.tick_s)
-            });
-            self.set_off(scene, &updates, &tree, remembered);
         }
     }
 }

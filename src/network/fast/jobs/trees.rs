@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use rayon::prelude::*;
+use slab::Slab;
 
 use crate::hosting::{Address, HostId, Route, Step, Update};
 use crate::network::load::{Load, Routes};
 use crate::platform::Framing;
-use crate::world::PlayerId;
+use crate::world::{PlayerId, Slot, World};
 
 /// A tree is kept for this long, and for as much longer as its audience is larger than this.
 const KEPT_S: f64 = 0.5;
@@ -15,6 +16,8 @@ const SMALL_AUDIENCE: f64 = 64.0;
 /// The trees that are kept hold up to this many nodes, and more for each player. A sender without one comes at random.
 const MOST_NODES: usize = 400_000;
 const NODES_A_PLAYER: usize = 4;
+/// Routes are listed together, until their receivers are about this many.
+const BATCH: f64 = 16_384.0;
 
 pub(super) const NONE: u32 = u32::MAX;
 
@@ -39,8 +42,9 @@ pub(super) struct Node {
 
 pub(super) type Tree = Arc<[Node]>;
 
-struct Kept {
-    tree: Tree,
+pub(super) struct Kept {
+    pub tree: Tree,
+    player: PlayerId,
     until_s: f64,
     host: HostId,
     audience: u32,
@@ -48,97 +52,155 @@ struct Kept {
 
 #[derive(Default)]
 pub(super) struct Trees {
-    kept: HashMap<PlayerId, Kept>,
+    kept: Slab<Kept>,
+    /// By slot: a place in `kept`, which another player may have taken since.
+    places: Vec<u32>,
     nodes: usize,
-    /// The steps of routes that may still be listed.
-    pub allowance: f64,
-    route: Route,
-    node_of: Vec<u32>,
 }
 
+/// A player that sends in this tick.
+pub(super) struct Sender<'a> {
+    pub slot: Slot,
+    /// Those that get through.
+    pub updates: u16,
+    pub tree: Option<&'a Tree>,
+    is_stale: bool,
+}
+
+/// A sender's place in a list of them, its slot, and its new tree.
+type Renewed = (usize, Slot, Kept);
+
 impl Trees {
+    /// Once in each tick.
+    pub(super) fn follow(&mut self, world: &World) {
+        match self.places.is_empty() {
+            true => self.places.resize(world.len(), NONE),
+            false => world.edits().apply(&mut self.places, NONE),
+        }
+    }
+
     pub(super) fn forget_old(&mut self, now_s: f64) {
         self.kept.retain(|_, kept| kept.until_s + 4.0 * KEPT_S > now_s);
-        self.nodes = self.kept.values().map(|kept| kept.tree.len()).sum();
+        self.nodes = self.kept.iter().map(|(_, kept)| kept.tree.len()).sum();
     }
 
-    /// A sender's tree, and whether it is new. An old one must do while there is no allowance.
-    pub(super) fn of(
-        &mut self,
+    /// `None` if none of the player's updates gets through.
+    pub(super) fn look_up(&self, load: &Load, slot: Slot) -> Option<Sender<'_>> {
+        let (at, assignment) = (slot as usize, load.placement.assignment);
+        let updates = assignment.gated_sends.get(at).copied().unwrap_or(load.world.sends()[at]);
+        let known = (updates > 0).then(|| {
+            self.kept.get(self.places[at] as usize).filter(|it| it.player == load.world.ids()[at])
+        })?;
+        let (now_s, audience) = (load.world.time_s(), load.audiences.audience[at]);
+        let is_good = known.is_some_and(|it| {
+            it.until_s > now_s
+                && it.host == assignment.host[at]
+                && it.audience.abs_diff(audience) <= 1 + audience / 4
+        });
+        Some(Sender { slot, updates, tree: known.map(|it| &it.tree), is_stale: !is_good })
+    }
+
+    /// Makes new trees for the senders that need them. An old one must do once there is no allowance.
+    pub(super) fn renew(
+        &self,
         load: &Load,
-        update: &Update,
+        senders: &[Sender<'_>],
         routes: &Routes,
         framing: &Framing,
-    ) -> Option<(&Tree, bool)> {
-        let (slot, now_s) = (update.sender as usize, load.world.time_s());
-        let (id, host, audience) =
-            (load.world.ids()[slot], load.placement.assignment.host[slot], load.audiences.audience[slot]);
-        let known = self.kept.get(&id);
-        let is_good = known.is_some_and(|it| {
-            it.until_s > now_s && it.host == host && it.audience.abs_diff(audience) <= 1 + audience / 4
-        });
-        let has_room = known.is_some() || self.nodes < MOST_NODES + NODES_A_PLAYER * load.world.len();
-        let is_new = !is_good && self.allowance > 0.0 && has_room;
-        if is_new {
+        allowance: &mut f64,
+    ) -> Vec<Renewed> {
+        let make = |(route, node_of): &mut (Route, Vec<u32>), &at: &usize| {
+            let (Sender { slot, tree: old, .. }, assignment) = (&senders[at], load.placement.assignment);
+            let (id, audience) = (load.world.ids()[*slot as usize], load.audiences.audience[*slot as usize]);
+            routes(&Update::passing(load.world, assignment, *slot).next()?, route);
             // The first are kept for unequal times, so that they are not all renewed in one tick.
-            let share = if known.is_some() { 1.0 } else { f64::from(id % 16 + 1) / 16.0 };
-            let until_s = now_s + share * KEPT_S * (f64::from(audience) / SMALL_AUDIENCE).max(1.0);
-            routes(update, &mut self.route);
-            self.allowance -= self.route.steps.len() as f64 + SMALL_AUDIENCE / 4.0;
-            let tree = self.count(load, framing);
-            self.nodes += tree.len();
-            self.nodes -=
-                self.kept.insert(id, Kept { tree, until_s, host, audience }).map_or(0, |old| old.tree.len());
-        }
-        self.kept.get(&id).map(|kept| (&kept.tree, is_new))
-    }
-
-    fn count(&mut self, load: &Load, framing: &Framing) -> Tree {
-        let (mut nodes, mut parents) = (Vec::<Node>::new(), Vec::new());
-        self.node_of.resize(self.node_of.len().max(self.route.steps.len()), 0);
-        for (at, &(stop, step)) in self.route.steps.iter().enumerate() {
-            let (from, own) = (self.node_of[stop.0 as usize] as usize, nodes.len() as u32);
-            match step {
-                Step::Forward(host) => {
-                    let (mut depth, mut next_sibling) = (0, NONE);
-                    if let Some(parent) = nodes.get_mut(from).filter(|_| at > 0) {
-                        (depth, next_sibling) =
-                            (parent.depth + 1, std::mem::replace(&mut parent.first_child, own));
-                        parent.copies =
-                            if self.route.multicasts_from(stop) { 1.0 } else { parent.copies + 1.0 };
-                    }
-                    let [copies, deliveries, own_deliveries, onward, notices, notice_bytes] = [0.0; 6];
-                    nodes.push(Node {
-                        host,
-                        depth,
-                        first_child: NONE,
-                        next_sibling,
-                        copies,
-                        deliveries,
-                        own_deliveries,
-                        onward,
-                        notices,
-                        notice_bytes,
-                    });
-                    parents.push(from);
-                    self.node_of[at] = own;
-                }
-                Step::Deliver { receiver, .. }
-                    if load.placement.connections.is_own_machine(receiver, nodes[from].host) =>
-                {
-                    nodes[from].own_deliveries += 1.0;
-                }
-                Step::Deliver { .. } => nodes[from].deliveries += 1.0,
-                Step::Tell { to, .. } if to == Address::Host(nodes[from].host) => {}
-                Step::Tell { payload_bytes, .. } => {
-                    nodes[from].notices += 1.0;
-                    nodes[from].notice_bytes += framing.wire_bytes(payload_bytes.into()) as f32;
-                }
+            let share = if old.is_some() { 1.0 } else { f64::from(id % 16 + 1) / 16.0 };
+            let until_s =
+                load.world.time_s() + share * KEPT_S * (f64::from(audience) / SMALL_AUDIENCE).max(1.0);
+            let (tree, host) = (count(route, node_of, load, framing), assignment.host[*slot as usize]);
+            Some(((at, *slot, Kept { tree, player: id, until_s, host, audience }), route.steps.len()))
+        };
+        let (mut stale, mut renewed, mut nodes) =
+            (senders.iter().enumerate().filter(|it| it.1.is_stale), Vec::new(), self.nodes);
+        while *allowance > 0.0 {
+            let (has_room, mut batch, mut size) =
+                (nodes < MOST_NODES + NODES_A_PLAYER * load.world.len(), Vec::new(), 0.0);
+            while size < BATCH.min(*allowance)
+                && let Some((at, sender)) = stale.find(|it| has_room || it.1.tree.is_some())
+            {
+                batch.push(at);
+                size += f64::from(load.audiences.audience[sender.slot as usize]) + SMALL_AUDIENCE / 4.0;
+            }
+            if batch.is_empty() {
+                break;
+            }
+            let made: Vec<_> = batch.par_iter().with_min_len(32).map_init(Default::default, make).collect();
+            for ((at, slot, kept), steps) in made.into_iter().flatten() {
+                *allowance -= steps as f64 + SMALL_AUDIENCE / 4.0;
+                nodes = nodes + kept.tree.len() - senders[at].tree.map_or(0, |old| old.len());
+                renewed.push((at, slot, kept));
             }
         }
-        for at in (1..nodes.len()).rev() {
-            nodes[parents[at]].onward += nodes[at].deliveries + nodes[at].own_deliveries + nodes[at].onward;
-        }
-        nodes.into()
+        renewed
     }
+
+    pub(super) fn keep(&mut self, renewed: Vec<Renewed>) {
+        for (_, slot, kept) in renewed {
+            self.nodes += kept.tree.len();
+            let place = &mut self.places[slot as usize];
+            match self.kept.get_mut(*place as usize).filter(|old| old.player == kept.player) {
+                Some(old) => self.nodes -= std::mem::replace(old, kept).tree.len(),
+                None => *place = self.kept.insert(kept) as u32,
+            }
+        }
+    }
+}
+
+/// `node_of` is scratch space.
+fn count(route: &Route, node_of: &mut Vec<u32>, load: &Load, framing: &Framing) -> Tree {
+    let (mut nodes, mut parents) = (Vec::<Node>::new(), Vec::new());
+    node_of.resize(node_of.len().max(route.steps.len()), 0);
+    for (at, &(stop, step)) in route.steps.iter().enumerate() {
+        let (from, own) = (node_of[stop.0 as usize] as usize, nodes.len() as u32);
+        match step {
+            Step::Forward(host) => {
+                let (mut depth, mut next_sibling) = (0, NONE);
+                if let Some(parent) = nodes.get_mut(from).filter(|_| at > 0) {
+                    (depth, next_sibling) =
+                        (parent.depth + 1, std::mem::replace(&mut parent.first_child, own));
+                    parent.copies = if route.multicasts_from(stop) { 1.0 } else { parent.copies + 1.0 };
+                }
+                let [copies, deliveries, own_deliveries, onward, notices, notice_bytes] = [0.0; 6];
+                nodes.push(Node {
+                    host,
+                    depth,
+                    first_child: NONE,
+                    next_sibling,
+                    copies,
+                    deliveries,
+                    own_deliveries,
+                    onward,
+                    notices,
+                    notice_bytes,
+                });
+                parents.push(from);
+                node_of[at] = own;
+            }
+            Step::Deliver { receiver, .. }
+                if load.placement.connections.is_own_machine(receiver, nodes[from].host) =>
+            {
+                nodes[from].own_deliveries += 1.0;
+            }
+            Step::Deliver { .. } => nodes[from].deliveries += 1.0,
+            Step::Tell { to, .. } if to == Address::Host(nodes[from].host) => {}
+            Step::Tell { payload_bytes, .. } => {
+                nodes[from].notices += 1.0;
+                nodes[from].notice_bytes += framing.wire_bytes(payload_bytes.into()) as f32;
+            }
+        }
+    }
+    for at in (1..nodes.len()).rev() {
+        nodes[parents[at]].onward += nodes[at].deliveries + nodes[at].own_deliveries + nodes[at].onward;
+    }
+    nodes.into()
 }

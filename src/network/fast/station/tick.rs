@@ -34,22 +34,25 @@ pub(in crate::network::fast) fn copies_due(traffic: &HostTraffic, unsent_share: 
     traffic.copies_in as f64 * f64::from(1.0 - unsent_share).max(0.01)
 }
 
+/// Puts what followed jobs lost in place of the formulas' losses. Gives the queue's output over its input.
+#[inline]
+fn overrule(backlog: &mut Backlog, through: f64, losses: Option<[f64; 2]>) -> f64 {
+    let Some([trains, singles]) = losses else { return through };
+    (backlog.train_loss, backlog.single_loss) = (trains as f32, singles as f32);
+    1.0 - trains
+}
+
+/// Each queue in turn, from the downlink on. The formulas run even where the jobs are followed, to say for how long that
+/// is needed.
 impl Station<'_> {
-    /// Runs the three queues for a tick, and books what the uplink did. The formulas run even where the jobs are followed,
-    /// to say for how long that is needed.
     #[inline]
-    pub(in crate::network::fast) fn advance(
+    pub(in crate::network::fast) fn advance_downlink(
         &self,
         memory: &mut Memory,
         measured: Option<&Measured>,
-    ) -> Outcome {
-        let (Self { model, tries, .. }, [players, hosts]) = (self, self.arriving());
+    ) {
+        let (model, [players, hosts]) = (self.model, self.arriving());
         let (wire, tick_s, buffer_bytes) = (&model.wire, model.tick_s, self.host.machine.buffer_bytes);
-        let overrule = |backlog: &mut Backlog, through: f64, losses: Option<[f64; 2]>| {
-            let Some([trains, singles]) = losses else { return through };
-            (backlog.train_loss, backlog.single_loss) = (trains as f32, singles as f32);
-            1.0 - trains
-        };
         let through =
             self.downlink().advance_link(&mut memory.down, tick_s, buffer_bytes, wire.least_share(false));
         let through =
@@ -59,10 +62,30 @@ impl Station<'_> {
         let passing = through * wire.whole(self.site.intact * self.site.intact);
         (memory.copies_through, memory.copies_passing) =
             ((passing * hosts) as f32, (passing * model.now.between_hosts) as f32);
+    }
 
-        let done = self.cpu(memory).advance(&mut memory.cpu, tick_s);
+    #[inline]
+    pub(in crate::network::fast) fn advance_cpu(
+        &self,
+        memory: &mut Memory,
+        measured: Option<&Measured>,
+    ) -> f64 {
+        let done = self.cpu(memory).advance(&mut memory.cpu, self.model.tick_s);
         let done = overrule(&mut memory.cpu, done, measured.map(|it| [it.cpu_loss; 2]));
         memory.cpu_through = done as f32;
+        done
+    }
+
+    /// `done` is what the CPU gave. It also books the bytes.
+    #[inline]
+    pub(in crate::network::fast) fn advance_uplink(
+        &self,
+        memory: &mut Memory,
+        measured: Option<&Measured>,
+        done: f64,
+    ) -> Outcome {
+        let Self { model, tries, .. } = self;
+        let (wire, tick_s, buffer_bytes) = (&model.wire, model.tick_s, self.host.machine.buffer_bytes);
 
         let (outbound, is_batched) = (self.outbound(memory), self.sends_in_ticks());
         let uplink = self.uplink(outbound);

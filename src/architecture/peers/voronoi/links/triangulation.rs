@@ -2,14 +2,8 @@
 
 use delaunator::{EMPTY, Point, Triangulation, next_halfedge, prev_halfedge};
 
-use super::views::Spot;
-use crate::architecture::peers::hosts::Node;
-
-/// A node, and where others take it to be.
-pub(super) type Site = (Node, Spot);
-
-/// A neighbour, and the third corners of the triangles on either side of the edge to it, all as indices of sites.
-pub(super) type Spoke = (usize, [Option<usize>; 2]);
+use super::Site;
+use crate::architecture::peers::voronoi::views::Spot;
 
 pub(super) struct Mesh<'a> {
     sites: &'a [Site],
@@ -33,25 +27,24 @@ impl<'a> Mesh<'a> {
         Self { sites, edges, leaving }
     }
 
-    /// Visits a site's neighbours in turn around it.
+    /// Visits a site's neighbours clockwise, with `None` for the outside of the hull.
     #[inline]
-    pub(super) fn for_each_spoke(&self, site: usize, mut visit: impl FnMut(Spoke)) {
+    pub(super) fn for_each_neighbour(&self, site: usize, mut visit: impl FnMut(Option<usize>)) {
         let (Triangulation { triangles, halfedges, hull }, first) = (&self.edges, self.leaving[site]);
         if first == EMPTY {
             return;
         }
         if triangles.is_empty() {
             let beside = [first.wrapping_sub(1), first + 1].into_iter().filter_map(|place| hull.get(place));
-            return beside.for_each(|&other| visit((other, [None; 2])));
+            return beside.flat_map(|&other| [Some(other), None]).for_each(visit);
         }
         let mut edge = first;
         loop {
-            let (to, ahead, twin) =
-                (triangles[next_halfedge(edge)], triangles[prev_halfedge(edge)], halfedges[edge]);
-            visit((to, [Some(ahead), (twin != EMPTY).then(|| triangles[prev_halfedge(twin)])]));
-            edge = halfedges[prev_halfedge(edge)];
+            visit(Some(triangles[next_halfedge(edge)]));
+            let ahead = prev_halfedge(edge);
+            edge = halfedges[ahead];
             if edge == EMPTY {
-                return visit((ahead, [Some(to), None]));
+                return [Some(triangles[ahead]), None].into_iter().for_each(visit);
             } else if edge == first {
                 return;
             }
