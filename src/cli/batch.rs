@@ -75,6 +75,7 @@ impl BatchArgs {
     pub fn threads(&self) -> usize {
         self.resources.threads.count()
     }
+
     /// The resources, unless an option asks for more than runs on this machine.
     pub fn resources_alone(&self) -> Option<&Resources> {
         (!self.dry_run && self.shard.is_none() && !self.slurm).then_some(&self.resources)

@@ -33,6 +33,8 @@ pub(crate) enum ProbeKind {
     Packet,
     /// The same for one that is sent again a round trip after each loss, up to [`Probe::MOST_TRIES`] times.
     Resent,
+    /// The same as `Packet`, but only as far as the last host.
+    ToHost,
 }
 
 impl Probe {

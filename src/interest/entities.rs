@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use super::bins::Bins;
 use super::{Interest, Scene};
-
 use crate::hex::Cell;
 use crate::hosting::{Assignment, HostId, Tallied, Tally};
 use crate::metrics::Readings;

@@ -10,7 +10,7 @@ use super::audit::audit;
 use super::demand::Demand;
 use super::nearby::Nearby;
 use super::prepared::Prepared;
-use super::scheme::Scheme;
+use super::scheme::{Placing, Scheme};
 use super::visible::Sight;
 use crate::block::{BLOCK, first_block, for_each_alike, mask, places, prefetch_block, sum_of};
 use crate::hosting::{Assignment, Audience, Audiences, Path, Tallied, Tally, Traffic, Update, merge_tallies};
@@ -124,15 +124,9 @@ impl Listener {
         self.deliveries
     }
 
-    /// Does some work on this thread, while others count the neighbours of a large world.
-    pub(crate) fn look_ahead_during<T>(&mut self, world: &World, work: impl FnOnce() -> T) -> T {
-        if world.len() <= CHUNK {
-            return work();
-        }
-        rayon::in_place_scope(|others| {
-            others.spawn(|_| self.scheme.look_ahead(world, &mut self.audiences));
-            work()
-        })
+    /// Has the players placed, and may count their neighbours meanwhile.
+    pub(crate) fn look_ahead(&mut self, world: &World, place: Placing<'_>) {
+        self.scheme.look_ahead(world, &mut self.audiences, place);
     }
 
     /// Works out who hears what, and gives each host its players' updates, deliveries and copies.

@@ -1,7 +1,7 @@
 //! Measures the deliveries that a scheme wastes on players too far away to see the sender.
 
 use super::nearby::Nearby;
-use super::scheme::{Scene, Scheme};
+use super::scheme::{Placing, Scene, Scheme};
 use crate::hosting::{Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::interest::OUT_OF_RANGE_SHARE;
@@ -59,8 +59,8 @@ impl<S: Scheme> Scheme for Ranged<S> {
 pub(super) struct InRange<S>(pub S);
 
 impl<S: Scheme> Scheme for InRange<S> {
-    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences) {
-        self.0.look_ahead(world, audiences);
+    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences, place: Placing<'_>) {
+        self.0.look_ahead(world, audiences, place);
     }
 
     fn hear(

@@ -9,11 +9,14 @@ use serde::{Deserialize, Serialize};
 use super::adjacent::Adjacent;
 use super::copies::{self, Needed};
 use super::nearby::{Copier, Counter, Crowds, LANES, Nearby, Stretch};
-use super::scheme::{Scene, Scheme};
+use super::scheme::{Placing, Scene, Scheme};
 use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
 use crate::random::Stream;
 use crate::world::{Slot, World};
+
+/// A smaller world is placed before another thread could start on it.
+const AHEAD_FROM_PLAYERS: usize = 16_384;
 
 /// Exactly the other players at this distance or nearer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -171,14 +174,15 @@ fn deliveries(audiences: &Audiences) -> u64 {
 }
 
 impl Scheme for RadiusScheme {
-    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences) {
-        self.is_counted = self.was_plain;
-        if self.was_plain {
-            let scene =
-                Scene { world, assignment: &Assignment::default(), presence: None, level: world.level() };
-            self.follow(&scene, &[]);
-            self.count(&scene, None, false, audiences);
+    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences, place: Placing<'_>) {
+        self.is_counted = self.was_plain && world.len() >= AHEAD_FROM_PLAYERS;
+        if !self.is_counted {
+            return place();
         }
+        let scene = Scene { world, assignment: &Assignment::default(), presence: None, level: world.level() };
+        self.follow(&scene, &[]);
+        // In this order each thread keeps the part of the world that is in its cache.
+        rayon::join(|| self.count(&scene, None, false, audiences), place);
     }
 
     fn hear(

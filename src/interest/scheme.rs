@@ -102,9 +102,13 @@ impl<'a> Scene<'a> {
     }
 }
 
+pub(crate) type Placing<'a> = &'a mut (dyn FnMut() + Send);
+
 pub(super) trait Scheme: Send + Sync {
-    /// May do, before players are placed, what it expects that their placement will not change.
-    fn look_ahead(&mut self, _: &World, _: &mut Audiences) {}
+    /// Has the players placed. Meanwhile it may do what it expects that their placement will not change.
+    fn look_ahead(&mut self, _: &World, _: &mut Audiences, place: Placing<'_>) {
+        place();
+    }
 
     /// Fills `audiences`, and gives the pairs that layers hide. Where hosts forward, it also adds to each host's
     /// `copies_in` all the updates that the host needs, its own players' included.

@@ -11,7 +11,7 @@ use super::aura::{Aura, AuraScheme};
 use super::nearby::Nearby;
 use super::out_of_range::InRange;
 use super::radius::RadiusScheme;
-use super::scheme::{Scene, Scheme};
+use super::scheme::{Placing, Scene, Scheme};
 use super::visible::VisibleScheme;
 use crate::hosting::{Assignment, Audiences, Traffic};
 use crate::metrics::Readings;
@@ -62,8 +62,8 @@ impl<S: Scheme, Rule: Fn(&S, &Scene<'_>, Slot, Slot) -> bool + Send + Sync> Watc
 }
 
 impl<S: Scheme, Rule: Fn(&S, &Scene<'_>, Slot, Slot) -> bool + Send + Sync> Scheme for Watched<S, Rule> {
-    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences) {
-        self.scheme.look_ahead(world, audiences);
+    fn look_ahead(&mut self, world: &World, audiences: &mut Audiences, place: Placing<'_>) {
+        self.scheme.look_ahead(world, audiences, place);
     }
 
     fn hear(

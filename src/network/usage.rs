@@ -3,7 +3,6 @@
 use super::limit::Peaks;
 use crate::hosting::{Host, HostReport, Resources, higher};
 use crate::metrics::catalogue::network::*;
-
 use crate::metrics::{Metric, Readings};
 
 const BY_RESOURCE: [[Metric; 3]; 2] = [

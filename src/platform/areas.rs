@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::LatencyFormat;
-
 use crate::random::{Stream, normal};
 use crate::validate::{Checked, require, under, within};
 use crate::world::{Daily, PlayerClass};

@@ -48,6 +48,7 @@ impl Links {
     pub(crate) fn are_players(self) -> bool {
         matches!(self, Self::PlayerUplinks | Self::PlayerDownlinks)
     }
+
     /// Whether these are, or include, the links of one kind of machine.
     pub(crate) fn include(self, kind: Self) -> bool {
         match kind {
@@ -56,6 +57,7 @@ impl Links {
             _ => self == kind,
         }
     }
+
     /// The kinds that a host's uplink is of, and those that its downlink is of.
     pub(crate) fn of_host(kind: HostKind) -> [[Self; 2]; 2] {
         let [up, down] = match kind {

@@ -112,6 +112,11 @@ impl Areas {
         self.list.iter().any(|area| area.shared_link.is_some())
     }
 
+    /// Two for each area, if any has a shared link.
+    pub(crate) fn lane_count(&self) -> usize {
+        if self.has_shared_links() { 2 * self.list.len() } else { 0 }
+    }
+
     /// The lanes that a packet takes out of one area and into another.
     #[inline]
     pub(crate) fn lanes(&self, from: usize, to: usize) -> [Option<Lane>; 2] {

@@ -5,9 +5,8 @@ use std::fs;
 use super::Done;
 use super::chart::{Axis, BLACK, COLOURS, Chart, Marker, Rule, Series, Stroke, Style};
 use super::page::{Embedded, Page, Player, Section};
-use super::tone::Tone;
-
 use super::table::{Cell, Table};
+use super::tone::Tone;
 use super::words::{self, Quantity, counted};
 use crate::architecture::Layout;
 use crate::experiment::compare::{Leaderboard, Standing, Workload};

@@ -6,7 +6,6 @@ use super::Done;
 use super::chart::{Axis, BLACK, COLOURS, Chart, GREY, Marker, Point, Ranged, Rule, Series, Stroke, Style};
 use super::curves::{self, Curve, Curves, Names, PLAYERS};
 use super::page::Section;
-
 use super::words::{self, Quantity};
 use crate::experiment::{PointResult, Requirement, Results};
 use crate::metrics::{Metric, Standard, Worse};

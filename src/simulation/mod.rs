@@ -122,12 +122,14 @@ impl Simulation {
     fn place(&mut self) -> Result<(), SimulationError> {
         let Self { world, platform, deployment, listener, network, outbox, readings, stopwatch, .. } = self;
         outbox.open(deployment.placement().hosts.len(), network.follows_messages(world.len()));
-        listener.look_ahead_during(world, || {
-            let placed =
-                deployment.place(&TickStart { world, platform, report: network.report() }, outbox, readings);
+        let (tick, mut placed) = (TickStart { world, platform, report: network.report() }, Ok(()));
+        stopwatch.lap(Stage::Place);
+        listener.look_ahead(world, &mut || {
+            stopwatch.lap(Stage::Interest);
+            placed = deployment.place(&tick, outbox, readings);
             stopwatch.lap(Stage::Place);
-            placed
-        })?;
+        });
+        placed?;
         let hosts = deployment.placement().hosts;
         outbox.counts.cover(hosts.len());
         Ok(self.outlook.check(self.ticks_done, hosts, &mut self.notes)?)

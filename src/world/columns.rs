@@ -159,6 +159,7 @@ impl<'a> Chunk<'a> {
             *column = rest;
             front
         }
+
         #[inline(always)]
         fn both<'a>([x, y]: &mut [&'a mut [f64]; 2], count: usize) -> [&'a mut [f64]; 2] {
             [cut(x, count), cut(y, count)]

@@ -23,7 +23,6 @@ use super::{
     BalanceError, Deployment, DeploymentSpec, HostingSettings, Outages, RegionReport, Review, Tick, TickStart,
 };
 use crate::balance::{Policy, PolicyFailure};
-
 use crate::hex::Cell;
 use crate::hosting::{
     Address, Audience, Hardware, Host, HostId, HostKind, HostState, LoadView, Outbox, Path, Placement, Plan,
@@ -33,7 +32,6 @@ use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::{FAILOVERS, MERGES, SPLITS};
 use crate::metrics::catalogue::interest::LIST_BYTES_PER_S;
 use crate::metrics::catalogue::servers::UTILISATION_CENTRAL_SERVER;
-
 use crate::world::{PlayerId, Slot, World};
 use capacity::capacities;
 pub use cloud::CloudAssisted;

@@ -11,7 +11,6 @@ use crate::architecture::deployment::has_come;
 use crate::architecture::{BalanceError, FirstPartition, HostingSettings, Tick};
 use crate::balance::{Balancer, Ownership, PolicyFailure, bisect};
 use crate::hosting::{Audiences, Host, HostId, HostState, LoadView, Outbox, Plan};
-
 use crate::world::World;
 
 pub(crate) struct Coordinator {

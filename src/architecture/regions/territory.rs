@@ -11,11 +11,10 @@ use crate::architecture::HostingSettings;
 use crate::block::prefetch;
 use crate::hex::{Cell, Reach};
 use crate::hosting::{Assignment, Audience, Host, HostState, Path, Presence, RegionId};
+use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::{
     HANDOFFS_CHOSEN, HANDOFFS_FORCED, HANDOFFS_MOVED, HANDOFFS_WALKED, HOSTS_MEAN, REGIONS_FINAL,
 };
-
-use crate::metrics::Readings;
 use crate::world::{Crossing, PlayerId, Slot, World};
 
 const NOWHERE: Cell = Cell::MAX;

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::login_queue::Lobby;
 use super::machines::Machines;
-
 use super::{Servers, ticks_in};
 use crate::architecture::regions::{Cause, Change, Territory, slots_where};
 use crate::architecture::{DeploymentSpec, Tick};

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Servers;
 use super::machines::{Health, Machines};
-
 use crate::architecture::{Review, Tick};
 use crate::hosting::{Address, Assignment, Audiences, HostId, HostState, Outbox, Path, Tally, Traffic};
 use crate::metrics::Readings;

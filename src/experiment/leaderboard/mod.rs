@@ -9,11 +9,10 @@ use std::path::Path;
 
 use super::arena::{HARM_MARGIN, Score};
 use super::manifest::POLICY;
+use crate::Scenario;
 use crate::architecture::FirstPartition;
 use crate::experiment::error::{Done, refuse};
 use crate::experiment::{Kind, PointResult, Results, Status, Timing, run_dir};
-
-use crate::Scenario;
 use crate::metrics::{Metric, Standard};
 use crate::stats::Estimate;
 

@@ -4,7 +4,6 @@ use super::delays::{Delays, is_unmeasured, scale_of};
 use super::format::LatencyFormat;
 use super::grid_layout::{self, is_word};
 use super::sites::{Measured, Sites};
-
 use crate::formats::cells::numbers::Decimal;
 use crate::formats::cells::units::{self, is_among};
 use crate::formats::error::{Fault, Parsed, listed, shown};

@@ -5,7 +5,6 @@ use super::ground::{Axis, Ground, has_position};
 use super::players::{self, id_column};
 use super::recording::Recording;
 use super::table_format::{ANY, TableFormat};
-
 use super::tracks::{Presence, Rules, SameTime};
 use crate::formats::cells::numbers::has_lost_digits;
 use crate::formats::cells::{is_missing, is_total};
@@ -13,7 +12,6 @@ use crate::formats::columns::clock::{self, Clock, may_be_time};
 use crate::formats::columns::measure::{DECIMAL_ADVICE, decimal_of};
 use crate::formats::columns::series::Groups;
 use crate::formats::error::{Fault, Parsed, shown};
-
 use crate::formats::table::Table;
 use crate::formats::table::label::{Label, named};
 use crate::formats::table::rows::Row;

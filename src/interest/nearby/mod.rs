@@ -13,12 +13,14 @@ mod parts;
 
 use std::ops::Range;
 
+use fearless_simd::{dispatch, f32x16, i32x16, prelude::*};
 use rand::RngExt;
+use smallvec::SmallVec;
 
 pub(super) use copies::{Copier, Crowds};
 pub(super) use count::Counter;
 
-use crate::block::{BLOCK, mask, places, prefetch};
+use crate::block::{BLOCK, places, prefetch};
 use crate::random::Stream;
 use crate::world::{Slot, World};
 
@@ -30,6 +32,9 @@ const SPAN: f64 = (1 << 30) as f64;
 const SLACK: f64 = 2.0;
 /// A bin with more entries than this is sorted by x.
 const UNSORTED_MOST: usize = 24;
+
+/// One for each row near a player, which are three unless it is in a crowd.
+type Runs = SmallVec<[Range<usize>; 4]>;
 
 #[derive(Default)]
 pub(crate) struct Nearby {
@@ -164,11 +169,11 @@ impl Nearby {
         dx * dx + dy * dy <= self.radius_m * self.radius_m
     }
 
-    fn runs_near(&self, world: &World, layer: u32, slot: Slot) -> Vec<Range<usize>> {
+    fn runs_near(&self, world: &World, layer: u32, slot: Slot) -> Runs {
         let layer = if self.mingled.is_empty() { layer } else { 0 };
         let units = |metres: &[f64]| [i64::from(self.units(metres[slot as usize])); 2];
         let bounds = Bounds { x: units(world.xs_m()), y: units(world.ys_m()) };
-        let mut runs = Vec::new();
+        let mut runs = Runs::new();
         self.for_each_row(layer, self.heights(bounds), |row| runs.push(self.candidates(row, bounds)));
         runs
     }
@@ -176,21 +181,27 @@ impl Nearby {
     /// The other players of a layer within the radius of this one, in an order that is the same on every machine.
     pub(crate) fn neighbours(&self, world: &World, layer: u32, slot: Slot) -> impl Iterator<Item = Slot> {
         // Most candidates are too far, and their units say so without a branch or a look at the world.
-        let [x, y] = world.at_m(slot).map(|metres| self.units(metres));
-        let most = ((self.radius + SLACK) * (self.radius + SLACK) * 1.0001) as f32;
+        let at = world.at_m(slot).map(|metres| self.units(metres));
         let sift = move |first: usize, end: usize| {
-            let (mut apart, entries) = ([f32::INFINITY; BLOCK], first..end.min(first + BLOCK));
-            for ((apart, &to_x), &to_y) in
-                apart.iter_mut().zip(&self.xs[entries.clone()]).zip(&self.ys[entries.clone()])
-            {
-                *apart = (to_x - x) as f32 * (to_x - x) as f32 + (to_y - y) as f32 * (to_y - y) as f32;
-            }
-            places(mask(&apart[..entries.len()], |apart| apart <= most)).map(move |at| first + at)
+            let near = dispatch!(world.level(), simd => self.sift(simd, at, first..end.min(first + BLOCK)));
+            places(near).map(move |at| first + at)
         };
         let runs = self.runs_near(world, layer, slot).into_iter();
         let entries =
             runs.flat_map(move |run| run.clone().step_by(BLOCK).flat_map(move |first| sift(first, run.end)));
         entries.filter_map(move |entry| self.neighbour_at(world, layer, slot, entry))
+    }
+
+    /// A bit for each of up to a block of entries that may be within the radius of a point.
+    #[inline(always)]
+    fn sift<S: Simd>(&self, simd: S, [x, y]: [i32; 2], entries: Range<usize>) -> u64 {
+        let (most, mut near) = (((self.radius + SLACK) * (self.radius + SLACK) * 1.0001) as f32, 0);
+        for first in entries.clone().step_by(LANES) {
+            let across: f32x16<S> = (i32x16::from_slice(simd, &self.xs[first..first + LANES]) - x).to_float();
+            let up: f32x16<S> = (i32x16::from_slice(simd, &self.ys[first..first + LANES]) - y).to_float();
+            near |= (across * across + up * up).simd_le(most).to_bitmask() << (first - entries.start);
+        }
+        near & u64::MAX.unbounded_shr((BLOCK - entries.len()) as u32)
     }
 
     #[inline(always)]

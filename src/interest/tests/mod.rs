@@ -66,7 +66,7 @@ struct Bench {
     twin: Box<dyn Scheme>,
     assignment: Assignment,
     presence: Option<Presence>,
-
+    looks_ahead: bool,
     layers: u32,
     traffic: Traffic,
     readings: Readings,
@@ -88,7 +88,7 @@ impl Bench {
             interest: scenario.interest,
             assignment: Assignment::default(),
             presence: forwards.then(Presence::default),
-
+            looks_ahead: false,
             layers,
             traffic: Traffic::default(),
             readings: Readings::new(TICK_HZ),
@@ -103,6 +103,9 @@ impl Bench {
     fn step(&mut self, tick: u64) -> Vec<Player> {
         if tick > 0 {
             self.world.advance().unwrap();
+        }
+        if self.looks_ahead {
+            self.listener.look_ahead(&self.world, &mut || {});
         }
         let (world, layers) = (&self.world, self.layers);
         let player = |slot: usize| {
@@ -376,5 +379,25 @@ fn sampled_changes_and_waste_are_close_to_brute_force() {
         assert!(sorts > 0);
         assert!((changes[0] - changes[1]).abs() <= 0.15 * changes[1], "{interest}: {changes:?}");
         assert!((waste[0] - waste[1]).abs() <= 0.03 * deliveries, "{interest}: {waste:?} of {deliveries}");
+    }
+}
+
+#[test]
+fn a_count_made_ahead_equals_a_later_one_whether_or_not_layers_and_gates_then_appear() {
+    let fields = "players: (count: 17000), world: (size: PerPlayer(area_m2: 262), cell_radius_m: 60), interest: Radius(radius_m: 50)";
+    for forwards in [false, true] {
+        let [mut ahead, mut later] = [(); 2].map(|()| Bench::new(fields, 1, forwards));
+        ahead.looks_ahead = true;
+        for (tick, layers) in (0..).zip([1, 1, 1, 3, 1, 1, 3, 3]) {
+            for bench in [&mut ahead, &mut later] {
+                (bench.layers, bench.assignment) = (layers, Assignment::default());
+                bench.step(tick);
+            }
+            let [one, other] = [&ahead, &later].map(|bench| {
+                let Audiences { audience, copies, heard, .. } = bench.listener.audiences();
+                (audience, copies, heard, &bench.traffic.hosts, bench.read(HIDDEN_SHARE))
+            });
+            assert!(one == other && ahead.listener.deliveries() > 0, "tick {tick}");
+        }
     }
 }

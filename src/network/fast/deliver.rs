@@ -18,7 +18,9 @@ const ANSWER: Purpose = Purpose::named("answer to a probe");
 impl FastNetwork {
     pub(super) fn walk_samples(&mut self, load: &Load) {
         let (tick, mut trips) = (load.world.tick(), std::mem::take(&mut self.trips));
-        let draw = |(at, path)| self.trip(load, path, &mut DELIVERY.stream(self.seed, at as u64, tick));
+        let draw = |(at, path)| {
+            self.trip(load, path, ProbeKind::Delivery, &mut DELIVERY.stream(self.seed, at as u64, tick))
+        };
         load.paths.par_iter().with_min_len(256).enumerate().map(draw).collect_into_vec(&mut trips);
         self.trips = trips;
     }
@@ -56,7 +58,7 @@ impl FastNetwork {
     pub(super) fn answer(&self, load: &Load, answers: &mut Vec<Vec<Answer>>) {
         let answer = |(at, probe): (usize, &Probe)| {
             let random = &mut ANSWER.stream(self.seed, at as u64, load.world.tick());
-            let trip = self.trip(load, &probe.path, random);
+            let trip = self.trip(load, &probe.path, probe.kind, random);
             let (mut delay_s, mut survival) = (trip.delay_s(), trip.survival);
             if probe.kind == ProbeKind::Resent && survival > 0.0 {
                 let failures =

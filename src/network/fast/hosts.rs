@@ -89,6 +89,7 @@ impl Sums {
     ) -> (Self, Vec<HostId>) {
         let (mut sums, mut peers, mut rough) = (Self::default(), Peers::default(), Vec::new());
         let (mut stations, mut outcomes) = (Vec::with_capacity(PEERS), Vec::with_capacity(PEERS));
+        let mut work = [0; 2];
         let are_plain_peers = load.placement.connections.all_host && model.has_plain_peers();
         let blocks =
             memories.chunks_mut(PEERS).zip(downlinks.chunks_mut(PEERS)).zip(reports.chunks_mut(PEERS));
@@ -156,11 +157,17 @@ impl Sums {
                     &mut downlinks[at],
                 );
             }
-            rough.extend(
-                places(mask(memories, |memory| memory.roughness > 1.0)).map(|at| (first + at) as HostId),
-            );
+            work[1] += traffic
+                .iter()
+                .zip(&*memories)
+                .map(|(it, memory)| it.outputs() * u64::from(memory.kind.is_some()))
+                .sum::<u64>();
+            for at in places(mask(memories, |memory| memory.roughness > 1.0)) {
+                rough.push((first + at) as HostId);
+                work[0] += traffic[at].outputs();
+            }
         }
-        (sums, rough)
+        (Self { work: work.map(|work| work as f64), ..sums }, rough)
     }
 
     /// Brings what is remembered of a host up to this tick.
@@ -256,8 +263,7 @@ impl Sums {
             true => 0.0,
             false => model.now.roughness.judge(model, (host, traffic), memory, offered),
         };
-        let work = traffic.outputs() as f64;
-        self.work = plus(self.work, [if memory.roughness > 1.0 { work } else { 0.0 }, work]);
+
         self.usage.add(host, traffic.players, report);
         report
     }

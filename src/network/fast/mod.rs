@@ -3,6 +3,7 @@
 
 mod acks;
 mod carry;
+mod clients;
 mod connections;
 mod cycle;
 mod deliver;

@@ -12,6 +12,7 @@ use crate::hosting::{Assignment, HostId, HostReport, Machine};
 use crate::network::load::Load;
 use crate::platform::Links;
 use crate::stats::ratio;
+use crate::world::Slot;
 
 /// What the links in one direction did, all together.
 #[derive(Clone, Copy, Debug)]
@@ -266,7 +267,7 @@ impl DownSums {
         backlog: &mut Backlog,
     ) -> Option<f64> {
         let seat = load.placement.connections.host[slot] as usize;
-        let waiting = load.placement.assignment.layer.get(slot) == Some(&Assignment::WAITING);
+        let waiting = load.placement.assignment.layer_of(slot as Slot) == Assignment::WAITING;
         let Some(memory) = hosts.get(seat).filter(|_| !load.placement.connections.is_host[slot] && !waiting)
         else {
             *backlog = Backlog::default();

@@ -96,6 +96,7 @@ impl Rates {
             relaying: traffic.relaying,
         }
     }
+
     /// Everything that the host takes in and fans out.
     #[inline]
     pub(super) fn jobs(&self) -> f64 {
@@ -135,6 +136,7 @@ impl History {
     pub(super) fn relays_nothing(&self) -> bool {
         self.relayed[1] == 0.0
     }
+
     #[inline(always)]
     pub(super) fn observe(&mut self, traffic: &HostTraffic, pace: &Pace) {
         if !pace.is_exact {

@@ -24,6 +24,7 @@ impl Connection {
         let window = (segments_hz * round_trip_s).max(2.0);
         Self { round_trip_s, segments_hz, loss_share: (1.5 / (window * window)).max(random_loss) }
     }
+
     fn timeout_s(&self, tcp: &Tcp) -> f64 {
         match tcp.recovery {
             LossRecovery::Rack => self.round_trip_s + tcp.min_timeout_ms / 1e3,

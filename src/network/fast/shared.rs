@@ -50,7 +50,7 @@ pub(super) struct Crossed {
 
 impl SharedLinks {
     pub(super) fn new(areas: &Areas) -> Self {
-        let lanes = if areas.has_shared_links() { 2 * areas.list.len() } else { 0 };
+        let lanes = areas.lane_count();
         Self { queues: vec![None; lanes], passing: vec![[1.0; 2]; lanes], held: [0.0; 3] }
     }
 

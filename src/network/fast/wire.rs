@@ -95,10 +95,7 @@ impl Wire {
     /// One tick's messages as packets a second, and as a flow.
     #[inline(always)]
     pub(super) fn messages(&self, messages: Messages, tick_hz: f64) -> (f64, Flow) {
-        if messages.count == 0 {
-            return (0.0, Flow::default());
-        }
-        let (packets, size) = self.packets(messages.payload_bytes as f64 / messages.count as f64);
+        let (packets, size) = self.packets(messages.payload_bytes as f64 / messages.count.max(1) as f64);
         let hz = messages.count as f64 * packets * tick_hz;
         (hz, Flow::of(hz, size))
     }

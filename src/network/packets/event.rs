@@ -1,7 +1,6 @@
 //! What is on its way, and what can happen to it.
 
 use super::stations::StationId;
-
 use crate::hosting::HostId;
 
 /// What a message is for. The numbers are places in the lists of those things.

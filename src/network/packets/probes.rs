@@ -93,7 +93,8 @@ impl PacketNetwork {
             }
             let hosts = path.hosts.iter().map(|&host| self.stations.of_host(host));
             let [first, last] = [path.sender, path.receiver].map(|slot| self.stations.of_player(slot));
-            let mut way: Vec<_> = [first].into_iter().chain(hosts).chain([last]).collect();
+            let last = Some(last).filter(|_| *kind != ProbeKind::ToHost);
+            let mut way: Vec<_> = [first].into_iter().chain(hosts).chain(last).collect();
             way.dedup();
             let tries_left =
                 if *kind == ProbeKind::Resent || self.tcp.is_some() { Probe::MOST_TRIES } else { 1 };

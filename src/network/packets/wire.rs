@@ -30,7 +30,7 @@ pub(super) fn shared_lanes(areas: &Areas, from_s: f64, others: &mut Others) -> V
             Port::new(Link::new(bytes_per_s, link.buffer_bytes as f64), Links::SharedLinks, from_s, others);
         Some(SharedLane { port, bytes_per_s, offered_bytes: 0.0, frame_s: frame_ms / 1e3 })
     };
-    (0..if areas.has_shared_links() { 2 * areas.list.len() } else { 0 }).map(lane).collect()
+    (0..areas.lane_count()).map(lane).collect()
 }
 
 impl PacketNetwork {

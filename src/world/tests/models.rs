@@ -260,6 +260,7 @@ fn a_users_leg_that_cannot_be_walked_fails_the_run_with_the_reason() {
         fn first_leg(&self, _: &mut Walker) -> Leg {
             Leg::rest([1.0; 2], 0.05)
         }
+
         fn next_leg(&self, _: &mut Walker) -> Leg {
             self.0
         }

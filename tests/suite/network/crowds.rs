@@ -135,3 +135,21 @@ fn a_run_too_large_for_that_says_so_and_still_fills_its_segments() {
     assert_near(&summary, "loss_share", 0.0, 0.0);
     assert_near(&summary, "server_out_bytes_per_s", 175e6, 0.01);
 }
+
+#[test]
+fn the_jobs_of_many_senders_are_followed_alike_on_any_number_of_threads() {
+    let with = |follows: &str, threads: usize| {
+        let changes = [
+            ("time", "(duration_s: 0.8, warmup_s: 0, tick_hz: 10)"),
+            ("players.count", "20000"),
+            ("architecture", "Hybrid(region_capacity: 60, super_peer_use: None)"),
+            ("interest", "Radius(radius_m: 50)"),
+            ("hardware.super_peer", "(up_mbps: 15, down_mbps: 100)"),
+            ("network.follow_jobs", follows),
+        ];
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| run(&changes))
+    };
+    let alone = with("true", 1);
+    assert_eq!(alone, with("true", 5));
+    assert_ne!(alone.metric("delay_mean_ms"), with("false", 1).metric("delay_mean_ms"));
+}

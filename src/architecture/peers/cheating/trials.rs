@@ -4,9 +4,10 @@
 use rand::RngExt;
 
 use super::{CHECK, Cheat, Cheating, Cheats, TRIED};
+use crate::architecture::deployment::any_moment_s;
 use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::overlay::Scene;
-use crate::hosting::{Answer, Assignment, Outbox, Probe, Report, Topic};
+use crate::hosting::{Answer, Assignment, Outbox, Probe, ProbeKind, Report, Topic};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::*;
 use crate::random::{Stream, unit};
@@ -20,8 +21,8 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    /// `round_trips` are those of each update of the window, judge by judge.
-    fn record(mut self, rules: &Cheating, round_trips: &[Answer], readings: &mut Readings) {
+    /// `answers` are, judge by judge, of the way there for each update of the window, and of one way there and back.
+    fn record(mut self, rules: &Cheating, answers: &[Answer], readings: &mut Readings) {
         let (window, random) = (rules.window as usize, &mut self.random);
         let (breaks, is_exposed): (Vec<bool>, bool) = match rules.cheat {
             Cheat::RuleBreaking(it) => ((0..window).map(|_| unit(random) < it.share).collect(), false),
@@ -35,17 +36,17 @@ impl Trial {
         // The window may begin at any point of the cheat's rhythm.
         let phase = if sent_every > 1 { (unit(random) * sent_every as f64) as usize } else { 0 };
         let (mut against_cheat, mut against_honest) = (0, 0);
-        for (&(is_corrupt, ahead_s), answers) in self.judges.iter().zip(round_trips.chunks(window)) {
+        for (&(is_corrupt, ahead_s), answers) in self.judges.iter().zip(answers.chunks(window + 1)) {
+            let Some((check, answers)) = answers.split_last() else { continue };
+            readings.ratio(CHEAT_CHECK_MS, 1e3 * check.delay_s * check.survival, check.survival);
             let (mut suspect, mut has_proof) = ([0, 0], is_exposed);
             for (nth, answer) in answers.iter().enumerate() {
-                // The way to the judge is half of the round trip, in loss as in delay.
-                let has_come = unit(random) < answer.survival.sqrt();
-                let is_late = |held_s: f64| answer.delay_s / 2.0 + ahead_s + held_s > rules.deadline_ms / 1e3;
+                let has_come = unit(random) < answer.survival;
+                let is_late = |held_s: f64| answer.delay_s + ahead_s + held_s > rules.deadline_ms / 1e3;
                 suspect[0] += usize::from(!has_come || is_late(0.0));
                 suspect[1] +=
                     usize::from(!has_come || is_late(rules.held_s()) || (nth + phase) % sent_every != 0);
                 has_proof |= has_come && breaks[nth];
-                readings.ratio(CHEAT_CHECK_MS, 1e3 * answer.delay_s * answer.survival, answer.survival);
             }
             against_honest += usize::from(is_corrupt || 2 * suspect[0] > window);
             against_cheat += usize::from(!is_corrupt && (has_proof || 2 * suspect[1] > window));
@@ -99,12 +100,19 @@ impl Cheats {
                 trial.record(&self.rules, &[], readings);
                 continue;
             }
-            for (judge, nth) in
-                self.judges_of(node).flat_map(|judge| (0..window).map(move |nth| (judge, nth)))
-            {
-                let moment_s =
-                    world.time_s() + (f64::from(nth) + unit(random)) / f64::from(window) / world.tick_hz();
-                probes.push(Probe::round_trip(Topic::Judgement, slot, vec![node, judge, node], moment_s));
+            for judge in self.judges_of(node) {
+                for nth in 0..window {
+                    let moment_s = world.time_s()
+                        + (f64::from(nth) + unit(random)) / f64::from(window) / world.tick_hz();
+                    let there = Probe::round_trip(Topic::Judgement, slot, vec![node, judge], moment_s);
+                    probes.push(Probe { kind: ProbeKind::ToHost, ..there });
+                }
+                probes.push(Probe::round_trip(
+                    Topic::Judgement,
+                    slot,
+                    vec![node, judge, node],
+                    any_moment_s(world, random),
+                ));
             }
             trials.push(trial);
         }
@@ -114,8 +122,9 @@ impl Cheats {
     pub(in crate::architecture::peers) fn review(&mut self, report: &Report, readings: &mut Readings) {
         for (trials, mut answers) in self.asked.answered(report, Topic::Judgement) {
             for trial in trials {
-                let own =
-                    answers.split_off(..trial.judges.len() * self.rules.window as usize).unwrap_or_default();
+                let own = answers
+                    .split_off(..trial.judges.len() * (self.rules.window as usize + 1))
+                    .unwrap_or_default();
                 trial.record(&self.rules, own, readings);
             }
         }

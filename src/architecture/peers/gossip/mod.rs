@@ -108,6 +108,10 @@ impl Blueprint for Gossip {
 
 type Spot = [f32; 2];
 
+fn spot_of(at_m: [f64; 2]) -> Spot {
+    at_m.map(|metres| metres as f32)
+}
+
 fn apart_squared(a: Spot, b: Spot) -> f32 {
     (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1])
 }
@@ -174,7 +178,7 @@ impl Overlay for Crowd {
         self.spots.resize(nodes, [0.0; 2]);
         peers.gone.iter().for_each(|&node| self.forget(node));
         for (slot, &node) in (0..).zip(&peers.assignment.host) {
-            self.spots[node as usize] = tick.world.at_m(slot).map(|metres| metres as f32);
+            self.spots[node as usize] = spot_of(tick.world.at_m(slot));
         }
         0
     }

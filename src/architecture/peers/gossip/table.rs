@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Contact, Spot, apart_squared};
+use super::{Contact, Spot, apart_squared, spot_of};
 use crate::architecture::peers::hosts::{Node, PeerHosts};
 use crate::architecture::peers::overlay::Scene;
 use crate::architecture::{DeploymentSpec, ServerPrices, Servers};
@@ -72,8 +72,7 @@ impl Table {
     pub(super) fn store(&mut self, &Scene { world, peers, .. }: &Scene<'_>, node: Node) -> Node {
         let slot = peers.slot(node).unwrap_or_default();
         self.stored.resize(peers.hosts.len(), None);
-        self.stored[node as usize] =
-            Some((peers.id(node), world.at_m(slot as Slot).map(|metres| metres as f32)));
+        self.stored[node as usize] = Some((peers.id(node), spot_of(world.at_m(slot as Slot))));
         self.server_of(peers.seed, world.cells()[slot])
     }
 
@@ -105,8 +104,7 @@ impl Table {
             let node = peers.node(other);
             let stored =
                 self.stored.get(node as usize).copied().flatten().filter(|it| it.0 == peers.id(node));
-            let Some((_, spot)) =
-                stored.filter(|it| apart_squared(it.1, at_m.map(|metres| metres as f32)) <= outer_squared)
+            let Some((_, spot)) = stored.filter(|it| apart_squared(it.1, spot_of(at_m)) <= outer_squared)
             else {
                 continue;
             };

@@ -16,13 +16,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
+use super::deployment::OverlayDeployment;
 use super::hosts::{Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep, send_all};
 use crate::architecture::deployment::Blueprint;
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint};
 use crate::hex::{Cell, Reach};
-
-use super::deployment::OverlayDeployment;
 use crate::hosting::{Audience, Outbox, Report, Route, Stop, Update};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::hosting::REGIONS_FINAL;

@@ -9,7 +9,7 @@ use crate::random::fold;
 pub(super) type Key = u64;
 
 /// Routing tables are not stored. Each entry is a fixed function of its owner's id and of who is on the ring.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Ring {
     digit_bits: u32,
     /// The leaves on each side of a node.

@@ -64,7 +64,7 @@ mod tests {
                 |at| [draws.unit(case, at, 0).powi(2), draws.unit(case, at, 1) / (1 + case % 4 * 9) as f64];
             let spots: Vec<Spot> = (0..2 + case * 2).map(spot).collect();
             let mut links = Links::default();
-            links.follow(&Vec::from_iter(spots.iter().copied().map(Some)));
+            links.follow(spots.len(), &|node: u32| Some(spots[node as usize]));
             let compass = Compass::new(0.4, 0.0);
             for (root, &from) in spots.iter().enumerate() {
                 let (mut arrivals, mut holding) = (vec![0; spots.len()], vec![root]);

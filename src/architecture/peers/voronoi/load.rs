@@ -105,7 +105,8 @@ impl Von {
             }
             self.own(scene, node as Node, slot)
         };
-        let own: Vec<Own> = rates.par_iter_mut().enumerate().with_min_len(1024).map(survey).collect();
+        let own: Vec<Own> =
+            rates.par_iter_mut().enumerate().with_min_len(512).with_max_len(2048).map(survey).collect();
         let round = |node: usize, amount: f64, draw: u64| {
             dither(amount, ROUNDING.unit(peers.seed, (node as u64) << 1 | draw, tick))
         };

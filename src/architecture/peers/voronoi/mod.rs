@@ -10,16 +10,14 @@ mod shrinking;
 mod views;
 
 use crate::plane::apart_m2;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Synchronisation;
-use super::hosts::{CHUNK, Node, PeerHosts};
+use super::deployment::OverlayDeployment;
+use super::hosts::{Node, PeerHosts};
 use super::overlay::{Copies, Overlay, Scene, Upkeep};
 use crate::architecture::deployment::{Blueprint, has_come};
 use crate::architecture::{BalanceError, Deployment, DeploymentSpec, Footprint};
-
-use super::deployment::OverlayDeployment;
 use crate::hosting::{Address, Audience, Outbox, Route, Stop, Update};
 use crate::metrics::Readings;
 use crate::metrics::catalogue::peers::{AOI_RADIUS_MEAN_M, LOOKUP_HOPS_MEAN};
@@ -132,6 +130,7 @@ impl Blueprint for Voronoi {
             history: History::new(fixed_age_s.map_or(OLDEST_S, |age_s| 2.0 * age_s), spec.world.tick_hz()),
             links: Links::default(),
             members: Vec::new(),
+            is_changing: true,
             linked_from_s: (0..peers.hosts.len() as Node)
                 .map(|node| if peers.is_server(node) { f64::INFINITY } else { 0.0 })
                 .collect(),
@@ -153,6 +152,8 @@ struct Von {
     links: Links,
     /// The nodes that are linked, crashed ones included until that is noticed.
     members: Vec<Node>,
+    /// Some node is still to become one of them.
+    is_changing: bool,
     /// By node: when its join is complete; infinite once it is known to be gone.
     linked_from_s: Vec<f64>,
     /// By node: what [`Self::measure`] last gave.
@@ -217,15 +218,17 @@ impl Overlay for Von {
             self.rates[node as usize] = None;
             self.areas.get_mut(node as usize).into_iter().for_each(|area| *area = shrinking::Area::WHOLE);
         }
-        let is_linked = |&node: &Node| has_come(world.time_s(), self.linked_from_s[node as usize]);
-        self.members = (0..nodes as Node).filter(is_linked).collect();
-        let joining = peers.assignment.host.iter().filter(|node| !is_linked(node)).count();
-
+        let (time_s, linked_from_s) = (world.time_s(), &self.linked_from_s);
+        let is_linked = move |&node: &Node| has_come(time_s, linked_from_s[node as usize]);
+        let mut joining = 0;
+        if self.is_changing || !peers.gone.is_empty() || !peers.joined.is_empty() {
+            self.members = (0..nodes as Node).filter(is_linked).collect();
+            joining = peers.assignment.host.iter().filter(|node| !is_linked(node)).count();
+            self.is_changing =
+                self.linked_from_s.iter().filter(|from_s| from_s.is_finite()).count() > self.members.len();
+        }
         let seen = self.history.at_age(self.link_age_s(peers, tick));
-        let spot = |node: Node| is_linked(&node).then(|| seen(node));
-        let spots: Vec<_> = (0..nodes as Node).into_par_iter().with_min_len(CHUNK).map(spot).collect();
-        drop(seen);
-        self.links.follow(&spots);
+        self.links.follow(nodes, &move |node| is_linked(&node).then(|| seen(node)));
         if world.tick() > 0 {
             self.introduce_neighbours(peers, tick.outbox);
         }

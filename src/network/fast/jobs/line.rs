@@ -34,6 +34,7 @@ impl Line {
     pub(super) fn until(free_s: f64) -> Self {
         Self { free_s, ..Self::default() }
     }
+
     /// `rate`, `buffer` and the flows are in one unit.
     pub(super) fn open(
         &mut self,

@@ -6,7 +6,7 @@
 use super::super::memory::Memory;
 use super::super::model::Model;
 use super::super::queue::Backlog;
-use crate::hosting::{Host, HostTraffic, Resources};
+use crate::hosting::{Host, HostTraffic, Resources, higher};
 use crate::network::load::Load;
 use crate::stats::ratio;
 
@@ -60,35 +60,34 @@ impl Roughness {
             * (host.machine.latency_s
                 + if traffic.relaying.is_some() { 0.0 } else { self.players_latency_s });
         let excess = |backlog: &Backlog, own_s: f64, buffer_s: f64, latency_s: f64| {
-            let waits = if backlog.end_s + backlog.train_loss > 0.0 { FLUID_WAITS } else { SAFE_WAITS };
+            let share =
+                if backlog.end_s + backlog.train_loss > 0.0 { 1.0 / FLUID_WAITS } else { 1.0 / SAFE_WAITS };
             (f64::from(backlog.random_wait_s()) + own_s)
-                / (LATENCY_SHARE * latency_s).min(buffer_s / waits).max(1e-6)
+                / higher(1e-6, (LATENCY_SHARE * latency_s).min(buffer_s * share))
         };
         let train_s = if model.wire.batching.is_some() { 0.0 } else { f64::from(memory.fan_out_s) / 4.0 };
-        let (mut up, mut cpu) = (
-            unevenness * excess(&memory.up, train_s, buffer_bytes / up_rate, latency_s),
-            excess(&memory.cpu, 0.0, model.cpu_queue_s, latency_s),
-        );
-        let mut down = excess(&memory.down, 0.0, buffer_bytes / down_rate, latency_s);
+        let ([mut own_up_s, mut up_unevenness, mut links_latency_s], mut own_cpu_s) =
+            ([train_s, unevenness, latency_s], 0.0);
         if let Some(relaying) = traffic.relaying {
             // A peer's own update is a far larger job than one that it only hears.
             let copies = ratio(
                 traffic.copies_out as f64 * f64::from(1.0 - relaying.share_out),
                 traffic.updates_own as f64,
             );
-            cpu = excess(&memory.cpu, copies * model.copy_s / speed / 4.0, model.cpu_queue_s, latency_s);
             let over_copies =
                 ratio(demand[1], model.window.per_s(memory.copies_out) * model.wire.update_bytes);
+            own_cpu_s = copies * model.copy_s / speed / 4.0;
+            let own_s = higher(train_s, copies * over_copies * model.wire.update_bytes / up_rate / 4.0);
             // If it sends nothing else, the formulas know its links' jobs.
-            if over_copies < 1.2 && relaying.share_out == 0.0 && memory.history.relays_nothing() {
-                up = excess(&memory.up, train_s, buffer_bytes / up_rate, f64::INFINITY);
-                down = excess(&memory.down, 0.0, buffer_bytes / down_rate, f64::INFINITY);
-            } else {
-                let own_s = copies * over_copies * model.wire.update_bytes / up_rate / 4.0;
-                up = up.max(unevenness * excess(&memory.up, own_s, buffer_bytes / up_rate, latency_s));
-            }
+            let is_known =
+                (over_copies < 1.2) & (relaying.share_out == 0.0) & memory.history.relays_nothing();
+            [own_up_s, up_unevenness, links_latency_s] =
+                [[own_s, unevenness, latency_s], [train_s, 1.0, f64::INFINITY]][usize::from(is_known)];
         }
-        let worst = up.max(unevenness * cpu).max(down);
+        let up = up_unevenness * excess(&memory.up, own_up_s, buffer_bytes / up_rate, links_latency_s);
+        let cpu = unevenness * excess(&memory.cpu, own_cpu_s, model.cpu_queue_s, latency_s);
+        let worst =
+            higher(higher(up, cpu), excess(&memory.down, 0.0, buffer_bytes / down_rate, links_latency_s));
         // TCP slows its senders down before a link is overloaded, which the jobs do not know.
         let most = if model.wire.tcp.is_some() { 1.0 } else { SWAMPED };
         let is_fit =

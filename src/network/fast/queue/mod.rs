@@ -67,6 +67,7 @@ impl Backlog {
     pub(super) fn sent_share(&self) -> f64 {
         if self.is_congested() { self.squeezed_share.into() } else { 1.0 }
     }
+
     #[inline(always)]
     pub(super) fn calm(reach_s2: f32) -> Self {
         Self { reach_s2, ..Self::default() }

@@ -1,12 +1,11 @@
 //! A host's packets other than updates, copies and deliveries.
 
+use super::Station;
 use crate::hosting::{HostId, HostMessages};
 use crate::network::fast::flow::Flow;
 use crate::network::fast::memory::Memory;
 use crate::network::fast::model::Model;
 use crate::network::fast::rates::Joins;
-
-use super::Station;
 use crate::stats::ratio;
 
 /// Control messages, requests and acknowledgements.

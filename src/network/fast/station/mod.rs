@@ -13,7 +13,6 @@ use super::wire::{Batching, Feed};
 use crate::hosting::{Host, HostId, HostMessages, HostTraffic, Relaying};
 use crate::network::load::Load;
 use crate::platform::Site;
-
 use crate::stats::ratio;
 use extras::Extras;
 pub(super) use tick::{Outcome, copies_due};

@@ -1,10 +1,9 @@
 //! A host's downlink, CPU and uplink, as queues.
 
+use super::Station;
 use crate::network::fast::flow::Flow;
 use crate::network::fast::memory::Memory;
 use crate::network::fast::queue::{Queue, Ticked, Trains};
-
-use super::Station;
 use crate::stats::ratio;
 
 impl Station<'_> {

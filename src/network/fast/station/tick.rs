@@ -1,12 +1,11 @@
 //! One tick of a host's three queues, and the bytes that pass.
 
+use super::Station;
 use crate::hosting::{HostTraffic, Resources};
 use crate::network::fast::memory::{Measured, Memory};
 use crate::network::fast::queue::Backlog;
 use crate::network::fast::rates::Rates;
 use crate::network::ledger::ByteLedger;
-
-use super::Station;
 
 /// What a host's tick gave.
 pub(in crate::network::fast) struct Outcome {

@@ -9,7 +9,7 @@ use super::jobs::{Served, Wanted};
 use super::memory::Memory;
 use super::queue::{Backlog, Queue};
 use super::station::Station;
-use crate::hosting::{HostId, HostKind, Path};
+use crate::hosting::{HostId, HostKind, Path, ProbeKind};
 use crate::network::load::Load;
 use crate::network::part::{Part, Parts};
 use crate::network::strain::Strain;
@@ -70,12 +70,12 @@ pub(super) struct Walk<'a> {
 
 impl FastNetwork {
     /// Draws one delivery's delay, and gives its chance of arriving. Nothing is recorded.
-    pub(super) fn trip(&self, load: &Load, path: &Path, random: &mut Stream) -> Trip {
+    pub(super) fn trip(&self, load: &Load, path: &Path, kind: ProbeKind, random: &mut Stream) -> Trip {
         if self.records.holds(load.world, path) {
             return Trip::LOST;
         }
         let mut walk = Walk::new(self, load, random);
-        walk.follow(path).map_or(Trip::LOST, |()| walk.trip)
+        walk.follow(path, kind == ProbeKind::ToHost).map_or(Trip::LOST, |()| walk.trip)
     }
 
     /// A host, if it is working.
@@ -108,7 +108,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn follow(&mut self, path: &Path) -> Option<()> {
+    fn follow(&mut self, path: &Path, ends_at_host: bool) -> Option<()> {
         let (sender, receiver) = (path.sender as usize, path.receiver as usize);
         let (mut depth, legs) = (0, path.hosts.windows(2).filter(|pair| pair[0] != pair[1]).count() as u32);
         let mut stop = self.stop_of(path, *path.hosts.first().filter(|_| !path.lost)?, 0, legs == 0)?;
@@ -122,7 +122,7 @@ impl<'a> Walk<'a> {
             self.between_hosts(&stop, &next, place);
             stop = next;
         }
-        if stop.is(self.load, receiver) {
+        if ends_at_host || stop.is(self.load, receiver) {
             stop.sender = None;
             self.process(&stop, 0.0, false);
         } else if let Some(cycle) = stop.station.cycle {

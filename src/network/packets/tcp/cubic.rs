@@ -1,7 +1,7 @@
 //! The congestion window, in segments: slow start, and then CUBIC (RFC 9438).
 
 /// RFC 6928.
-pub(super) const FIRST_WINDOW: f64 = 10.0;
+const FIRST_WINDOW: f64 = 10.0;
 /// The share of the window that is kept after a loss.
 const KEPT: f64 = 0.7;
 /// The curve's scale, in segments over seconds cubed.

@@ -30,6 +30,11 @@ pub(super) struct Link {
     pub wings: [Node; 2],
 }
 
+/// Where a node is to stand, if it is to be linked.
+pub(super) trait Wanted: Fn(Node) -> Option<Spot> + Sync {}
+
+impl<F: Fn(Node) -> Option<Spot> + Sync> Wanted for F {}
+
 #[derive(Default)]
 pub(super) struct Links {
     /// By node.
@@ -56,29 +61,30 @@ fn link_at(ring: &[Node], at: usize) -> Link {
 }
 
 impl Links {
-    /// Links the nodes that have a spot, and no others.
-    pub(super) fn follow(&mut self, wanted: &[Option<Spot>]) {
+    /// Links those of so many nodes that are wanted somewhere, and no others.
+    pub(super) fn follow(&mut self, nodes: usize, wanted: &impl Wanted) {
         self.flipped.clear();
         self.made.clear();
-        self.rings.resize(wanted.len(), Ring::new());
-        self.spots.resize(wanted.len(), [0.0; 2]);
+        self.rings.resize(nodes, Ring::new());
+        self.spots.resize(nodes, [0.0; 2]);
 
-        let unsettled = self.repair(wanted).unwrap_or_else(|| (0..wanted.len() as Node).collect());
+        let unsettled = self.repair(wanted).unwrap_or_else(|| (0..self.rings.len() as Node).collect());
         self.settle(wanted, &unsettled);
     }
 
-    fn settle(&mut self, wanted: &[Option<Spot>], unsettled: &[Node]) {
-        let (mut is_unsettled, mut is_needed) = (vec![false; wanted.len()], vec![false; wanted.len()]);
+    fn settle(&mut self, wanted: &impl Wanted, unsettled: &[Node]) {
+        let (mut is_unsettled, mut is_needed) =
+            (vec![false; self.rings.len()], vec![false; self.rings.len()]);
         for &node in unsettled {
             self.neighbours(node).chain([node]).for_each(|other| is_needed[other as usize] = true);
             is_unsettled[node as usize] = true;
-            self.spots[node as usize] = wanted[node as usize].unwrap_or_default();
-            if wanted[node as usize].is_none() {
+            self.spots[node as usize] = wanted(node).unwrap_or_default();
+            if wanted(node).is_none() {
                 self.rings[node as usize].clear();
             }
         }
-        let needed = (0..wanted.len()).filter(|&node| is_needed[node]);
-        let sites = needed.filter_map(|node| Some((node as Node, wanted[node]?))).collect();
+        let needed = (0..self.rings.len()).filter(|&node| is_needed[node]);
+        let sites = needed.filter_map(|node| Some((node as Node, wanted(node as Node)?))).collect();
         for (node, ring) in tiles::rings(sites, tiles::TILE).filter(|(node, _)| is_unsettled[*node as usize])
         {
             let old = std::mem::replace(&mut self.rings[node as usize], ring);

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::{Edge, Link, Links, NOBODY, Ring, link_at};
+use super::{Edge, Link, Links, NOBODY, Ring, Wanted, link_at};
 use crate::architecture::peers::hosts::Node;
 use crate::architecture::peers::voronoi::views::Spot;
 use crate::plane::apart_m2;
@@ -22,36 +22,47 @@ fn turn(a: Spot, b: Spot) -> f64 {
     a[1] * b[0] - a[0] * b[1]
 }
 
+#[inline(always)]
+fn square([x, y]: Spot) -> f64 {
+    x * x + y * y
+}
+
 /// Whether a point is inside the circle of the triangle that goes clockwise from the origin through `a` and `b`.
 #[inline(always)]
 fn is_in_circle(a: Spot, b: Spot, point: Spot) -> bool {
-    let square = |[x, y]: Spot| x * x + y * y;
     square(a) * turn(point, b) + square(b) * turn(a, point) > square(point) * turn(a, b)
 }
 
 impl Links {
     /// Gives the nodes that it leaves unsettled, or `None` if it gives up.
-    pub(super) fn repair(&mut self, wanted: &[Option<Spot>]) -> Option<Vec<Node>> {
-        let (most, were) = (wanted.len() / HELD_ONE_IN, self.spots.clone());
-        let jump = |(node, (spot, ring, wanted)): (usize, (&mut Spot, &Ring, &Option<Spot>))| {
-            let is_inner = ring.last().is_some_and(|&last| last != NOBODY);
-            *spot = wanted.filter(|_| is_inner).unwrap_or(*spot);
-            (*wanted != (!ring.is_empty()).then_some(*spot)).then_some(node as Node)
+    pub(super) fn repair(&mut self, wanted: &impl Wanted) -> Option<Vec<Node>> {
+        let (most, were) = (self.rings.len() / HELD_ONE_IN, std::mem::take(&mut self.spots));
+        let mut spots = vec![[0.0; 2]; were.len()];
+        let jump = |(chunk, spots): (usize, &mut [Spot])| {
+            let mut misplaced = Vec::new();
+            for (node, spot) in ((chunk * CHUNK) as Node..).zip(spots) {
+                let (goal, last, was) = (wanted(node), self.ring(node).last(), were[node as usize]);
+                *spot = goal.filter(|_| last.is_some_and(|&last| last != NOBODY)).unwrap_or(was);
+                if goal != last.map(|_| *spot) {
+                    misplaced.push(node);
+                }
+            }
+            misplaced
         };
-        let nodes = (&mut self.spots, &self.rings, wanted).into_par_iter().enumerate().with_min_len(CHUNK);
-        let mut misplaced: Vec<Node> = nodes.filter_map(jump).collect();
+        let mut misplaced = spots.par_chunks_mut(CHUNK).enumerate().map(jump).collect::<Vec<_>>().concat();
+        self.spots = spots;
         let (folded, mut doubtful) = (misplaced.len() <= most).then(|| self.inspect())?;
         let held = (folded.len() <= most).then(|| self.hold_back(folded, &were))?;
         held.iter().for_each(|&node| self.doubt_around(node, &mut doubtful));
         self.flip(&mut doubtful)?;
         for node in held {
-            let has_come = self.creep(node, wanted[node as usize]?, &mut doubtful)?;
+            let has_come = self.creep(node, wanted(node)?, &mut doubtful)?;
             misplaced.extend((!has_come).then_some(node));
         }
-        let anchor = (0..wanted.len() as Node).find(|&node| self.has_any(node))?;
+        let anchor = (0..self.rings.len() as Node).find(|&node| self.has_any(node))?;
         let disturbed = |&node: &Node| {
             let start = if self.has_any(node) { node } else { anchor };
-            let at_new_spot = wanted[node as usize].map(|spot| self.disturbed_by(spot, start));
+            let at_new_spot = wanted(node).map(|spot| self.disturbed_by(spot, start));
             self.neighbours(node).chain([node]).chain(at_new_spot.into_iter().flatten())
         };
         Some(misplaced.par_iter().with_min_len(16).flat_map_iter(disturbed).collect())
@@ -72,20 +83,24 @@ impl Links {
                 else {
                     continue;
                 };
+                // This is `is_in_circle`, with each square and turn worked out once.
                 let (mut a, mut b, mut is_folded) = (seen(behind), seen(to), false);
+                let (mut a_square, mut b_square, mut to_b) = (square(a), square(b), turn(a, b));
                 for &ahead in ring {
                     let c = seen(ahead);
-                    is_folded |= turn(b, c) <= 0.0;
-                    if is_in_circle(a, b, c) & (node < to) {
+                    let (c_square, to_c) = (square(c), turn(b, c));
+                    is_folded |= to_c <= 0.0;
+                    if (b_square * turn(a, c) - a_square * to_c > c_square * to_b) & (node < to) {
                         edges.push([node, to]);
                     }
-                    (a, b, to) = (b, c, ahead);
+                    (a, b, a_square, b_square, to_b, to) = (b, c, b_square, c_square, to_c, ahead);
                 }
                 folded.extend(is_folded.then_some(node));
             }
             (folded, edges)
         };
-        let (folded, edges): (Vec<_>, Vec<_>) = self.rings.par_chunks(CHUNK).enumerate().map(inspect).unzip();
+        let (folded, edges): (Vec<_>, Vec<_>) =
+            self.rings.par_chunks(CHUNK).enumerate().with_max_len(1).map(inspect).unzip();
         (folded.concat(), edges.concat())
     }
 

@@ -76,11 +76,12 @@ fn a_repaired_triangulation_is_a_fresh_one_as_nodes_walk_jump_come_and_go() {
                     _ => wanted.map(|[x, y]| [x + step * (draw(0) - 0.5), y + step * (draw(1) - 0.5)]),
                 };
             }
+            let spot_of = |node: Node| wanted[node as usize];
             let (mut rings, mut spots) = (links.rings.clone(), links.spots.clone());
             rings.resize(wanted.len(), Ring::new());
             spots.resize(wanted.len(), [0.0; 2]);
-            repaired += u32::from(Links { rings, spots, ..Links::default() }.repair(&wanted).is_some());
-            links.follow(&wanted);
+            repaired += u32::from(Links { rings, spots, ..Links::default() }.repair(&spot_of).is_some());
+            links.follow(wanted.len(), &spot_of);
 
             let sites: Vec<Site> =
                 (0..).zip(&wanted).filter_map(|(node, spot)| Some((node, (*spot)?))).collect();
