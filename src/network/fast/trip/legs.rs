@@ -16,6 +16,9 @@ use crate::random::normal;
 use crate::stats::ratio;
 use crate::world::Slot;
 
+/// From this load on, what TCP sends again after a burst can keep a player's uplink full.
+const COLLAPSING_LOAD: f64 = 0.5;
+
 /// What a packet carries.
 #[derive(Clone, Copy)]
 pub(in crate::network::fast) enum Cargo {
@@ -169,6 +172,7 @@ impl<'a> Walk<'a> {
         let (queue, backlog) =
             (players.like(model, slot).uplink(model, machine), players.up_backlog(slot, machine));
         self.meet(Strain::PlayerUplink, queue.load > STRAINED_LOAD);
+        self.meet(Strain::Tcp, model.wire.tcp.is_some() && queue.load > COLLAPSING_LOAD);
         self.link(Part::Uplink, (&queue, backlog), (machine.buffer_bytes, 1.0), place, bytes);
         let propagation_s = self.cross(site, to.station.site, None, bytes);
         self.enter_host(to, place, bytes);
