@@ -38,7 +38,7 @@ pub(super) struct RadiusScheme {
     index: Nearby,
     /// The last tick's count needed nothing of the placement.
     was_plain: bool,
-    /// This tick's has been made as if that held again.
+    /// `look_ahead` has made this tick's count, as if that held again.
     is_counted: bool,
 }
 

@@ -118,7 +118,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// The architecture puts each player on a host. Much of that takes one thread, so the others start on interest.
+    /// The architecture puts each player on a host. Much of that takes one thread, so the others may start on interest.
     fn place(&mut self) -> Result<(), SimulationError> {
         let Self { world, platform, deployment, listener, network, outbox, readings, stopwatch, .. } = self;
         outbox.open(deployment.placement().hosts.len(), network.follows_messages(world.len()));

@@ -153,3 +153,12 @@ fn the_jobs_of_many_senders_are_followed_alike_on_any_number_of_threads() {
     assert_eq!(alone, with("true", 5));
     assert_ne!(alone.metric("delay_mean_ms"), with("false", 1).metric("delay_mean_ms"));
 }
+
+#[test]
+fn tcp_on_uplinks_that_are_over_half_full_is_left_to_the_packets() {
+    let [fast, packets] = both(&[("network.transport", "Tcp()"), ("hardware.players.0.up_mbps", "0.045")]);
+    let load = packets.metric("utilisation_player_uplink").unwrap();
+    assert!((0.5..0.8).contains(&load), "{load}");
+    assert!(fast.notes.iter().any(|note| note.contains("followed every packet")));
+    assert_near(&fast, "delay_mean_ms", packets.metric("delay_mean_ms").unwrap(), 0.02);
+}

@@ -21,7 +21,7 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    /// `answers` are, judge by judge, of the way there for each update of the window, and of one way there and back.
+    /// For each judge, `answers` has each update's trip to it, and then one round trip.
     fn record(mut self, rules: &Cheating, answers: &[Answer], readings: &mut Readings) {
         let (window, random) = (rules.window as usize, &mut self.random);
         let (breaks, is_exposed): (Vec<bool>, bool) = match rules.cheat {

@@ -4,7 +4,6 @@ mod compass;
 mod greetings;
 mod links;
 mod load;
-
 mod routes;
 mod shrinking;
 mod views;

@@ -144,6 +144,7 @@ impl Jobs {
     pub(super) fn run(&mut self, model: &Model, load: &Load, routes: &Routes, memories: &[Memory]) {
         self.drop_changed_hosts(load);
         if self.followed.is_empty() && self.flights.is_empty() && self.calendar.next_tick().is_none() {
+            // Their column by slot would miss this tick's edits.
             self.trees = Trees::default();
             return;
         }

@@ -36,7 +36,7 @@ impl Jobs {
             tree.iter().for_each(|node| self.near_until_s[node.host as usize] = until_s);
         }
         for (at, sender) in senders.iter().enumerate() {
-            // Its count of users lies just before its nodes.
+            // `set_off` clones the tree, whose reference count lies just before its nodes.
             senders
                 .get(at + 8)
                 .and_then(|later| later.tree)

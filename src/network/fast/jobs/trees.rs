@@ -71,7 +71,7 @@ pub(super) struct Sender<'a> {
 type Renewed = (usize, Slot, Kept);
 
 impl Trees {
-    /// Once in each tick.
+    /// Must be called in every tick from the first call on.
     pub(super) fn follow(&mut self, world: &World) {
         match self.places.is_empty() {
             true => self.places.resize(world.len(), NONE),

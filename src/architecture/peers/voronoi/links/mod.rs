@@ -68,11 +68,28 @@ impl Links {
         self.rings.resize(nodes, Ring::new());
         self.spots.resize(nodes, [0.0; 2]);
 
-        let unsettled = self.repair(wanted).unwrap_or_else(|| (0..self.rings.len() as Node).collect());
-        self.settle(wanted, &unsettled);
+        let all = || Vec::from_iter(0..nodes as Node);
+        let Some(unsettled) = self.repair(wanted) else {
+            self.settle(wanted, &all());
+            return;
+        };
+        // Where rounding decides between triangles, as in a crowd on one spot, the patch may not fit.
+        if !self.settle(wanted, &unsettled).into_iter().all(|node| self.fits(node)) {
+            self.settle(wanted, &all());
+            self.made.sort_unstable();
+            self.made.dedup();
+        }
     }
 
-    fn settle(&mut self, wanted: &impl Wanted, unsettled: &[Node]) {
+    /// Whether a node's neighbours have the same triangles as it.
+    fn fits(&self, node: Node) -> bool {
+        self.of(node).all(|Link { to, wings: [ahead, behind] }| {
+            self.between(to, node).is_some_and(|back| back.wings == [behind, ahead])
+        })
+    }
+
+    /// Gives the nodes that it has triangulated.
+    fn settle(&mut self, wanted: &impl Wanted, unsettled: &[Node]) -> Vec<Node> {
         let (mut is_unsettled, mut is_needed) =
             (vec![false; self.rings.len()], vec![false; self.rings.len()]);
         for &node in unsettled {
@@ -84,13 +101,14 @@ impl Links {
             }
         }
         let needed = (0..self.rings.len()).filter(|&node| is_needed[node]);
-        let sites = needed.filter_map(|node| Some((node as Node, wanted(node as Node)?))).collect();
+        let sites = needed.clone().filter_map(|node| Some((node as Node, wanted(node as Node)?))).collect();
         for (node, ring) in tiles::rings(sites, tiles::TILE).filter(|(node, _)| is_unsettled[*node as usize])
         {
             let old = std::mem::replace(&mut self.rings[node as usize], ring);
             let others = self.rings[node as usize].iter().filter(|&&other| !has(&old, other) && other < node);
             self.made.extend(others.map(|&other| [other, node]).filter(|edge| !self.flipped.contains(edge)));
         }
+        needed.map(|node| node as Node).collect()
     }
 
     #[inline]

@@ -12,6 +12,9 @@ use crate::plane::apart_m2;
 
 /// With more than one node in this many to hold back, triangulating all anew is quicker.
 const HELD_ONE_IN: usize = 12;
+/// So it is with more to place anew than this many times the root of the nodes.
+const SEARCHES_A_SIDE: usize = 8;
+const MOST_DISTURBED: usize = 256;
 /// The steps that a held node may take.
 const STEPS: usize = 5;
 const CHUNK: usize = 2048;
@@ -52,20 +55,25 @@ impl Links {
         let mut misplaced = spots.par_chunks_mut(CHUNK).enumerate().map(jump).collect::<Vec<_>>().concat();
         self.spots = spots;
         let (folded, mut doubtful) = (misplaced.len() <= most).then(|| self.inspect())?;
-        let held = (folded.len() <= most).then(|| self.hold_back(folded, &were))?;
+        let held = (folded.len() <= most)
+            .then(|| self.hold_back(folded, &were))
+            .filter(|held| held.len() <= most)?;
         held.iter().for_each(|&node| self.doubt_around(node, &mut doubtful));
         self.flip(&mut doubtful)?;
         for node in held {
             let has_come = self.creep(node, wanted(node)?, &mut doubtful)?;
             misplaced.extend((!has_come).then_some(node));
         }
+        // The search for a newcomer's spot crosses the whole overlay.
+        (misplaced.len() <= SEARCHES_A_SIDE * self.rings.len().isqrt()).then_some(())?;
         let anchor = (0..self.rings.len() as Node).find(|&node| self.has_any(node))?;
         let disturbed = |&node: &Node| {
             let start = if self.has_any(node) { node } else { anchor };
-            let at_new_spot = wanted(node).map(|spot| self.disturbed_by(spot, start));
-            self.neighbours(node).chain([node]).chain(at_new_spot.into_iter().flatten())
+            let mut found = wanted(node).map_or(Some(Vec::new()), |spot| self.disturbed_by(spot, start))?;
+            found.extend(self.neighbours(node).chain([node]));
+            Some(found)
         };
-        Some(misplaced.par_iter().with_min_len(16).flat_map_iter(disturbed).collect())
+        Some(misplaced.par_iter().with_min_len(16).map(disturbed).collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// Gives the way from a spot to a node's. For [`NOBODY`] that is not a number, which passes no test.
@@ -135,7 +143,12 @@ impl Links {
         while let Some([a, b]) = doubtful.pop() {
             let Some(at) = self.ring(a).iter().position(|&node| node == b) else { continue };
             let ([c, d], seen) = (link_at(self.ring(a), at).wings, self.seen_from(self.spots[a as usize]));
-            if !is_in_circle(seen(d), seen(b), seen(c)) {
+            // Rounding must not flip the diagonal of a concave pair of triangles.
+            let is_convex = |at: Node, ends: [Node; 2]| {
+                let [one, other] = ends.map(self.seen_from(self.spots[at as usize]));
+                turn(one, other) > 0.0
+            };
+            if !(is_in_circle(seen(d), seen(b), seen(c)) && is_convex(a, [d, c]) && is_convex(b, [c, d])) {
                 continue;
             }
             drop(seen);
@@ -174,8 +187,9 @@ impl Links {
         Some(false)
     }
 
-    /// The nodes that one more, at this spot, would be linked to. The search begins at a linked node.
-    fn disturbed_by(&self, spot: Spot, start: Node) -> Vec<Node> {
+    /// The nodes that one more, at this spot, would be linked to. The search begins at a linked node, and gives up
+    /// if they are very many, as inside a circle of nodes.
+    fn disturbed_by(&self, spot: Spot, start: Node) -> Option<Vec<Node>> {
         let away = |node: &Node| apart_m2(self.spots[*node as usize], spot);
         let nearer = |at: &Node| {
             self.neighbours(*at)
@@ -198,7 +212,8 @@ impl Links {
                 found.extend(Some(other).filter(|other| !found.contains(other) && is_disturbed(other)));
             }
             next += 1;
+            (found.len() <= MOST_DISTURBED).then_some(())?;
         }
-        found
+        Some(found)
     }
 }

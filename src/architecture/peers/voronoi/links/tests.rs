@@ -95,3 +95,27 @@ fn a_repaired_triangulation_is_a_fresh_one_as_nodes_walk_jump_come_and_go() {
     }
     assert!((300..550).contains(&repaired), "{repaired}");
 }
+
+#[test]
+fn links_stay_mutual_between_tight_clumps_that_are_far_apart() {
+    let mut sound = 0;
+    for case in 0..20 {
+        let mut links = Links::default();
+        for tick in 0..10 {
+            let spot = |node: Node| {
+                let [x, y] = [0, 1].map(|axis| {
+                    DRAWS.unit(case, node.into(), axis) + 0.002 * DRAWS.unit(tick, node.into(), axis + 2)
+                });
+                Some([1e-4 * x + 1e3 * f64::from(node % 2), 1e-4 * y + 300.0 * f64::from(node % 2)])
+            };
+            links.follow(800, &spot);
+            // Rounding now and then spoils a fresh triangulation too.
+            let mut anew = Links::default();
+            anew.follow(800, &spot);
+            let [is_sound, stays_sound] = [&anew, &links].map(|links| (0..800).all(|node| links.fits(node)));
+            assert!(stays_sound || !is_sound, "case {case}, tick {tick}");
+            sound += u32::from(is_sound);
+        }
+    }
+    assert!(sound > 150, "{sound}");
+}
