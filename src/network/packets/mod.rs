@@ -19,6 +19,7 @@ mod pipeline;
 mod port;
 mod probes;
 mod records;
+mod routed;
 mod snapshots;
 mod station;
 mod stations;
@@ -45,8 +46,8 @@ use crate::random::{Purpose, Stream};
 use crate::world::TimeSettings;
 
 use event::Event;
-use pipeline::Routed;
 use port::Others;
+use routed::Routed;
 use stations::{Maker, Stations};
 use unfinished::Unfinished;
 
@@ -80,8 +81,7 @@ pub(super) struct PacketNetwork {
 
     journeys: journey::Journeys,
     pipeline: pipeline::Pipeline,
-    /// The halt that each forwarding step of a route leads to.
-    halt_of: Vec<u32>,
+
     aggregates: Option<aggregates::Aggregates>,
     loops: loops::Loops,
     errands: Slab<errands::Errand>,
@@ -121,7 +121,7 @@ impl PacketNetwork {
             others,
             journeys: Default::default(),
             pipeline: Default::default(),
-            halt_of: Vec::new(),
+
             aggregates: settings
                 .batched()
                 .map(|batched| aggregates::Aggregates::new(seed, batched, platform)),
@@ -193,14 +193,15 @@ impl PacketNetwork {
     }
 
     /// Handles events until these updates have been made or, if they are the last, until the tick's end.
-    fn handle_events(&mut self, load: &Load, updates: &[Update], routed: &[Routed], are_last: bool) {
-        let (mut unmade, mut later) = (updates.iter().zip(routed), routed.iter().skip(1));
+    fn handle_events(&mut self, load: &Load, updates: &[Update], routed: &mut [Routed], are_last: bool) {
+        let mut made = 0;
         while let Some(event) = self.calendar.next() {
             match event {
                 Event::Make => {
-                    unmade.next().into_iter().for_each(|(update, routed)| self.make(load, update, routed));
-                    later.next().into_iter().for_each(Routed::prefetch);
-                    if unmade.len() == 0 && !are_last {
+                    routed.get(made + 1).into_iter().for_each(Routed::prefetch);
+                    self.make(load, &updates[made], &mut routed[made]);
+                    made += 1;
+                    if made == updates.len() && !are_last {
                         return;
                     }
                 }

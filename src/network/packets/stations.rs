@@ -17,7 +17,7 @@ use crate::world::{PlayerId, Slot, World};
 pub(super) struct StationId(pub u32);
 
 /// A station that has always been down. It stands for a host that is off.
-const NOWHERE: StationId = StationId(0);
+pub(super) const NOWHERE: StationId = StationId(0);
 
 pub(super) struct Stations {
     all: Slab<Station>,
@@ -48,6 +48,12 @@ impl IndexMut<StationId> for Stations {
     fn index_mut(&mut self, id: StationId) -> &mut Station {
         &mut self.all[id.0 as usize]
     }
+}
+
+/// The stations of one tick, for other threads.
+pub(super) struct Directory {
+    pub by_host: Vec<StationId>,
+    pub by_slot: Vec<StationId>,
 }
 
 /// What it takes to make a station in this tick.
@@ -177,6 +183,10 @@ impl Stations {
             player.and_then(|player| self.client_of.remove(&player));
         }
         self.retired.extend(still_addressed);
+    }
+
+    pub(super) fn directory(&self) -> Directory {
+        Directory { by_host: self.hosts.iter().map(|host| host.1).collect(), by_slot: self.playing.clone() }
     }
 
     /// `None` if it is forgotten.

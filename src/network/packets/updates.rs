@@ -3,22 +3,22 @@
 use super::PacketNetwork;
 use super::event::{Crossing, Manner, Parcel, Purpose};
 use super::journey::{Aim, Halt, Item, Journey, Leg};
-use super::pipeline::Routed;
-use super::stations::{Maker, StationId};
-use crate::hosting::{Step, Update};
+use super::routed::Routed;
+use super::stations::StationId;
+use crate::hosting::Update;
 use crate::interest::Entity;
 use crate::network::load::Load;
 use crate::network::part::{Part, Parts};
 
 impl PacketNetwork {
     /// Sends an update to its first host.
-    pub(super) fn make(&mut self, load: &Load, update: &Update, routed: &Routed) {
+    pub(super) fn make(&mut self, load: &Load, update: &Update, routed: &mut Routed) {
         let (id, own) = (self.journeys.begin(), self.stations.of_player(update.sender));
         let journey = &mut self.journeys[id];
         (journey.tick, journey.made_s, journey.is_extra) =
             (self.tick, self.calendar.now_s(), self.is_draining);
         (journey.sender, journey.open) = (self.stations[own].member(), 1);
-        journey.halts.push(Halt { reached_s: journey.made_s, ..Halt::new(own) });
+
         if self.platform.settings.server_loop().is_some() {
             let key = load.views.key(Entity { kind: 0, slot: update.sender });
             journey.state = (key, load.world.motion(update.sender).at(journey.made_s));
@@ -31,66 +31,13 @@ impl PacketNetwork {
                 .watchers
                 .extend(watchers.map(|(slot, question)| (self.stations.of_player(slot), question)));
         }
-        self.lay_out(load, id, update, routed);
+        self.take_legs(load, id, update, routed);
         match self.journeys[id].legs.first() {
             Some(&leg) if self.stations[own].works() => {
                 _ = self.send_leg(own, (id, 0), leg, self.calendar.now_s())
             }
             Some(_) => self.lose_leg(id, 0),
             None => self.close_leg(id),
-        }
-    }
-
-    /// Turns the route into legs, and counts as lost the deliveries that nobody will see.
-    fn lay_out(&mut self, load: &Load, id: u32, update: &Update, Routed { route, order }: &Routed) {
-        let Self { journeys, stations, halt_of, records, tally, .. } = self;
-        let (journey, ids) = (&mut journeys[id], load.world.ids());
-        let maker = &mut Maker {
-            platform: &self.platform,
-            others: &mut self.others,
-            tick: self.tick,
-            now_s: journey.made_s,
-        };
-        journey.multicast = route.is_multicast.then_some(1);
-        for &receiver in &route.missed {
-            tally.lost(journey, stations[stations.of_player(receiver)].member());
-        }
-        halt_of.resize(halt_of.len().max(route.steps.len()), 0);
-        let sender_waits = records.is_loading(ids[update.sender as usize], journey.made_s);
-        // A stop comes after the step that leads to it, so its halt is known by then.
-        for at in (0..route.steps.len().min(1)).chain(order.iter().map(|&at| at as usize)) {
-            let (stop, step) = route.steps[at];
-            let from = if at == 0 { 0 } else { halt_of[stop.0 as usize] };
-            let (to, aim) = match step {
-                Step::Forward(host) => {
-                    halt_of[at] = journey.halts.len() as u32;
-                    journey.halts.push(Halt::new(stations.of_host(host)));
-                    (stations.of_host(host), Aim::Halt(halt_of[at]))
-                }
-                Step::Deliver { receiver, is_seen } => {
-                    let to = stations.of_player(receiver);
-                    let is_seen = is_seen
-                        && !sender_waits
-                        && !records.is_loading(ids[receiver as usize], journey.made_s);
-                    if !is_seen {
-                        tally.lost(journey, stations[to].member());
-                    }
-                    (to, Aim::Delivery { is_seen })
-                }
-                Step::Tell { to, payload_bytes } => (stations.at(to, maker), Aim::Notice(payload_bytes)),
-            };
-            journey.legs.push(Leg { from, to, aim });
-        }
-
-        let mut first = 0;
-        for legs in journey.legs.chunk_by_mut(|a, b| a.from == b.from) {
-            let halt = &mut journey.halts[legs[0].from as usize];
-            halt.legs = first..first + legs.len() as u32;
-            first = halt.legs.end;
-            // A host favours no receiver but its own player.
-            if let Some(own) = legs.iter().position(|leg| leg.to == halt.station) {
-                legs.swap(0, own);
-            }
         }
     }
 
