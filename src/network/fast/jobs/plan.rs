@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::host::Planned;
-use super::trees::{NONE, Sender};
+use super::trees::{NONE, Sender, Trees};
 use super::{Jobs, Scene};
 use crate::block::prefetch;
 use crate::network::load::Routes;
@@ -27,36 +27,34 @@ impl Jobs {
         let slots = (0..load.world.len() as Slot).into_par_iter().with_min_len(SENDERS).filter(is_near);
         let mut senders: Vec<Sender> = slots.filter_map(|slot| trees.look_up(load, slot)).collect();
         let allowance = self.budget.allowance(model.tick_s);
-        let renewed = trees.renew(load, &senders, routes, &model.platform.framing, allowance);
-        renewed.iter().for_each(|(at, _, kept)| senders[*at].tree = Some(&kept.tree));
-        self.add_up(scene, &mut senders);
+        trees.renew(load, &mut senders, routes, &model.platform.framing, allowance);
+        self.add_up(scene, &trees, &mut senders);
 
-        for tree in renewed.iter().filter_map(|(at, ..)| senders[*at].tree) {
-            let until_s = now_s + NEAR_S.max(2.0 * model.tick_s);
-            tree.iter().for_each(|node| self.near_until_s[node.host as usize] = until_s);
-        }
         for (at, sender) in senders.iter().enumerate() {
             // `set_off` clones the tree, whose reference count lies just before its nodes.
             senders
                 .get(at + 8)
-                .and_then(|later| later.tree)
+                .and_then(|later| trees.of(later))
                 .into_iter()
                 .for_each(|tree| prefetch(tree, 0, 1));
-            let Some(tree) = sender.tree else { continue };
+            let Some(tree) = trees.of(sender) else { continue };
+            if sender.is_renewed {
+                let until_s = now_s + NEAR_S.max(2.0 * model.tick_s);
+                tree.iter().for_each(|node| self.near_until_s[node.host as usize] = until_s);
+            }
             let remembered = (unit(&mut self.random) * f64::from(sender.updates)) as usize;
             self.set_off(scene, sender.slot, tree, remembered);
         }
-        trees.keep(renewed);
         self.trees = trees;
     }
 
     /// Tells each followed host what is coming, and takes their trees from the senders that ask nothing of any.
-    fn add_up(&mut self, Scene { load, .. }: Scene<'_>, senders: &mut [Sender<'_>]) {
+    fn add_up(&mut self, Scene { load, .. }: Scene<'_>, trees: &Trees, senders: &mut [Sender]) {
         let share = senders.len().div_ceil(2 * rayon::current_num_threads()).max(SENDERS);
-        let add = |senders: &mut [Sender<'_>]| {
+        let add = |senders: &mut [Sender]| {
             let (mut planned, mut steps) = (vec![Planned::default(); self.followed.capacity()], 0);
             for sender in senders {
-                let (Some(tree), mut is_wanted) = (sender.tree, false) else { continue };
+                let (Some(tree), mut is_wanted) = (trees.of(sender), false) else { continue };
                 for (at, node) in tree.iter().enumerate() {
                     let place = self.places[node.host as usize];
                     if place != NONE {
@@ -67,7 +65,7 @@ impl Jobs {
                     }
                 }
                 steps += tree.len() as u64 * if is_wanted { sender.updates.into() } else { 1 };
-                sender.tree.take_if(|_| !is_wanted);
+                sender.place = if is_wanted { sender.place } else { NONE };
             }
             (planned, steps)
         };

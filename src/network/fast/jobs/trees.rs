@@ -42,8 +42,8 @@ pub(super) struct Node {
 
 pub(super) type Tree = Arc<[Node]>;
 
-pub(super) struct Kept {
-    pub tree: Tree,
+struct Kept {
+    tree: Tree,
     player: PlayerId,
     until_s: f64,
     host: HostId,
@@ -59,16 +59,15 @@ pub(super) struct Trees {
 }
 
 /// A player that sends in this tick.
-pub(super) struct Sender<'a> {
+pub(super) struct Sender {
     pub slot: Slot,
     /// Those that get through.
     pub updates: u16,
-    pub tree: Option<&'a Tree>,
+    /// Where its tree is kept, or [`NONE`].
+    pub place: u32,
+    pub is_renewed: bool,
     is_stale: bool,
 }
-
-/// A sender's place in a list of them, its slot, and its new tree.
-type Renewed = (usize, Slot, Kept);
 
 impl Trees {
     /// Must be called in every tick from the first call on.
@@ -85,7 +84,7 @@ impl Trees {
     }
 
     /// `None` if none of the player's updates gets through.
-    pub(super) fn look_up(&self, load: &Load, slot: Slot) -> Option<Sender<'_>> {
+    pub(super) fn look_up(&self, load: &Load, slot: Slot) -> Option<Sender> {
         let (at, assignment) = (slot as usize, load.placement.assignment);
         let updates = assignment.gated_sends.get(at).copied().unwrap_or(load.world.sends()[at]);
         let known = (updates > 0).then(|| {
@@ -97,62 +96,63 @@ impl Trees {
                 && it.host == assignment.host[at]
                 && it.audience.abs_diff(audience) <= 1 + audience / 4
         });
-        Some(Sender { slot, updates, tree: known.map(|it| &it.tree), is_stale: !is_good })
+        let place = known.map_or(NONE, |_| self.places[at]);
+        Some(Sender { slot, updates, place, is_renewed: false, is_stale: !is_good })
+    }
+
+    pub(super) fn of(&self, sender: &Sender) -> Option<&Tree> {
+        self.kept.get(sender.place as usize).map(|kept| &kept.tree)
     }
 
     /// Makes new trees for the senders that need them. An old one must do once there is no allowance.
     pub(super) fn renew(
-        &self,
+        &mut self,
         load: &Load,
-        senders: &[Sender<'_>],
+        senders: &mut [Sender],
         routes: &Routes,
         framing: &Framing,
         allowance: &mut f64,
-    ) -> Vec<Renewed> {
-        let make = |(route, node_of): &mut (Route, Vec<u32>), &at: &usize| {
-            let (Sender { slot, tree: old, .. }, assignment) = (&senders[at], load.placement.assignment);
-            let (id, audience) = (load.world.ids()[*slot as usize], load.audiences.audience[*slot as usize]);
-            routes(&Update::passing(load.world, assignment, *slot).next()?, route);
+    ) {
+        let (world, assignment) = (load.world, load.placement.assignment);
+        let make = |(route, node_of): &mut (Route, Vec<u32>), sender: &&mut Sender| {
+            let at = sender.slot as usize;
+            let (player, audience) = (world.ids()[at], load.audiences.audience[at]);
+            routes(&Update::passing(world, assignment, sender.slot).next()?, route);
             // The first are kept for unequal times, so that they are not all renewed in one tick.
-            let share = if old.is_some() { 1.0 } else { f64::from(id % 16 + 1) / 16.0 };
-            let until_s =
-                load.world.time_s() + share * KEPT_S * (f64::from(audience) / SMALL_AUDIENCE).max(1.0);
-            let (tree, host) = (count(route, node_of, load, framing), assignment.host[*slot as usize]);
-            Some(((at, *slot, Kept { tree, player: id, until_s, host, audience }), route.steps.len()))
+            let share = if sender.place != NONE { 1.0 } else { f64::from(player % 16 + 1) / 16.0 };
+            let until_s = world.time_s() + share * KEPT_S * (f64::from(audience) / SMALL_AUDIENCE).max(1.0);
+            let (tree, host) = (count(route, node_of, load, framing), assignment.host[at]);
+            Some((Kept { tree, player, until_s, host, audience }, route.steps.len()))
         };
-        let (mut stale, mut renewed, mut nodes) =
-            (senders.iter().enumerate().filter(|it| it.1.is_stale), Vec::new(), self.nodes);
+        let mut stale = senders.iter_mut().filter(|sender| sender.is_stale);
         while *allowance > 0.0 {
             let (has_room, mut batch, mut size) =
-                (nodes < MOST_NODES + NODES_A_PLAYER * load.world.len(), Vec::new(), 0.0);
+                (self.nodes < MOST_NODES + NODES_A_PLAYER * world.len(), Vec::new(), 0.0);
             while size < BATCH.min(*allowance)
-                && let Some((at, sender)) = stale.find(|it| has_room || it.1.tree.is_some())
+                && let Some(sender) = stale.find(|sender| has_room || sender.place != NONE)
             {
-                batch.push(at);
                 size += f64::from(load.audiences.audience[sender.slot as usize]) + SMALL_AUDIENCE / 4.0;
+                batch.push(sender);
             }
             if batch.is_empty() {
                 break;
             }
             let made: Vec<_> = batch.par_iter().with_min_len(32).map_init(Default::default, make).collect();
-            for ((at, slot, kept), steps) in made.into_iter().flatten() {
+            for (sender, made) in batch.into_iter().zip(made) {
+                let Some((kept, steps)) = made else { continue };
                 *allowance -= steps as f64 + SMALL_AUDIENCE / 4.0;
-                nodes = nodes + kept.tree.len() - senders[at].tree.map_or(0, |old| old.len());
-                renewed.push((at, slot, kept));
+                self.keep(sender, kept);
             }
         }
-        renewed
     }
 
-    pub(super) fn keep(&mut self, renewed: Vec<Renewed>) {
-        for (_, slot, kept) in renewed {
-            self.nodes += kept.tree.len();
-            let place = &mut self.places[slot as usize];
-            match self.kept.get_mut(*place as usize).filter(|old| old.player == kept.player) {
-                Some(old) => self.nodes -= std::mem::replace(old, kept).tree.len(),
-                None => *place = self.kept.insert(kept) as u32,
-            }
+    fn keep(&mut self, sender: &mut Sender, kept: Kept) {
+        self.nodes += kept.tree.len();
+        match self.kept.get_mut(sender.place as usize) {
+            Some(old) => self.nodes -= std::mem::replace(old, kept).tree.len(),
+            None => sender.place = self.kept.insert(kept) as u32,
         }
+        (self.places[sender.slot as usize], sender.is_renewed) = (sender.place, true);
     }
 }
 
