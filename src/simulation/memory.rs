@@ -19,6 +19,9 @@ const WATCHER_BYTES: u64 = 35;
 const VIEWED_BYTES: u64 = 330;
 /// A sampled delivery's way and its delay.
 const SAMPLE_BYTES: u64 = 150;
+/// In an overlay whose jobs are followed: a peer's share of the trees that are kept, which have room for so many peers.
+const TREE_BYTES: u64 = 1500;
+const MOST_TREES: u64 = 20_000;
 /// A trace's sample while its file is read and sorted, and afterwards.
 const READ_POSITION_BYTES: u64 = 56;
 const KEPT_POSITION_BYTES: u64 = 24;
@@ -128,6 +131,14 @@ impl Scenario {
         ];
         let hosts = hosts.into_iter().chain(self.play.referees(players.0));
         running.extend(hosts.map(|hosts| Part::new(hosts, "hosts", HOST_BYTES)));
+        let follows_jobs = self.network.follow_jobs && self.network.model == NetworkModel::Fast;
+        if follows_jobs && self.architecture.blueprint().is_serverless() {
+            running.push(Part::new(
+                (players.0.min(MOST_TREES), players.1),
+                "routes of busy peers",
+                TREE_BYTES,
+            ));
+        }
 
         if tiles > 0 {
             running.push(Part::new((tiles, "world.map"), "tiles", TILE_BYTES));
