@@ -115,14 +115,8 @@ impl Trees {
     ) {
         let (world, assignment) = (load.world, load.placement.assignment);
         let make = |(route, node_of): &mut (Route, Vec<u32>), sender: &&mut Sender| {
-            let at = sender.slot as usize;
-            let (player, audience) = (world.ids()[at], load.audiences.audience[at]);
             routes(&Update::passing(world, assignment, sender.slot).next()?, route);
-            // The first are kept for unequal times, so that they are not all renewed in one tick.
-            let share = if sender.place != NONE { 1.0 } else { f64::from(player % 16 + 1) / 16.0 };
-            let until_s = world.time_s() + share * KEPT_S * (f64::from(audience) / SMALL_AUDIENCE).max(1.0);
-            let (tree, host) = (count(route, node_of, load, framing), assignment.host[at]);
-            Some((Kept { tree, player, until_s, host, audience }, route.steps.len()))
+            Some((count(route, node_of, load, framing), route.steps.len()))
         };
         let mut stale = senders.iter_mut().filter(|sender| sender.is_stale);
         while *allowance > 0.0 {
@@ -139,25 +133,33 @@ impl Trees {
             }
             let made: Vec<_> = batch.par_iter().with_min_len(32).map_init(Default::default, make).collect();
             for (sender, made) in batch.into_iter().zip(made) {
-                let Some((kept, steps)) = made else { continue };
+                let Some((nodes, steps)) = made else { continue };
                 *allowance -= steps as f64 + SMALL_AUDIENCE / 4.0;
-                self.keep(sender, kept);
+                self.keep(load, sender, &nodes);
             }
         }
     }
 
-    fn keep(&mut self, sender: &mut Sender, kept: Kept) {
+    /// Trees that last are all allocated here, on one thread, so that each can take the memory of an old one.
+    fn keep(&mut self, load: &Load, sender: &mut Sender, nodes: &[Node]) {
+        let at = sender.slot as usize;
+        let (player, audience, host) =
+            (load.world.ids()[at], load.audiences.audience[at], load.placement.assignment.host[at]);
+        // The first are kept for unequal times, so that they are not all renewed in one tick.
+        let share = if sender.place != NONE { 1.0 } else { f64::from(player % 16 + 1) / 16.0 };
+        let until_s = load.world.time_s() + share * KEPT_S * (f64::from(audience) / SMALL_AUDIENCE).max(1.0);
+        let kept = Kept { tree: nodes.into(), player, until_s, host, audience };
         self.nodes += kept.tree.len();
         match self.kept.get_mut(sender.place as usize) {
             Some(old) => self.nodes -= std::mem::replace(old, kept).tree.len(),
             None => sender.place = self.kept.insert(kept) as u32,
         }
-        (self.places[sender.slot as usize], sender.is_renewed) = (sender.place, true);
+        (self.places[at], sender.is_renewed) = (sender.place, true);
     }
 }
 
 /// `node_of` is scratch space.
-fn count(route: &Route, node_of: &mut Vec<u32>, load: &Load, framing: &Framing) -> Tree {
+fn count(route: &Route, node_of: &mut Vec<u32>, load: &Load, framing: &Framing) -> Vec<Node> {
     let (mut nodes, mut parents) = (Vec::<Node>::new(), Vec::new());
     node_of.resize(node_of.len().max(route.steps.len()), 0);
     for (at, &(stop, step)) in route.steps.iter().enumerate() {
@@ -202,5 +204,5 @@ fn count(route: &Route, node_of: &mut Vec<u32>, load: &Load, framing: &Framing) 
     for at in (1..nodes.len()).rev() {
         nodes[parents[at]].onward += nodes[at].deliveries + nodes[at].own_deliveries + nodes[at].onward;
     }
-    nodes.into()
+    nodes
 }
